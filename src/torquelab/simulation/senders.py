@@ -17,7 +17,7 @@ class Senders:
     def __init__(self) -> None:
         self._incumbents: dict[str, str] = {}  # by controller name
         self._asked = math.inf  # when the first question since the last answer was put
-        self._contenders: set[str] = set()  # refused since the last answer
+        self._contenders: dict[str, float] = {}  # when each was first refused since the last answer
         self._rivals: set[str] = set()  # heard while the incumbent was alive
         self._rival_heard = -math.inf
 
@@ -27,11 +27,11 @@ class Senders:
         return monotonic() - self._rival_heard < _RIVAL_MEMORY
 
     def admits(self, name: str, sender: str, now: float) -> bool:
-        patience = _PATIENCE_OVER_RIVAL if sender in self._rivals else _PATIENCE
-        is_rival = sender != self._incumbents.get(name, sender) and now - self._asked < patience
-        if is_rival:
-            self._contenders.add(sender)
-        return not is_rival
+        if sender == self._incumbents.get(name, sender):
+            return True
+        # Silence counts only from when another node is heard: before, the whole machine may stall.
+        silent_since = max(self._asked, self._contenders.setdefault(sender, now))
+        return now - silent_since >= (_PATIENCE_OVER_RIVAL if sender in self._rivals else _PATIENCE)
 
     def note_question(self, now: float) -> None:
         self._asked = min(self._asked, now)
@@ -39,5 +39,5 @@ class Senders:
     def note_answer(self, name: str, sender: str, now: float) -> None:
         if self._contenders and sender == self._incumbents.get(name):
             self._rival_heard = now
-            self._rivals |= self._contenders
-        self._incumbents[name], self._asked, self._contenders = sender, math.inf, set()
+            self._rivals.update(self._contenders)
+        self._incumbents[name], self._asked, self._contenders = sender, math.inf, {}
