@@ -51,7 +51,7 @@ def in_torquelab(case, rate=1000):
     run(Scenario(document), [keep], checkup=Checkup([], {}, {}))
     first = min(step for step in clock if step >= case.warm_up * rate)
     microseconds = 1e6 * (clock[max(clock)] - clock[first]) / (max(clock) - first)
-    return microseconds, np.vstack([block.q for block in blocks])
+    return microseconds, np.vstack([block.states.q for block in blocks])
 
 
 def in_mujoco(case, solver, rate=1000):

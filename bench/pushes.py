@@ -46,7 +46,7 @@ def capture_point_bound(scenario, heading):
 def _support(scenario):
     blocks, robot, points = [], scenario.robot, []
     run(scenario.with_value("duration", SETTLED), [blocks.append])
-    state = Dynamics(robot, blocks[-1].q[-1], blocks[-1].v[-1])
+    state = Dynamics(robot, blocks[-1].states.q[-1], blocks[-1].states.v[-1])
     for link, patches in robot.patches.items():
         pose = state.pose(link)
         for shape, patch in patches:

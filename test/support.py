@@ -13,7 +13,7 @@ from models import MODELS
 
 from torquelab import Scenario, load_scenario, run
 from torquelab.cli.main import main
-from torquelab.physics.constraints import Figure
+from torquelab.physics.state import Figure
 from torquelab.scenario.document import Document, yaml_text
 
 ROOT = Path(__file__).parents[1]
@@ -61,7 +61,7 @@ def simulate(source, *overrides):
     scenario, blocks = scenario_of(source, *overrides), []
     summary = run(scenario, [blocks.append])
     rows = (
-        np.vstack([getattr(block, name) for block in blocks])
+        np.vstack([getattr(block.states, name) for block in blocks])
         for name in ("q", "v", "effort", "report")
     )
     return Result(scenario, summary, *rows)

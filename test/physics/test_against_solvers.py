@@ -6,7 +6,7 @@ import pytest
 from pytest import approx
 
 from support import G, link, scenario_of, simulate, urdf, write
-from torquelab import Simulation
+from torquelab import Simulation, load_robot
 
 
 def test_a_toppling_box_lands_where_mujocos_does():
@@ -82,3 +82,27 @@ def test_one_step_agrees_with_pinocchios_coulomb_solver(seed):
     pin.PGSConstraintSolver().solve(delassus, jacobian @ free, models, datas, settings, result)
     theirs = free + mobility @ jacobian.T @ result.retrieveConstraintImpulses() - before
     assert ours == approx(theirs, abs=1e-6)
+
+
+@pytest.mark.parametrize("height", [1, 1000])
+@pytest.mark.parametrize("seed", range(3))
+def test_an_impulse_acts_through_pinocchios_mass_matrix(seed, height):
+    random = np.random.default_rng(seed)
+    robot = load_robot("humanoid")
+    q = robot.lower + random.uniform(0.2, 0.8, 23) * (robot.upper - robot.lower)
+    v = random.choice([-2.0, 2.0], 23)
+    base = {"position": [0, 0, height], "rpy": random.uniform(-1, 1, 3).tolist()}
+    joints = {joint: {"friction": 0.2, "damping": 0, "armature": 0.02} for joint in robot.joints}
+    simulation = Simulation(
+        scenario_of(
+            {
+                "robot": {"model": "humanoid", "base": "floating", "joints": joints},
+                "initial": {"q": q.tolist(), "v": v.tolist(), "base": base},
+            }
+        )
+    )
+    state = simulation.scenario.robot.at(q, v, simulation.observe().base)
+    expected = state.acceleration(-0.2 * np.sign(v))  # every joint slides
+    # In world axes, ABA rounds by the whole mass times height squared over the least inertia.
+    rounding = 1e-10 + np.finfo(float).eps * robot.mass * height**2 / 0.02
+    assert simulation.forward(np.zeros(23)).acceleration == approx(expected, abs=rounding)

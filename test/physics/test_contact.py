@@ -8,7 +8,7 @@ import pytest
 from pytest import approx
 
 from support import G, link, simulate, urdf
-from torquelab.physics.constraints import Figure
+from torquelab.physics.state import Figure
 from torquelab.robot.description import rotation_of
 
 BOX = '<box size="0.3 0.2 0.1"/>'

@@ -3,9 +3,10 @@
 import numpy as np
 import pytest
 from pytest import approx
+from scipy.spatial.transform import Rotation
 
-from support import MODELS, G, needs_models, scenario_of, simulate
-from torquelab.physics.constraints import Figure
+from support import MODELS, G, link, needs_models, scenario_of, simulate, urdf
+from torquelab.physics.state import Figure
 from torquelab.robot.dynamics import Dynamics
 
 PD = {"pd": {"type": "pd", "kp": 300, "kd": 5}}
@@ -86,3 +87,22 @@ def test_a_collapsed_robot_lies_on_the_floor():
     assert run.q[-1, 2] < 0.2
     assert run.wrenches[-500:, :, 2].sum(axis=1).mean() == approx(26 * G, rel=1e-3)
     assert run.report[-1, Figure.PENETRATION] < 1e-4
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_body_that_rolls_has_fallen_from_a_tilt_of_one_radian_however_it_started(seed):
+    ball = link("ball", 1, (0.004,) * 3, shape='<sphere radius="0.1"/>')
+    start = np.random.default_rng(seed).uniform(-1.5, 1.5, 3)
+    spin = Rotation.from_euler("xyz", start).inv().apply([0, 1, 0])  # 1 rad/s about world y
+    base = {
+        "rpy": start.tolist(),
+        "linear_velocity": [0.1, 0, 0],
+        "angular_velocity": spin.tolist(),
+    }
+    scenario = {
+        "robot": {"model": urdf(ball), "base": "floating"},
+        "world": {"ground": {"type": "plane"}},
+        "initial": {"base": base},
+    }
+    fell = [simulate(scenario | {"duration": time}).summary["fell"] for time in (0.98, 1.02)]
+    assert fell == [False, True]

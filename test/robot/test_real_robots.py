@@ -127,7 +127,7 @@ def test_the_ur5e_scene_has_its_tool_where_mujoco_puts_it():
     assert site("--keyframe", "home") == approx([-0.133998, 0.491999, 0.488000], abs=5.1e-7)
     scenario, blocks = scenario_of("ur5e_sine", f"robot.model={scene}", "physics.rate=1000"), []
     run(scenario, [blocks.append], kinematic=True)
-    q = np.vstack([block.q for block in blocks])
+    q = np.vstack([block.states.q for block in blocks])
     path = [scenario.robot.at(q[step]).pose("attachment_site").position for step in (0, 2500, 7000)]
     expected = [
         (-0.514757, -0.141074, 0.480362),

@@ -14,7 +14,7 @@ from torquelab.simulation.exchange import Exchange
 from torquelab.simulation.runner import run_to_end
 
 COUNTER = """
-from torquelab import Controller
+from torquelab import InputError, Controller
 
 class Counter(Controller):
     '''Commands one more than the step that it answers.'''
@@ -116,7 +116,7 @@ def test_a_reset_repeats_the_run_while_stamps_go_on():
     run_to_end(simulation)
     simulation.reset()
     run_to_end(simulation)
-    q = np.vstack([block.q for block in blocks])
+    q = np.vstack([block.states.q for block in blocks])
     assert np.array_equal(q[:501], q[501:])
     assert [block.first_stamp + row for block in blocks for row in range(len(block))] == list(
         range(1002)
@@ -176,3 +176,37 @@ def test_free_mode_never_waits_brakes_after_the_timeout_and_recovers():
     steps(50, effort_of(0))
     assert simulation.state.v[0] > 0.5
     assert exchange.traffic.missed_ticks == 100
+
+
+@pytest.mark.parametrize("effort", [[3], 3, np.array([3]), np.float32([3]), np.full(4, 3.0)[::4]])
+def test_a_command_handed_in_by_hand_may_be_any_kind_of_numbers(effort):
+    simulation = Simulation(two_constants())
+    assert simulation.forward(effort).effort == [3]
+    simulation.submit(Command(effort))
+    simulation.advance()
+    assert simulation.observe().effort == [3]
+
+
+@pytest.mark.parametrize("effort", [[1, 2], [np.nan], "strong", None, {"hinge": 1}])
+def test_a_bad_command_handed_in_by_hand_is_refused_and_the_last_one_holds(effort):
+    simulation, buffer = Simulation(two_constants()), np.array([3.0])
+    simulation.submit(Command(buffer))
+    buffer[:] = 4
+    with pytest.raises(InputError, match="controller 'a'"):
+        simulation.submit(Command(effort))
+    with pytest.raises(InputError, match="controller 'a'"):
+        simulation.forward(effort)
+    simulation.advance()
+    assert simulation.observe().effort == [3]
+
+
+def test_an_observation_and_a_state_stay_of_their_instant_while_steps_go_on():
+    simulation = Simulation(two_constants())
+    simulation.submit(effort_of(3))
+    simulation.advance()
+    seen, state = simulation.observe(), simulation.state
+    speed = float(state.v[0])
+    simulation.submit(effort_of(5))
+    simulation.advance()
+    assert (seen.effort, seen.v, state.effort, state.v) == (3, speed, 3, speed)
+    assert simulation.state.v > speed

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from torquelab.physics.constraints import Figure
+from torquelab.physics.state import Figure
 from torquelab.robot.description import rotation_of
 from torquelab.scenario.scenario import Scenario
 from torquelab.simulation.log import Block
 
-_FALLEN_TILT = 1.0  # rad
+_LEAST_UPRIGHT = np.cos(1.0)  # of a tilt in rad
 
 
 class Falls:
@@ -19,19 +19,20 @@ class Falls:
         self._can_fall = robot.floating and bool(links)
         self._base_column = None
         if self._can_fall:
-            self._up = rotation_of(scenario.initial_q[3:7])[2]  # in the base's axes
+            x, y, z = rotation_of(scenario.initial_q[3:7])[2]  # up, in the base's axes
+            # The cosine of the tilt is this quadratic form of the base's quaternion.
+            self._uprightness = np.array(
+                [[-z, 0, x, y], [0, -z, y, -x], [x, y, z, 0], [y, -x, 0, z]]
+            )
             if robot.base_link in links and len(links) > 1:
                 self._base_column = len(Figure) + 6 * links.index(robot.base_link)
 
     def has_fallen(self, block: Block) -> bool:
         if not self._can_fall:
             return False
-        wrenches = block.report[:, len(Figure) :]
-        on_ground = np.flatnonzero(wrenches.any(axis=1))
-        if not len(on_ground):
-            return False
-        x, y, z, w = block.q[on_ground, 3:7].T
-        up = np.column_stack((2 * (x * z - w * y), 2 * (y * z + w * x), 1 - 2 * (x * x + y * y)))
-        column = self._base_column
-        base_touches = column is not None and block.report[:, column : column + 3].any()
-        return bool(base_touches or (up @ self._up).min() < np.cos(_FALLEN_TILT))
+        report, column = block.states.report, self._base_column
+        if column is not None and report[:, column : column + 3].any():
+            return True
+        quaternions = block.states.q[:, 3:7]
+        is_tipped = (quaternions @ self._uprightness * quaternions).sum(axis=1) < _LEAST_UPRIGHT
+        return bool(report[is_tipped, len(Figure) :].any())

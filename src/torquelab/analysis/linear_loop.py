@@ -58,7 +58,7 @@ class LinearPlant:
 
     def observe(self, x: Array) -> Observation:
         self._place(x)
-        return self._sensors.observe(self._plant.state, 0, 0.0)
+        return self._sensors.observe(0, 0.0)
 
     def demand(self, command: Command) -> Array:
         """A servo's setpoints count here as an effort; its feedback is part of A."""
@@ -75,12 +75,12 @@ class LinearPlant:
     def _place(self, x: Array) -> None:
         q, v, effort = np.split(x, 3)
         state = self.robot.at(q, v)
-        self._plant.place(state.configuration, state.velocity)
-        self._plant.state.effort = effort
+        self._plant.place(state.configuration, state.velocity, effort)
 
     def _next(self, x_and_u: Array) -> Array:
         self._place(x_and_u[: len(self.rest)])
-        state, coordinates = self._plant.step(x_and_u[len(self.rest) :]), self.robot.coordinates
+        self._plant.step(x_and_u[len(self.rest) :])
+        state, coordinates = self._plant.live, self.robot.coordinates
         return np.concatenate(
             (coordinates.positions(state.q), coordinates.velocities(state.v), state.effort)
         )

@@ -8,15 +8,7 @@ import numpy as np
 from torquelab.analysis.falls import Falls
 from torquelab.robot.dynamics import Dynamics
 from torquelab.scenario.scenario import Scenario
-from torquelab.signals import Array
 from torquelab.simulation.log import Block
-
-
-def saturation(block: Block, scenario: Scenario) -> Array:
-    """Return, for each step and joint, whether a motor was asked for more than it has."""
-    robot = scenario.robot
-    is_clipped = (block.demand > robot.effort_upper) | (block.demand < robot.effort_lower)
-    return np.array(is_clipped & (robot.effort_limits > 0))
 
 
 class Metrics:
@@ -25,7 +17,8 @@ class Metrics:
         self._robot = scenario.robot
         self._falls = Falls(scenario)
         self.steps = 0
-        self.saturated_steps = 0
+        self.saturated_steps = 0  # in which a motor was asked for more than it has
+        self.saturated_steps_by_joint = np.zeros(len(self._robot.joints), dtype=int)
         self._hash = hashlib.sha256()
         self._last = self._scenario.initial_q, self._scenario.initial_v
         self._first = self._last
@@ -38,30 +31,41 @@ class Metrics:
         self.fell = False
 
     def add(self, block: Block) -> None:
+        states, rate = block.states, self._scenario.clock.rate
         if block.first_step == 0:
-            self._first = block.q[0], block.v[0]
-        scenario = self._scenario
-        steps = block.first_step + np.arange(len(block))
-        self.steps, self._last = int(steps[-1]), (block.q[-1], block.v[-1])
-        self._hash.update(np.hstack((block.q, block.v)).tobytes())
-        targets = scenario.reference.positions(steps / scenario.clock.rate)
-        errors = abs(targets - self._robot.coordinates.positions(block.q))
-        self._squared_error += float(np.square(errors).sum())
-        largest = errors.max(axis=1, initial=0)
-        self._final_error = float(largest[-1])
-        self._last_outside = int(
-            steps[largest > scenario.options.settling_band].max(initial=self._last_outside)
-        )
-        self.saturated_steps += int(saturation(block, scenario).any(axis=1).sum())
-        efforts = abs(block.effort)
-        if efforts.max(initial=0) > self._peak[0]:
-            row, joint = divmod(int(efforts.argmax()), efforts.shape[1])
-            self._peak = float(efforts[row, joint]), joint, int(steps[row]) - 1
+            self._first = states.q[0], states.v[0]
+        self.steps, self._last = block.first_step + len(block) - 1, (states.q[-1], states.v[-1])
+        self._hash.update(np.concatenate((states.q, states.v), axis=1).data)
+        self._add_errors(block)
+        self._add_efforts(block)
         if block.controller != self._controller:
             self._controller = block.controller
-            time = max(block.first_step - 1, 0) / scenario.clock.rate
+            time = max(block.first_step - 1, 0) / rate
             self._switches.append({"time": time, "controller": block.controller})
         self.fell = self.fell or self._falls.has_fallen(block)
+
+    def _add_errors(self, block: Block) -> None:
+        scenario, joints = self._scenario, len(self._robot.joints)
+        times = np.arange(block.first_step, self.steps + 1) / scenario.clock.rate
+        positions = self._robot.coordinates.positions(block.states.q)
+        errors = abs(scenario.reference.positions(times) - positions)
+        self._squared_error += float(np.square(errors).sum())
+        self._final_error = float(errors[-1].max(initial=0))
+        (outside,) = (errors.ravel() > scenario.options.settling_band).nonzero()
+        if len(outside):
+            self._last_outside = block.first_step + int(outside[-1]) // joints
+
+    def _add_efforts(self, block: Block) -> None:
+        robot, efforts = self._robot, abs(block.states.effort)
+        if efforts.max(initial=0) > self._peak[0]:
+            row, joint = divmod(int(efforts.argmax()), efforts.shape[1])
+            self._peak = float(efforts[row, joint]), joint, block.first_step + row - 1
+        if (block.states.demand != block.states.effort).any():  # else nothing was clipped
+            demand = block.states.demand
+            is_clipped = (demand > robot.effort_upper) | (demand < robot.effort_lower)
+            is_saturated = is_clipped & (robot.effort_limits > 0)
+            self.saturated_steps += int(is_saturated.any(axis=1).sum())
+            self.saturated_steps_by_joint += is_saturated.sum(axis=0)
 
     def figures(self) -> dict[str, Any]:
         robot, rate = self._robot, self._scenario.clock.rate

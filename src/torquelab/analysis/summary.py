@@ -38,17 +38,17 @@ class Scorer:
 
     def _restart(self) -> None:
         self.metrics = Metrics(self._simulation.scenario)
-        self._symptoms = Symptoms(self._simulation.scenario)
+        self._symptoms = Symptoms(self._simulation.scenario, self.metrics)
 
     def _add(self, block: Block) -> None:
         if block.first_step == 0 and block.first_stamp > 0:
             self._restart()
         self.metrics.add(block)
-        self._symptoms.add(block, self.metrics.fell)
+        self._symptoms.add(block)
 
     def summary(self, ending: Ending, loop_seconds: float) -> Summary:
         scenario, figures = self._simulation.scenario, self.metrics.figures()
-        symptoms, reason = list(self._symptoms.found(figures["fell"])), ending.reason
+        symptoms, reason = list(self._symptoms.found()), ending.reason
         if ending.status == "diverged":
             reason += f". Likely cause: {self._checkup.likely_cause(self._simulation.active)}"
             remedy = "lower the gains or the delay, or raise the controller's rate or physics.rate"

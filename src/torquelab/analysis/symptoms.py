@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from torquelab.analysis.metrics import saturation
-from torquelab.physics.constraints import Figure
+from torquelab.analysis.metrics import Metrics
+from torquelab.physics.state import Figure
 from torquelab.scenario.scenario import Scenario
 from torquelab.simulation.log import Block
 
@@ -31,22 +31,22 @@ class Symptom:
 
 
 class Symptoms:
-    def __init__(self, scenario: Scenario) -> None:
-        self._scenario, self._robot = scenario, scenario.robot
+    """Add each block to the metrics first."""
+
+    def __init__(self, scenario: Scenario, metrics: Metrics) -> None:
+        self._scenario, self._robot, self._metrics = scenario, scenario.robot, metrics
         joints = len(self._robot.joints)
-        self._steps = self._solves = self._capped = self._touching = 0
+        self._solves = self._capped = self._touching = 0
         self._peaks = np.zeros(len(Figure))
         self._slide = self._total_depth = 0.0
-        self._saturated = np.zeros(joints)
         self._chattering = np.zeros(len(self._robot.patches))
         self._error = self._drift_start = np.zeros(joints)
         self._drift_steps = np.zeros(joints)
 
-    def add(self, block: Block, fell: bool) -> None:
-        self._steps += len(block) - (block.first_step == 0)
-        self._saturated += saturation(block, self._scenario).sum(axis=0)
+    def add(self, block: Block) -> None:
+        fell = self._metrics.fell
         self._add_drift(block, fell)
-        figures = block.report[:, : len(Figure)]
+        figures = block.states.report[:, : len(Figure)]
         solves = int(np.count_nonzero(figures[:, Figure.ITERATIONS]))
         if not solves:
             return
@@ -56,7 +56,7 @@ class Symptoms:
         )
         self._peaks = np.maximum(self._peaks, figures.max(axis=0))
         self._total_depth += figures[:, Figure.PENETRATION].sum()
-        is_loaded = block.report[:, len(Figure) + 2 :: 6] != 0
+        is_loaded = block.states.report[:, len(Figure) + 2 :: 6] != 0
         self._touching += int(is_loaded.any(axis=1).sum())
         if not fell:  # a fallen robot slides and rattles as a matter of course
             self._chattering += (is_loaded[1:] & ~is_loaded[:-1]).sum(axis=0) >= _CHATTER_TOUCHDOWNS
@@ -65,19 +65,19 @@ class Symptoms:
     def _add_drift(self, block: Block, fell: bool) -> None:
         times = (block.first_step + np.array([0, len(block)])) / self._scenario.clock.rate
         before, target = self._scenario.reference.positions(times)
-        error = abs(self._robot.coordinates.positions(block.q[-1]) - target)
+        error = abs(self._robot.coordinates.positions(block.states.q[-1]) - target)
         is_leaving = (
             (error > self._error)
             & (before == target)
-            & (error - self._error < _CREEPING * np.ptp(times))
+            & (error - self._error < _CREEPING * (times[1] - times[0]))
             & (not fell)
         )
         self._drift_steps = is_leaving * (self._drift_steps + len(block))
         self._drift_start = np.where(is_leaving, self._drift_start, error)
         self._error = error
 
-    def found(self, fell: bool) -> Iterator[Symptom]:
-        if fell:
+    def found(self) -> Iterator[Symptom]:
+        if self._metrics.fell:
             yield Symptom("fall", "the robot fell", "a weaker push, or the balance controller")
         yield from self._of_joints()
         yield from self._of_contact()
@@ -91,13 +91,13 @@ class Symptoms:
             )
 
     def _of_joints(self) -> Iterator[Symptom]:
-        joints = self._robot.joints
-        if self._saturated.any():
-            worst = self._saturated.argmax()
+        joints, saturated = self._robot.joints, self._metrics.saturated_steps_by_joint
+        if saturated.any():
+            worst = saturated.argmax()
             yield Symptom(
                 "saturation",
                 f"'{joints[worst]}' was at its effort limit for "
-                f"{100 * self._saturated[worst] / self._steps:.3g}% of the run",
+                f"{100 * saturated[worst] / self._metrics.steps:.3g}% of the run",
                 "lower kp, a ramp instead of a step, or a higher effort_limit under robot.joints",
             )
         drift = (self._error - self._drift_start) * (

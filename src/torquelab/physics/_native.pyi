@@ -1,3 +1,4 @@
+from torquelab.physics.state import State
 from torquelab.signals import Array
 
 class Constraints:
@@ -6,13 +7,23 @@ class Constraints:
         self,
         parents: list[int],
         jacobian: Array,
-        mass_matrix: Array,
+        armature: list[float],
         leaders: list[int],
         scales: list[float],
         total_mass: float,
         step: float,
         iterations: int,
         tolerance: float,
+        /,
+    ) -> None: ...
+    def add_body(
+        self,
+        dof: int,
+        rotation: Array,
+        position: Array,
+        mass: float,
+        centre: Array,
+        about_centre: Array,
         /,
     ) -> None: ...
     def add_range(
@@ -46,7 +57,21 @@ class Constraints:
         /,
     ) -> None: ...
     def gaps(self, reach: float, /) -> list[float]: ...
-    def detect(self, q: Array, v: Array, free: Array, /) -> bool: ...
-    def solve(self, velocity: Array, report: Array, /) -> None: ...
-    def remember(self) -> None: ...
     def forget(self) -> None: ...
+
+class Stepper:
+    def __init__(
+        self,
+        constraints: Constraints,
+        now: State,
+        next: State,
+        force: Array,
+        motors: list[tuple[int, float, float, float]],
+        damping: list[float],
+        slots: list[int],
+        first_ball_dofs: list[int],
+        /,
+    ) -> None: ...
+    def actuate(self, demand: Array, /) -> None: ...
+    def integrate(self, free_acceleration: Array, /) -> bool: ...
+    def accept_if_slower(self, speed: float, /) -> bytes | None: ...

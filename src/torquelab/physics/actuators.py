@@ -9,13 +9,13 @@ from torquelab.signals import Array, Command
 class Actuators:
     def __init__(self, robot: Robot, step: float) -> None:
         self._coordinates = robot.coordinates
-        self._lower, self._upper = robot.effort_lower, robot.effort_upper
-        self._is_limited = bool(np.isfinite([self._lower, self._upper]).any())
         self._servo_kp = robot.by_joint(lambda joint: joint.servo_kp)
         self._servo_kd = robot.by_joint(lambda joint: joint.servo_kd)
         lag = robot.by_joint(lambda joint: joint.lag)
-        self.is_lagged = bool(lag.any())
-        self._retained = np.exp(-step / np.maximum(lag, 1e-300))  # of the effort, after one step
+        retained = np.exp(-step / np.maximum(lag, 1e-300))  # of the effort, after one step
+        columns = robot.coordinates.dofs, robot.effort_lower, robot.effort_upper, retained
+        # The native step applies the limit and the lag.
+        self.motors = list(zip(*(column.tolist() for column in columns), strict=True))
 
     def demand(self, command: Command, q: Array, v: Array) -> Array:
         """Return the command's effort plus the servo's, from the model's true q and v."""
@@ -25,9 +25,3 @@ class Actuators:
             velocity = 0 if command.velocity is None else command.velocity
             effort += self._servo_kd * (velocity - self._coordinates.velocities(v))
         return effort
-
-    def effort(self, demand: Array, previous: Array) -> Array:
-        """Return what the joints get in this step, after getting `previous` in the last."""
-        if self._is_limited:
-            demand = np.minimum(np.maximum(demand, self._lower), self._upper)
-        return demand + self._retained * (previous - demand) if self.is_lagged else demand

@@ -1,28 +1,19 @@
 """Hand a robot's stops, dry friction and collision shapes to the native solver."""
 
-import enum
-
 import numpy as np
 
 from torquelab.physics import _native
 from torquelab.physics.options import PhysicsOptions
 from torquelab.robot.description import Ground, Softness
 from torquelab.robot.robot import Robot
+from torquelab.signals import Array
 
 _FRICTION_AXES = {1: 0, 3: 2, 4: 3, 6: 5}
 
 
-class Figure(enum.IntEnum):
-    """The start of a solve's report. A wrench for each contact link follows."""
-
-    ITERATIONS = 0
-    RESIDUAL = 1  # m/s or rad/s
-    PENETRATION = 2  # m
-    SLIP = 3  # m/s
-    OVERSHOOT = 4  # rad or m past a stop
-
-
-def build_constraints(robot: Robot, options: PhysicsOptions, step: float) -> _native.Constraints:
+def build_constraints(
+    robot: Robot, options: PhysicsOptions, step: float, armature: Array
+) -> _native.Constraints:
     """The result reads `robot.data` in place, so the robot must outlive it."""
     model, coordinates = robot.model, robot.coordinates
     parents = [
@@ -33,7 +24,7 @@ def build_constraints(robot: Robot, options: PhysicsOptions, step: float) -> _na
     constraints = _native.Constraints(
         parents,
         robot.data.J,
-        robot.data.M,
+        armature.tolist(),
         coordinates.leaders.tolist(),
         coordinates.scales.tolist(),
         robot.moving_mass,
@@ -41,6 +32,16 @@ def build_constraints(robot: Robot, options: PhysicsOptions, step: float) -> _na
         options.iterations,
         options.tolerance,
     )
+    for index in range(1, model.njoints):
+        pose, inertia = robot.data.oMi[index], model.inertias[index]
+        constraints.add_body(
+            _last_dof(robot, index),
+            pose.rotation,
+            pose.translation,
+            inertia.mass,
+            inertia.lever,
+            np.asfortranarray(inertia.inertia),
+        )
     for dof, joint in enumerate(coordinates.owners):
         if not joint.mimic and np.isfinite([joint.lower, joint.upper]).any():
             slot = int(coordinates.slots[dof])

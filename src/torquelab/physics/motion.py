@@ -1,7 +1,8 @@
-"""The robot's motion with no constraints: its acceleration, and the integrators."""
+"""The robot's motion with no constraints: its acceleration, and the less usual integrators."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pinocchio as pin
@@ -22,27 +23,61 @@ class Push:
 
 
 class FreeMotion:
-    """Takes and returns the model's q and v.
+    """Follows three arrays that the plant keeps up to date: the model's q and v, and the force of
+    the motors and the joints' damping.
 
     Damping is implicit: with step * damping added to the armature, ABA solves
-    (M + step * D) a = force - D v, which is damping at the end of the step.
+    (M + step * D) a = effort - D v, which is damping at the end of the step.
     """
 
-    def __init__(self, robot: Robot, step: float) -> None:
+    acceleration: Callable[[], Array]
+    pushes: Sequence[Push]
+
+    def __init__(self, robot: Robot, step: float, q: Array, v: Array, force: Array) -> None:
         self._robot, self._data, self._passive = robot, robot.data, robot.passive
         self._coupling = robot.coordinates.coupling
         self._step = step
-        self._steps = np.full(robot.model.nv, step)  # NumPy multiplies by an array the faster
+        self._now = q, v, force
+        self.armature: Array = robot.model.armature + step * robot.passive.damping
         self._model = pin.Model(robot.model)
-        self._model.armature = robot.model.armature + step * robot.passive.damping
+        self._model.armature = self.armature
+        self.set_pushes(())
 
-    def acceleration(
-        self, q: Array, v: Array, force: Array, pushes: Sequence[Push], model: pin.Model = None
-    ) -> Array:
-        model = self._model if model is None else model
-        if self._passive.acts:
-            force = force + self._passive.force(q, v)
-        for push in pushes:
+    def set_pushes(self, pushes: Sequence[Push]) -> None:
+        self.pushes = pushes
+        if pushes or self._passive.has_springs or self._coupling is not None:
+            self.acceleration = partial(self._acceleration_at, self._model, *self._now)
+        else:  # the usual step has nothing to add, and goes straight to Pinocchio
+            self.acceleration = partial(pin.aba, self._model, self._data, *self._now, _WORLD)
+
+    def explicit_euler(self, euler_v: Array) -> tuple[Array, Array]:
+        """Return the next q and v, given the v that an Euler step ends at."""
+        q, v, _ = self._now
+        return pin.integrate(self._model, q, self._step * v), euler_v
+
+    def rk4(self, _: Array) -> tuple[Array, Array]:
+        """Runge-Kutta in the tangent space at q (Munthe-Kaas), so rotations keep the order too."""
+        q, v, force = self._now
+        model, step = self._rk4_model(q), self._step
+        rate, acceleration = v, self._acceleration_at(model, q, v, force)
+        rate_sum, acceleration_sum = rate, acceleration
+        for fraction, weight in _RK4_STAGES:
+            offset, gained = fraction * step * rate, fraction * step * acceleration
+            rate, damped = v + gained, force - self._passive.damping * gained
+            acceleration = self._acceleration_at(
+                model, pin.integrate(model, q, offset), rate, damped
+            )
+            if model.nq != model.nv:
+                tangent_map = pin.dIntegrate(model, q, offset, pin.ArgumentPosition.ARG1)
+                rate = np.linalg.solve(tangent_map, rate)
+            rate_sum = rate_sum + weight * rate
+            acceleration_sum = acceleration_sum + weight * acceleration
+        return pin.integrate(model, q, step / 6 * rate_sum), v + step / 6 * acceleration_sum
+
+    def _acceleration_at(self, model: pin.Model, q: Array, v: Array, force: Array) -> Array:
+        if self._passive.has_springs:
+            force = force + self._passive.spring_force(q)
+        for push in self.pushes:
             force = force + self._generalized(push, q)
         acceleration: Array
         if self._coupling is None:
@@ -52,38 +87,6 @@ class FreeMotion:
         inertia = self._coupling.T @ pin.crba(model, self._data, q, _WORLD) @ self._coupling
         acceleration = self._coupling @ np.linalg.solve(inertia, force)
         return acceleration
-
-    def update_mass_matrix(self, q: Array) -> None:
-        """Leave in robot.data the matrix that constraint impulses act through."""
-        pin.crba(self._model, self._data, q, _WORLD)
-
-    def euler_velocity(self, q: Array, v: Array, force: Array, pushes: Sequence[Push]) -> Array:
-        velocity = self.acceleration(q, v, force, pushes)
-        velocity *= self._steps
-        velocity += v
-        return velocity
-
-    def moved(self, q: Array, v: Array) -> Array:
-        """Return q after one step at velocity v, on the manifold."""
-        moved: Array = pin.integrate(self._model, q, self._steps * v)
-        return moved
-
-    def rk4(self, q: Array, v: Array, force: Array, pushes: Sequence[Push]) -> tuple[Array, Array]:
-        """Runge-Kutta in the tangent space at q (Munthe-Kaas), so rotations keep the order too."""
-        model, step = self._rk4_model(q), self._step
-        rate, acceleration = v, self.acceleration(q, v, force, pushes, model)
-        rate_sum, acceleration_sum = rate, acceleration
-        for fraction, weight in _RK4_STAGES:
-            offset, rate = fraction * step * rate, v + fraction * step * acceleration
-            acceleration = self.acceleration(
-                pin.integrate(model, q, offset), rate, force, pushes, model
-            )
-            if model.nq != model.nv:
-                tangent_map = pin.dIntegrate(model, q, offset, pin.ArgumentPosition.ARG1)
-                rate = np.linalg.solve(tangent_map, rate)
-            rate_sum = rate_sum + weight * rate
-            acceleration_sum = acceleration_sum + weight * acceleration
-        return pin.integrate(model, q, step / 6 * rate_sum), v + step / 6 * acceleration_sum
 
     def _rk4_model(self, q: Array) -> pin.Model:
         """Implicit damping is of first order, so RK4 uses it only if damping outruns the step."""

@@ -9,7 +9,8 @@ import pinocchio as pin
 
 from torquelab.errors import within
 from torquelab.physics.options import SensorOptions
-from torquelab.physics.plant import Plant, State
+from torquelab.physics.plant import Plant
+from torquelab.physics.state import State
 from torquelab.robot.description import quaternion_of, rotation_of
 from torquelab.settings import per_joint, plain
 from torquelab.signals import Array, Base, Imu, Observation, Readings
@@ -38,17 +39,21 @@ class Sensors:
             if options.noise and deviation.any():
                 self.variances[kind] = float(deviation.max()) ** 2
                 self._noises[kind] = lru_cache(1)(partial(_draw, deviation, seed, stream))
-        self._is_all_joints = robot.model.nq == len(robot.joints)
+        # Without balls or mimics, the joints' values are simply the end of q and of v.
+        self._live_q = plant.live.q[self._coordinates.first_slot :]
+        self._live_v = plant.live.v[self._coordinates.base_dofs :]
         self._encoders_are_noisy = "position" in self._noises or "velocity" in self._noises
 
-    def observe(self, state: State, step: int, time: float) -> Observation:
-        if self._is_all_joints:
-            q, v = state.q.copy(), state.v.copy()
+    def observe(self, step: int, time: float) -> Observation:
+        """Measure the plant's current state."""
+        if self._coordinates.is_plain:
+            q, v = self._live_q.copy(), self._live_v.copy()
         else:
+            state = self._plant.live
             q, v = self._coordinates.positions(state.q), self._coordinates.velocities(state.v)
         if self._encoders_are_noisy:
             q, v = self._noisy("position", step, q), self._noisy("velocity", step, v)
-        return Observation(time, q, v, lambda: self._read(state, step))
+        return Observation(time, q, v, partial(self._read, self._plant.row, step))
 
     def _deviation(self, kind: str, given: float | list[float] | dict[str, float] | None) -> Array:
         from_file = self._robot.description.noise.get(kind, 0.0)
@@ -72,7 +77,8 @@ class Sensors:
             rotation = rotation @ pin.exp3(self._noise("orientation", step))
         return quaternion_of(rotation)
 
-    def _read(self, state: State, step: int) -> Readings:
+    def _read(self, row: bytes, step: int) -> Readings:
+        state = self._plant.state_of(row)
         effort = self._noisy("effort", step, state.effort)
         if self._imu is None and not self._plant.contact_links:
             return Readings(effort, None, None, {})

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Protocol
 
+from torquelab.physics.state import State
 from torquelab.recording import messages
 from torquelab.recording.markers import ground_marker
 from torquelab.recording.messages import Fields
@@ -60,10 +61,11 @@ class BagWriter:
             self._write(topic, kind, 0, store.serialize(kind, fields), latched=True)
 
     def add(self, block: Block) -> None:
-        for row in range(len(block)):
-            step, stamp, state = block.first_step + row, block.first_stamp + row, block.state(row)
+        for index, state in enumerate(map(State, *block.states)):
+            step, stamp = block.first_step + index, block.first_stamp + index
+            self._plant.show(state)
             nanoseconds = self._clock.nanoseconds(stamp)
-            observation = self._sensors.observe(state, step, step / self._clock.rate)
+            observation = self._sensors.observe(step, step / self._clock.rate)
             for topic, data in self._states.encode(nanoseconds, observation):
                 self._write(topic, self._states.types[topic], nanoseconds, data)
             frame, remainder = divmod(stamp, self._steps_per_frame)

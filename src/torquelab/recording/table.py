@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from torquelab.physics.constraints import Figure
+from torquelab.physics.state import Figure
 from torquelab.robot.dynamics import Dynamics
 from torquelab.scenario.scenario import Scenario
 from torquelab.signals import Array
@@ -53,14 +53,16 @@ class TableWriter:
 
         targets = scenario.reference.positions((block.first_step + rows) / scenario.clock.rate)
         measures = (
-            robot.coordinates.positions(block.q),
-            robot.coordinates.velocities(block.v),
-            block.effort,
+            robot.coordinates.positions(block.states.q),
+            robot.coordinates.velocities(block.states.v),
+            block.states.effort,
             targets,
         )
         for joint, values in zip(robot.joints, np.stack(measures).T, strict=True):
             add(joint, ("position", "velocity", "effort", "reference"), values)
-        states = [Dynamics(robot, q, v) for q, v in zip(block.q, block.v, strict=True)]
+        states = [
+            Dynamics(robot, q, v) for q, v in zip(block.states.q, block.states.v, strict=True)
+        ]
         poses = [state.poses(scenario.frames) for state in states]
         for frame in scenario.frames:
             add(
@@ -72,11 +74,15 @@ class TableWriter:
             add(
                 "base",
                 (*_POSE, "vx", "vy", "vz", "wx", "wy", "wz"),
-                np.hstack((block.q[:, :7], block.v[:, :6])),
+                np.hstack((block.states.q[:, :7], block.states.v[:, :6])),
             )
         for index, link in enumerate(robot.patches):
             first = len(Figure) + 6 * index
-            add(link, ("force_x", "force_y", "force_z"), block.report[:, first : first + 3])
-        add("solver", (figure.name.lower() for figure in Figure), block.report[:, : len(Figure)])
+            add(link, ("force_x", "force_y", "force_z"), block.states.report[:, first : first + 3])
+        add(
+            "solver",
+            (figure.name.lower() for figure in Figure),
+            block.states.report[:, : len(Figure)],
+        )
         columns["energy"] = np.array([state.energy for state in states])
         return columns

@@ -30,9 +30,11 @@ class Coordinates:
             slots += range(first, first + size)
         self.slots = np.array(slots)
         self.dofs = np.flatnonzero([bool(joint.coordinates) for joint in self.owners])
+        # A floating base turns on a ball too, after its three translations.
+        self.first_ball_dofs = [3] * bool(self.base_dofs) + [in_v.start for _, in_v in self._balls]
         self._link_followers()
         self.is_plain = not self._balls and self.coupling is None
-        self._first_slot = 7 if self.base_dofs else 0
+        self.first_slot = 7 if self.base_dofs else 0
 
     def _link_followers(self) -> None:
         """Each entry of v is `scales` times the independent velocity numbered `leaders`."""
@@ -59,7 +61,7 @@ class Coordinates:
 
     def positions(self, q: Array) -> Array:
         if self.is_plain:
-            return q[..., self._first_slot :].copy()
+            return q[..., self.first_slot :].copy()
         return self.unrolled(q)[..., self.dofs]
 
     def velocities(self, v: Array) -> Array:

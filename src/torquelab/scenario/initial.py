@@ -94,6 +94,6 @@ def _raise_to(robot: Robot, q: Array, clearance: float | None) -> None:
         return
     touching, clear = -1e4, 1e4  # m
     for _ in range(64):
-        q[2] = (touching + clear) / 2
+        q[2] = plant.live.q[2] = (touching + clear) / 2
         touching, clear = (q[2], clear) if plant.gaps() else (touching, q[2])
     q[2] = clear + (clearance or 0)

@@ -113,5 +113,5 @@ class Exchange:
         return name == self.simulation.active and self._activation == self.simulation.activation
 
     def _submit(self, command: Command, stamp: int | None) -> None:
-        self.simulation.submit(command, stamp)
+        self.simulation.take(command, stamp)
         self.complaint, self._has_been_driven, self._must_wait = "", True, self.lockstep

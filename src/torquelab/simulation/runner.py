@@ -46,7 +46,7 @@ def run_to_end(simulation: Simulation) -> Ending:
                     return Ending("interrupted", CTRL_C)
                 if simulation.is_tick:
                     host = hosts[simulation.active]
-                    simulation.submit(host.answer(simulation.activation, simulation.observe()))
+                    simulation.take(host.answer(simulation.activation, simulation.observe()))
                 simulation.advance()
     except DivergenceError as error:
         return Ending("diverged", str(error))

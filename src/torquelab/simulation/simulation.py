@@ -6,12 +6,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from torquelab.errors import DivergenceError, unknown
+from torquelab.errors import ControllerError, DivergenceError, InputError, unknown
 from torquelab.physics.motion import Push
-from torquelab.physics.plant import Forward, State
+from torquelab.physics.plant import Forward
+from torquelab.physics.state import State
 from torquelab.scenario.options import Event
 from torquelab.scenario.scenario import Scenario
 from torquelab.signals import Array, Command, Observation
+from torquelab.simulation.commands import checked
 from torquelab.simulation.drive import Drive
 from torquelab.simulation.log import Log
 
@@ -46,7 +48,7 @@ class Simulation:
         self.clock = scenario.clock
         self.plant = scenario.create_plant()
         self.sensors = scenario.create_sensors(self.plant)
-        self.log = Log()
+        self.log = Log(self.plant.layout)
         filled = {name: entry.filled() for name, entry in scenario.controllers.items()}
         self.timings = {name: Timing(law.rate, law.delay) for name, law in filled.items()}
         self.activation = 0  # counts up whenever the active controller must start afresh
@@ -70,7 +72,7 @@ class Simulation:
         return self.step == self.scenario.steps
 
     def observe(self) -> Observation:
-        return self.sensors.observe(self.plant.state, self.step, self.step / self.clock.rate)
+        return self.sensors.observe(self.step, self.step / self.clock.rate)
 
     def touching(self) -> dict[str, float]:
         """Return how deep in the ground each touching link is, in m, before any force answers."""
@@ -78,10 +80,14 @@ class Simulation:
 
     def forward(self, effort: Array) -> Forward:
         """Evaluate what this step would do under `effort`, and change nothing."""
-        return self.plant.forward(np.array(effort, dtype=float))
+        return self.plant.forward(self._checked(effort).effort)
 
-    def submit(self, command: Command, stamp: int | None = None) -> None:
-        """Take the active controller's answer to the state at `stamp`, by default this one."""
+    def submit(self, command: Command) -> None:
+        """Hand in the active controller's answer to the current state."""
+        self.take(self._checked(command))
+
+    def take(self, command: Command, stamp: int | None = None) -> None:
+        """Like `submit`, for a command that is checked already and may answer an earlier stamp."""
         step = self.step if stamp is None else stamp - self.stamp_offset
         self._drive.queue(command, step + self._delay)
         if self.log.keeps_commands:
@@ -91,9 +97,9 @@ class Simulation:
 
     def advance(self) -> None:
         """Take one physics step. On DivergenceError, the state stays the last good one."""
-        plant, step = self.plant, self.step
+        step = self.step
         try:
-            self.log.add(plant.step(self._drive.demand(step, plant.state)))
+            self.log.rows.append(self.plant.step(self._drive.demand(step)))
         except DivergenceError as error:
             raise DivergenceError(f"diverged at {self.time:g} s: {error}") from None
         if self.is_tick:
@@ -135,7 +141,7 @@ class Simulation:
         self.plant.place(q, v)
         if step == self.step:
             self.log.discard()
-        self.log.add(self.plant.state)
+        self.log.rows.append(self.plant.row)
         self.step = step
         if step >= self._next_chore:
             self._do_chores()
@@ -160,27 +166,31 @@ class Simulation:
     def flush(self) -> None:
         self.log.flush(self.step, self.stamp, self.active, tuple(self.plant.pushes))
 
+    def _checked(self, command: Command | Array) -> Command:
+        try:
+            return checked(command, self.plant.robot.joints)
+        except (ControllerError, TypeError, ValueError) as error:
+            raise InputError(f"controller '{self.active}': {error}") from error
+
     def _start(self) -> None:
         options = self.scenario.options
         self.step = 0
         self.is_braking = False
-        self._drive = Drive(
-            self.plant.actuators, len(self.plant.robot.joints), self.clock.steps(options.handover)
-        )
+        self._drive = Drive(self.plant, self.clock.steps(options.handover))
         self._pushes: dict[object, tuple[Push, int]] = {}  # with the step at which each ends
         self._events: dict[int, list[Event]] = defaultdict(list)
         for event in options.events:
             self._events[self.clock.steps(event.at)].append(event)
         self._activate(self.scenario.active)
         self._do_chores()
-        self.log.add(self.plant.state)
+        self.log.rows.append(self.plant.row)
 
     def _activate(self, name: str) -> None:
         self.active = name
         self.activation += 1
         self.is_tick = True
         self._apply_timing()
-        self._drive.hand_over(self.plant.state)
+        self._drive.hand_over()
 
     def _apply_timing(self) -> None:
         timing = self.timings[self.active]

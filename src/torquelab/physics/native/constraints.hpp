@@ -1,6 +1,7 @@
 // A robot's stops, dry friction and ground contacts: which are near in this step, and what they do.
 #pragma once
 
+#include "bodies.hpp"
 #include "ground.hpp"
 #include "solver.hpp"
 
@@ -15,8 +16,7 @@ struct Surface {
 // Points on one body, each swollen by `radius` and by the ellipsoid or disc `extent`. Every shape
 // is a few of these.
 struct Patch {
-  const double* rotation;  // of the body, in Pinocchio's own memory
-  const double* position;
+  LivePose body;
   int dof, link;
   Vec3 link_origin;
   std::vector<Vec3> points;
@@ -26,8 +26,6 @@ struct Patch {
   Vec3 centre{};  // of a ball around all of it
   double bound = 0;
   int first_key = 0;
-
-  Pose body() const { return {mat3(rotation), vec3(position)}; }
 };
 
 struct Range {
@@ -41,9 +39,10 @@ enum Figure { iterations, residual, penetration, slip, overshoot, figure_count }
 
 class Constraints {
  public:
-  Constraints(std::vector<int> parents, const Vec6* columns, const double* mass_matrix,
-              Coupling coupling, double total_mass, double step, int most, double tolerance)
+  Constraints(std::vector<int> parents, const Vec6* columns, Vector armature, Coupling coupling,
+              double total_mass, double step, int most, double tolerance)
       : step(step),
+        bodies(columns, std::move(armature)),
         v_(parents.size()),
         free_(v_),
         next_(v_),
@@ -51,12 +50,12 @@ class Constraints {
         free_twists_(v_.size()),
         joint_anchors_(v_),
         solver_(parents, columns, std::move(coupling)),
-        mass_matrix_(mass_matrix),
         total_mass_(total_mass),
         most_(most),
         tolerance_(tolerance) {}
 
   const double step;
+  Bodies bodies;
   std::vector<Range> ranges;
   Vector dry_friction;  // N·m for each degree of freedom
   Ground ground;
@@ -64,6 +63,7 @@ class Constraints {
   int link_count = 0;
 
   int size() const { return v_.size(); }
+  int report_size() const { return figure_count + 6 * link_count; }
 
   void add(Patch patch) {
     for (Vec3 point : patch.points)
@@ -96,9 +96,9 @@ class Constraints {
     return any_contact || any_stop || !dry_friction.empty();
   }
 
-  // After detect(), and once Pinocchio's M is of this step too.
+  // After detect(). The report comes in as zeros.
   void solve(double* next_velocity, double* report) {
-    solver_.mass.gather(mass_matrix_);
+    bodies.find_mass_matrix(solver_.mass);
     for (std::size_t i = 0; i < solver_.stops.size(); ++i)
       solver_.stops[i].push.firmness =
           stop_softnesses_[i]->firmness(solver_.mass.diagonal(solver_.stops[i].dof));
@@ -151,8 +151,9 @@ class Constraints {
 
   template <class Found>
   void for_each_touch(const Patch& patch, double reach, Found found) const {
-    const Pose body = ground_pose.seeing(patch.body());
-    if (!ground.may_touch(body * patch.centre, patch.bound + reach)) return;
+    const Pose in_world = patch.body.now();
+    if (!ground.may_touch(ground_pose.seeing(in_world * patch.centre), patch.bound + reach)) return;
+    const Pose body = ground_pose.seeing(in_world);
     Touch touches[Ground::most_touches];
     for (std::size_t i = 0; i < patch.points.size(); ++i) {
       Vec3 point = patch.points[i];
@@ -178,7 +179,7 @@ class Constraints {
     bool acts = false;
     for (const Patch& patch : patches_) {
       const Vec6& twist = free_twists_[patch.dof];
-      const double speed = norm(velocity_at(patch.body() * patch.centre, twist)) +
+      const double speed = norm(velocity_at(patch.body.now() * patch.centre, twist)) +
                            norm(angular(twist)) * patch.bound;
       // Capped, so that a run that is blowing up can't search the whole terrain.
       const double reach = std::fmin(least_reach + 2 * step * speed, 0.25);
@@ -236,7 +237,7 @@ class Constraints {
 
   // Wrenches are in world axes, about each link's origin. Slip is a mean weighted by load.
   void write_report(const Convergence& convergence, double* report) {
-    std::fill_n(report, figure_count + 6 * link_count, 0.0);
+    const double rate = 1 / step;
     double load = 0, loaded_slip = 0;
     if (!sources_.empty()) solver_.find_twists(next_, twists_);
     for (std::size_t i = 0; i < sources_.size(); ++i) {
@@ -244,10 +245,10 @@ class Constraints {
       if (contact.impulse == 0) continue;
       const Patch& patch = *sources_[i].patch;
       const Vec6 impulse = contact.wrench();
-      const Vec3 origin = patch.body() * patch.link_origin;
+      const Vec3 origin = patch.body.now() * patch.link_origin;
       const Vec6 about_link =
           vec6(linear(impulse), angular(impulse) - cross(origin, linear(impulse)));
-      for (int k = 0; k < 6; ++k) report[figure_count + 6 * patch.link + k] += about_link[k] / step;
+      for (int k = 0; k < 6; ++k) report[figure_count + 6 * patch.link + k] += about_link[k] * rate;
       const Vec3 velocity = velocity_at(sources_[i].point, twists_[contact.dof]);
       load += contact.impulse;
       loaded_slip += contact.impulse * norm(cross(linear(contact.normal), velocity));
@@ -263,7 +264,6 @@ class Constraints {
   std::vector<Vec6> twists_, free_twists_;
   Vector joint_anchors_;
   Solver solver_;
-  const double* const mass_matrix_;  // in Pinocchio's own memory
   const double total_mass_;
   const int most_;
   const double tolerance_;

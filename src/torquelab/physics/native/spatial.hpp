@@ -27,6 +27,8 @@ struct Mat3 {
 
   Vec3 operator*(Vec3 v) const { return v.x * x + v.y * y + v.z * z; }
   Vec3 transposed_times(Vec3 v) const { return {dot(x, v), dot(y, v), dot(z, v)}; }
+  Mat3 operator*(const Mat3& m) const { return {*this * m.x, *this * m.y, *this * m.z}; }
+  Mat3 transposed() const { return {{x.x, y.x, z.x}, {x.y, y.y, z.y}, {x.z, y.z, z.z}}; }
 };
 
 inline Mat3 mat3(const double* columns) {
@@ -38,12 +40,10 @@ struct Pose {
   Vec3 position;
 
   Vec3 operator*(Vec3 point) const { return rotation * point + position; }
-  // `other` as seen from this pose.
+  // A point or a pose as seen from this pose.
+  Vec3 seeing(Vec3 point) const { return rotation.transposed_times(point - position); }
   Pose seeing(const Pose& other) const {
-    const Mat3& r = other.rotation;
-    return {{rotation.transposed_times(r.x), rotation.transposed_times(r.y),
-             rotation.transposed_times(r.z)},
-            rotation.transposed_times(other.position - position)};
+    return {rotation.transposed() * other.rotation, seeing(other.position)};
   }
 };
 
@@ -62,11 +62,12 @@ inline double dot(const Vec6& a, const Vec6& b) {
   return (a[0] * b[0] + a[1] * b[1]) + (a[2] * b[2] + a[3] * b[3]) + (a[4] * b[4] + a[5] * b[5]);
 }
 
-inline void add_scaled(Vec6& sum, double scale, const Vec6& v) {
+// These take `v` by value, which tells the compiler that it is no part of `sum`.
+inline void add_scaled(Vec6& sum, double scale, Vec6 v) {
   for (int i = 0; i < 6; ++i) sum[i] += scale * v[i];
 }
 
-inline void add_outer(Mat6& sum, double scale, const Vec6& v) {
+inline void add_outer(Mat6& sum, double scale, Vec6 v) {
   for (int i = 0; i < 6; ++i) add_scaled(sum[i], scale * v[i], v);
 }
 

@@ -31,12 +31,6 @@ class TreeMatrix {
   const double* row(int dof) const { return &values[start_[dof]]; }
   double& diagonal(int dof) { return row(dof)[depth_[dof]]; }
 
-  void gather(const double* dense) {
-    for (int dof = 0; dof < size(); ++dof)
-      for (int level = 0; level <= depth_[dof]; ++level)
-        row(dof)[level] = dense[dof * size() + chain(dof)[level]];
-  }
-
   void multiply(const Vector& x, Vector& product) const {
     for (int dof = 0; dof < size(); ++dof) {
       const double* entries = row(dof);

@@ -12,7 +12,7 @@ from torquelab.recording.messages import STAMP, STAMP_END, STAMP_START
 from torquelab.robot.robot import Robot
 from torquelab.ros.conversion import nanoseconds_of
 from torquelab.signals import Array, Command
-from torquelab.simulation.host import finite
+from torquelab.simulation.commands import joint_values
 
 
 class CommandDecoder:
@@ -35,7 +35,7 @@ class CommandDecoder:
             effort = np.frombuffer(raw, offset=efforts_start)[self._order]
             return (
                 seconds * 10**9 + nanoseconds,
-                Command(finite(effort, self._joints)),
+                Command(joint_values(effort, self._joints)),
                 self._sender,
             )
         message = deserialize_message(raw, JointState)
@@ -73,4 +73,4 @@ class CommandDecoder:
             raise ControllerError(
                 f"its command has {len(values)} {what} for {len(self._joints)} joints"
             )
-        return finite(np.array(values, dtype=float)[order], self._joints)
+        return joint_values(np.asarray(values)[order], self._joints)

@@ -6,7 +6,7 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
 
 from torquelab.analysis.summary import Scorer
-from torquelab.physics.constraints import Figure
+from torquelab.physics.state import Figure
 from torquelab.recording import messages
 from torquelab.ros.conversion import message
 from torquelab.ros.simulator.loop import Loop

@@ -1,0 +1,35 @@
+"""Turn what a law gives into a Command that can act, or raise ControllerError."""
+
+from math import isfinite
+from typing import Any
+
+import numpy as np
+
+from torquelab.errors import ControllerError, NonFiniteCommandError
+from torquelab.signals import Array, Command
+
+
+def checked(given: Any, joints: tuple[str, ...]) -> Command:
+    """Return a copy, because a law may reuse its buffers while the command is still held."""
+    if not isinstance(given, Command):
+        return Command(joint_values(given, joints))
+    setpoints = (
+        None if values is None else joint_values(values, joints)
+        for values in (given.position, given.velocity)
+    )
+    return Command(joint_values(given.effort, joints), *setpoints)
+
+
+def joint_values(values: Any, joints: tuple[str, ...]) -> Array:
+    """Return a new array of one finite number for each joint."""
+    array = np.array(values, float)
+    if array.shape != (len(joints),):
+        if values is None or not array.size == len(joints) == 1:
+            given = "nothing" if values is None else f"an array of shape {array.shape}"
+            raise ControllerError(f"it returned {given} for {len(joints)} joints")
+        array = array.reshape(1)
+    if not isfinite(sum(array.tolist())):  # quicker than NumPy on so few
+        for joint, value in zip(joints, array, strict=True):
+            if not isfinite(value):
+                raise NonFiniteCommandError(f"its command for '{joint}' is not finite ({value})")
+    return array
