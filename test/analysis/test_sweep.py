@@ -25,9 +25,13 @@ GRID = [
 ]
 LOGGING_LAW = """
 import os
+from parts.scale import SCALE
 from torquelab.control.pd import Pd
 
 class Logging(Pd):
+    def update(self, observation):
+        return SCALE * super().update(observation)
+
     def reset(self, observation):
         super().reset(observation)
         if observation.q.any() and "RUN_LOG" in os.environ:
@@ -70,6 +74,8 @@ def start():
 def own_files():
     write("lab/rod.urdf", shipped_robots()["pendulum"].read_text())
     write("lab/law.py", LOGGING_LAW)
+    write("lab/parts/scale.py", "from unit import UNIT\nSCALE = UNIT")
+    write("lab/unit.py", "UNIT = 1")
     law = "controllers: {pd: {type: 'law.py:Logging', kp: 200, kd: 20}}"
     return write(
         "lab/s.yaml",
@@ -152,3 +158,11 @@ def test_a_cluster_without_the_files_gives_the_same_table_though_a_worker_dies(o
     assert len(finished("cluster")) < 24
     assert sweep.wait(120) == 0
     assert table("cluster") == table("local")
+
+    # The same worker must not keep a module that has changed since.
+    Path("hidden from the workers").rename("lab")
+    write("lab/unit.py", "UNIT = 0.0")
+    again = ["torquelab", "sweep", own_files, *GRID, "--scheduler", address, "--out"]
+    assert start(*again, "cluster").wait(120) == 2
+    assert start(*again, "edited", "--set", "duration=0.1").wait(120) == 0
+    assert {row["peak_effort"] for row in csv.DictReader(table("edited").splitlines())} == {"0.0"}

@@ -7,6 +7,10 @@ from typing import Any
 from torquelab.errors import InputError
 
 
+def add_scenario(parser: ArgumentParser) -> None:
+    parser.add_argument("scenario", help="a shipped name or a file")
+
+
 def add_overrides(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--set",

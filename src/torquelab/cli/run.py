@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from torquelab.cli.common import add_json, add_overrides, print_json, progress_bar
+from torquelab.cli.common import add_json, add_overrides, add_scenario, print_json, progress_bar
 from torquelab.cli.report import write_report
 from torquelab.process import prints_to_stderr
 
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("scenario", help="a shipped name or a file")
+    add_scenario(parser)
     parser.add_argument(
         "--controller",
         action="append",

@@ -4,7 +4,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from torquelab.cli.common import add_json, add_overrides, print_json, progress_bar
+from torquelab.cli.common import add_json, add_overrides, add_scenario, print_json, progress_bar
 from torquelab.errors import InputError
 from torquelab.process import prints_to_stderr
 
@@ -12,7 +12,7 @@ _MOST_ROWS_PRINTED = 40
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("scenario", help="a shipped name or a file")
+    add_scenario(parser)
     parser.add_argument(
         "--vary",
         action="append",

@@ -18,7 +18,7 @@ from torquelab.signals import Array
 
 Value = TypeVar("Value")
 
-_MOST_SOURCE_BYTES = 2**20
+MOST_SOURCE_BYTES = 2**20
 
 
 class Sources:
@@ -55,8 +55,12 @@ class Sources:
         if not home.lower().endswith(".py"):
             return catalog.class_in(catalog.imported(home), name), kind
         path = self.path(home)
-        source = self._once(("source", home), lambda: read_bytes(path, _MOST_SOURCE_BYTES))
+        source = self._once(("source", home), lambda: read_bytes(path, MOST_SOURCE_BYTES))
         return catalog.class_in(catalog.executed(path, source), name), f"{path}:{name}"
+
+    def law_folders(self) -> list[Path]:
+        """Return the folder of each controller file that was read."""
+        return [self.path(key[1]).parent for key in list(self._read) if key[0] == "source"]
 
     def fingerprint(self) -> bytes:
         """Return what changes whenever a file that was read does."""

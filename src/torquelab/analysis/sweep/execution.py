@@ -15,6 +15,7 @@ from torquelab.analysis.findings import Checkup
 from torquelab.analysis.runs import run
 from torquelab.analysis.stability import Stability
 from torquelab.analysis.sweep.journal import Row
+from torquelab.analysis.sweep.modules import adopt, imported_from
 from torquelab.analysis.sweep.plan import Point
 from torquelab.errors import InputError, TorquelabError, require
 from torquelab.scenario.document import Document
@@ -46,10 +47,14 @@ class Sweep:
         self._document, self._sources = document, Sources(document.folder)
         for point in points:
             refuse_unrunnable(self._scenario(point))
-        identity = repr((document.data, points)).encode() + self._sources.fingerprint()
+        self._modules = imported_from(self._sources.law_folders())
+        identity = (
+            repr((document.data, points, self._modules)).encode() + self._sources.fingerprint()
+        )
         self.fingerprint = hashlib.sha256(identity).hexdigest()
 
     def row(self, index: int, point: Point) -> Row:
+        adopt(self._modules)
         scenario = self._scenario(point)
         summary = run(scenario, checkup=Checkup([], {}, {}))
         verdict = Stability(scenario).verdict(scenario.active)
