@@ -1,11 +1,13 @@
 """This process plays a controller that is not torquelab's."""
 
 import math
+import struct
 
 import numpy as np
 import pytest
 
 from support import simulate
+from torquelab import load_robot
 
 LAW = "{type: pd, kp: 30, kd: 2}"
 LEG = ("leg_swing", "duration=0.15")
@@ -101,3 +103,34 @@ def test_a_command_from_before_a_reset_is_ignored_and_a_stream_is_held(lab, mess
     for publisher in (efforts, arrays, named):
         lab.node.destroy_publisher(publisher)
     lab.until_said("braking.*nothing publishes")
+
+
+def test_a_hold_names_a_stream_that_cannot_be_heard_and_outlasts_a_reset(lab, messages):
+    from rclpy.qos import qos_profile_sensor_data
+
+    lab.plan(*LEG, "controllers={mine: {type: external}}")
+    simulator = lab.start("simulator")
+    lab.node.create_publisher(messages[1], "mine/commands", qos_profile_sensor_data)
+    lab.until_said("holding at 0 s.*mine/commands as best effort")
+    assert lab.trigger("reset").success
+    lab.spin_for(1)
+    assert "is driving" not in simulator.output
+
+
+@pytest.mark.parametrize("name_length", range(1, 9))  # each pads the message differently
+def test_a_command_like_the_last_is_read_right_without_parsing(messages, name_length):
+    from rclpy.serialization import deserialize_message, serialize_message
+
+    from torquelab.ros.simulator.commands import CommandDecoder
+
+    decoder = CommandDecoder(load_robot("leg2"))
+    first = messages[0](name=["knee_joint", "hip_joint"], effort=[0.0, 0.0])
+    first.header.frame_id = sender = "x" * name_length
+    raw = serialize_message(first)
+    assert decoder.named(raw)[1].effort.tolist() == [0, 0]
+    start = 4 + len(decoder._usual.middle) + 8  # past CDR's header and the stamp
+    later = raw[:4] + struct.pack("<iI", 1, 5) + raw[12:start] + struct.pack("<2d", 3, 4)
+    later += raw[len(later) :]
+    assert deserialize_message(later, messages[0]).effort.tolist() == [3, 4]
+    nanoseconds, command, heard = decoder.named(later)
+    assert (nanoseconds, command.effort.tolist(), heard) == (10**9 + 5, [4, 3], sender)

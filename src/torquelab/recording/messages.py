@@ -59,6 +59,8 @@ class Template:
         """`fields` takes an array of each size, in the order in which the message holds them."""
         marks = [np.pi * 1e6 * (run + 1) + np.arange(size) for run, size in enumerate(sizes)]
         rest = serialize(kind, fields(*marks))
+        # Where each run is. The last need not end the message: rclpy may leave spare bytes there.
+        self.starts = [rest.index(mark.tobytes()) for mark in marks]
         self._pieces: list[Any] = [rest[:STAMP_START], b""]
         self._stamped = stamped
         rest = rest[STAMP_END if stamped else STAMP_START :]

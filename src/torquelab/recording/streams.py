@@ -121,6 +121,7 @@ class CommandStream:
             Template(serialize, messages.JOINT_STATE, fields, [len(joints)] * count)
             for count in (1, 3)
         )
+        (self.efforts_start,) = self._effort.starts  # in a command that has no setpoints
 
     def encode(self, nanoseconds: int, command: Command) -> bytes:
         if command.position is None:

@@ -144,7 +144,7 @@ class RequestCodec:
         """Return None if it is for a robot of another size."""
         if len(raw) != self._length:
             return None
-        data = np.frombuffer(raw, offset=self._length - 8 * self._size)
+        data = np.frombuffer(raw, float, self._size, self._template.starts[0])
         simulator, activation, seconds, nanoseconds, time = data[:_HEADER].tolist()
         middle = _HEADER + self._joints
         end = middle + self._joints

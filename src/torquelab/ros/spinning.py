@@ -1,92 +1,116 @@
 """An executor that is quick on a few subscriptions. The only use of rclpy's private API."""
 
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from time import monotonic
 from typing import Any
 
-from rclpy.executors import SingleThreadedExecutor, TimeoutException
+from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.executors import SingleThreadedExecutor
 from rclpy.impl.implementation_singleton import rclpy_implementation as private
 from rclpy.node import Node
+from rclpy.qos import QoSProfile
 from rclpy.subscription import Subscription
 
-_SERVICE_INTERVAL = 0.02  # s between looks at everything else
-_BUSY_SERVICE_INTERVAL = 0.004  # s, after a look that found work
 _POLL_TIME = 3e-4  # s
-_IDLE_AFTER = 0.05  # s without a hot message
-_MOST_CALLBACKS = 50  # in one look
+
+
+class _HiddenFromExecutor(ReentrantCallbackGroup):
+    def can_execute(self, entity: object) -> bool:
+        return False
 
 
 class Spinner:
     """rclpy's executor rebuilds its wait set from all of a node's entities for every message, which
-    takes longer than a whole tick may. This keeps one for the hot, raw subscriptions alone, and
-    lets rclpy serve the rest a few dozen times a second. All runs on the calling thread.
+    takes longer than a whole tick may. This keeps one for the hot, raw subscriptions alone.
+
+    The executor sleeps on everything else in a second thread, and rings when it has found work.
+    Every callback runs on the calling thread, inside `with spinner:`.
     """
 
+    _work: Future[Any]
+
     def __init__(self, node: Node) -> None:
-        self._context = node.context
+        self._node = node
         self._executor = SingleThreadedExecutor(context=node.context)
         self._executor.add_node(node)
-        self._hot: Sequence[Subscription] = ()
+        self._lookout = ThreadPoolExecutor(1)
+        self._hidden = _HiddenFromExecutor()
+        self._bell = node.create_guard_condition(lambda: None, self._hidden)
+        self._hot: list[Subscription] = []
         self._wait_set: Any = None
-        self._last_message = self._next_service = 0.0
+        self._has_work = self._is_closed = False
 
-    def focus(self, subscriptions: Sequence[Subscription]) -> None:
-        self._hot = subscriptions
-        self._wait_set = private.WaitSet(len(subscriptions), 0, 0, 0, 0, 0, self._context.handle)
+    def __enter__(self) -> None:
+        self._look_for_work()
+
+    def __exit__(self, *_: object) -> None:
+        self._is_closed = True
+        self._executor.wake()
+        self._lookout.shutdown()
+
+    def subscribe(
+        self, kind: type, topic: str, callback: Callable[[bytes], None], qos: QoSProfile | int
+    ) -> Subscription:
+        """Add a hot subscription."""
+        subscription = self._node.create_subscription(
+            kind, topic, callback, qos, callback_group=self._hidden, raw=True
+        )
+        self._hot.append(subscription)
+        self._wait_set = private.WaitSet(len(self._hot), 1, 0, 0, 0, 0, self._node.context.handle)
+        return subscription
 
     def wait(self, seconds: float) -> None:
-        """Deliver the next hot messages, or return after `seconds`."""
+        """Deliver the next hot messages. Return early too when there is something to `serve`."""
         wait_set = self._wait_set
         wait_set.clear_entities()
+        wait_set.add_guard_condition(self._bell.handle)
         for subscription in self._hot:
             wait_set.add_subscription(subscription.handle)
         wait_set.wait(int(seconds * 1e9))
         for index, subscription in enumerate(self._hot):
             if wait_set.is_ready("subscription", index):
-                self._deliver(subscription)
+                _deliver(subscription)
 
-    def poll(self) -> None:
+    def poll(self, subscriptions: Sequence[Subscription]) -> None:
         """Watch for a hot message briefly without sleeping, which saves waking up for it."""
         end = monotonic() + _POLL_TIME
-        while monotonic() < end and not any(map(self._deliver, self._hot)):
+        while monotonic() < end and not any(map(_deliver, subscriptions)):
             pass
 
-    @property
-    def until_service(self) -> float:
-        return max(self._next_service - monotonic(), 0.0)
+    def serve(self) -> None:
+        """Run one of the node's other callbacks, if one is ready."""
+        if not self._has_work:
+            return
+        self._has_work = False
+        self.wait(0)  # what was sent before it must not seem to have come after
+        handler, _, _ = self._work.result()
+        handler()
+        if error := handler.exception():
+            raise error
+        self._look_for_work()
 
-    def serve_if_due(self) -> None:
-        if monotonic() >= self._next_service:
-            self._serve(0.0)
+    def spin(self, seconds: float) -> None:
+        """Wait for anything at all, for up to `seconds`, and handle it."""
+        self.wait(0 if self._has_work else seconds)
+        self.serve()
 
-    def idle(self, seconds: float) -> None:
-        """Like `wait`, but once the hot subscriptions fall silent it sleeps on everything."""
-        if monotonic() - self._last_message < _IDLE_AFTER:
-            self.wait(min(seconds, self.until_service))
-            self.serve_if_due()
-        else:
-            self._serve(seconds)
+    def _look_for_work(self) -> None:
+        self._work = self._lookout.submit(
+            self._executor.wait_for_ready_callbacks, condition=self._must_stop
+        )
+        self._work.add_done_callback(self._ring)
 
-    def note_traffic(self) -> float:
-        """Say that a hot message has just come by way of rclpy, or is about to. Return the time."""
-        self._last_message = monotonic()
-        return self._last_message
+    def _must_stop(self) -> bool:
+        return self._is_closed
 
-    def _deliver(self, subscription: Subscription) -> bool:
-        taken = subscription.handle.take_message(subscription.msg_type, True)
-        if taken:
-            self._last_message = monotonic()
-            subscription.callback(taken[0])
-        return bool(taken)
+    def _ring(self, _: object) -> None:
+        self._has_work = True
+        self._bell.trigger()
 
-    def _serve(self, seconds: float) -> None:
-        interval = _SERVICE_INTERVAL
-        with suppress(TimeoutException):
-            for _ in range(1 if seconds else _MOST_CALLBACKS):
-                handler, _, _ = self._executor.wait_for_ready_callbacks(timeout_sec=seconds)
-                interval = _BUSY_SERVICE_INTERVAL
-                handler()
-                if error := handler.exception():
-                    raise error
-        self._next_service = monotonic() + interval
+
+def _deliver(subscription: Subscription) -> bool:
+    taken = subscription.handle.take_message(subscription.msg_type, True)
+    if taken:
+        subscription.callback(taken[0])
+    return bool(taken)

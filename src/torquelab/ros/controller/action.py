@@ -171,3 +171,4 @@ class TrajectoryAction:
     def _end(self, motion: _Motion, code: int, reason: str) -> None:
         self._motions = [other for other in self._motions if other is not motion]
         motion.outcome.set_result((code, reason))
+        self._controller.node.executor.wake()  # or it would not resume _execute

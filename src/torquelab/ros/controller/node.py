@@ -3,6 +3,7 @@
 import importlib.util
 import threading
 from collections.abc import Callable
+from time import monotonic
 
 from rclpy.node import Node
 from sensor_msgs.msg import JointState
@@ -66,18 +67,15 @@ class Controller:
         )
 
     def run(self, stopping: threading.Event) -> int:
-        self._spinner = Spinner(self.node)
-        topic = protocol.request_topic(self.name)
-        requests = self.node.create_subscription(
-            Float64MultiArray, topic, self._on_request, protocol.LATEST, raw=True
-        )
-        self._spinner.focus([requests])
-        while not stopping.is_set():
-            self._spinner.idle(_IDLE_WAIT)
+        spinner, topic = Spinner(self.node), protocol.request_topic(self.name)
+        spinner.subscribe(Float64MultiArray, topic, self._on_request, protocol.LATEST)
+        with spinner:
+            while not stopping.is_set():
+                spinner.spin(_IDLE_WAIT)
         return 0
 
     def _on_request(self, raw: bytes) -> None:
-        request, last, now = self._codec.decode(raw), self.request, self._spinner.note_traffic()
+        request, last, now = self._codec.decode(raw), self.request, monotonic()
         if request is None:
             self._set_fault("it was started for another robot, or with other sensors or ground")
             return

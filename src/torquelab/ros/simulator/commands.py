@@ -1,6 +1,7 @@
 """Turn the messages that controllers send into Commands, or say what is wrong with them."""
 
-from typing import Any
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
 from rclpy.serialization import deserialize_message
@@ -9,10 +10,20 @@ from std_msgs.msg import Float64MultiArray
 
 from torquelab.errors import ControllerError, listed
 from torquelab.recording.messages import STAMP, STAMP_END, STAMP_START
+from torquelab.recording.streams import CommandStream
 from torquelab.robot.robot import Robot
-from torquelab.ros.conversion import nanoseconds_of
+from torquelab.ros.conversion import nanoseconds_of, serialize
 from torquelab.signals import Array, Command
 from torquelab.simulation.commands import joint_values
+
+
+class _Pattern(NamedTuple):
+    """Most commands differ from the last only in stamp and efforts, and need no parsing."""
+
+    length: int
+    middle: bytes  # all that is between the two
+    order: Any
+    sender: str
 
 
 class CommandDecoder:
@@ -21,38 +32,29 @@ class CommandDecoder:
     def __init__(self, robot: Robot) -> None:
         self._joints = robot.joints
         self._has_servos = bool(robot.by_joint(lambda joint: joint.servo_kp + joint.servo_kd).any())
-        self._effort_bytes = 8 * len(robot.joints)
-        # Most commands differ from the last only in stamp and efforts, and need no parsing.
-        self._middle: bytes | None = None
-        self._order: Any = None
-        self._sender = ""
+        self._usual: _Pattern | None = None
 
     def named(self, raw: bytes) -> tuple[int, Command, str]:
         """Return a JointState's stamp in ns, its command, and its frame_id."""
-        efforts_start = len(raw) - self._effort_bytes
-        if raw[STAMP_END:efforts_start] == self._middle:
+        usual = self._usual
+        if usual and len(raw) == usual.length and raw.startswith(usual.middle, STAMP_END):
             seconds, nanoseconds = STAMP.unpack_from(raw, STAMP_START)
-            effort = np.frombuffer(raw, offset=efforts_start)[self._order]
-            return (
-                seconds * 10**9 + nanoseconds,
-                Command(joint_values(effort, self._joints)),
-                self._sender,
-            )
+            effort = np.frombuffer(raw, float, len(self._joints), STAMP_END + len(usual.middle))
+            command = Command(joint_values(effort[usual.order], self._joints))
+            return seconds * 10**9 + nanoseconds, command, usual.sender
         message = deserialize_message(raw, JointState)
-        order = self._order_of(list(message.name))
+        sender, order = message.header.frame_id, self._order_of(list(message.name))
         command = Command(self._ordered(message.effort, order, "efforts"))
         if self._has_servos and message.position:
             command.position = self._ordered(message.position, order, "positions")
             command.velocity = (
                 self._ordered(message.velocity, order, "velocities") if message.velocity else None
             )
-        elif raw[efforts_start:] == message.effort.tobytes():
-            self._middle, self._order, self._sender = (
-                raw[STAMP_END:efforts_start],
-                order,
-                message.header.frame_id,
-            )
-        return nanoseconds_of(message.header.stamp), command, message.header.frame_id
+        elif not (message.position or message.velocity):
+            start = _efforts_start(tuple(message.name), sender)
+            if raw.startswith(message.effort.tobytes(), start):
+                self._usual = _Pattern(len(raw), raw[STAMP_END:start], order, sender)
+        return nanoseconds_of(message.header.stamp), command, sender
 
     def in_joint_order(self, raw: bytes) -> Command:
         data = deserialize_message(raw, Float64MultiArray).data
@@ -74,3 +76,8 @@ class CommandDecoder:
                 f"its command has {len(values)} {what} for {len(self._joints)} joints"
             )
         return joint_values(np.asarray(values)[order], self._joints)
+
+
+@lru_cache
+def _efforts_start(names: tuple[str, ...], sender: str) -> int:
+    return CommandStream(names, serialize, sender).efforts_start

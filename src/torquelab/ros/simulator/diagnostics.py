@@ -21,6 +21,7 @@ class Diagnostics:
         self._node, self._loop, self._scorer = node, loop, scorer
         self._publisher = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
         self._trouble = ""
+        self._answers_at_hold = -1
         self._last = monotonic(), loop.simulation.stamp
 
     def update(self) -> None:
@@ -50,7 +51,10 @@ class Diagnostics:
         patience = (
             _WORTH_SAYING if simulation.stamp or exchange.complaint else _WORTH_SAYING_AT_START
         )
-        if exchange.is_holding and exchange.waited > patience:
+        # A reset or a switch starts the wait afresh, but only a command ends the trouble.
+        is_still_silent = exchange.traffic.answers == self._answers_at_hold
+        if exchange.is_holding and (exchange.waited > patience or is_still_silent):
+            self._answers_at_hold = exchange.traffic.answers
             return (
                 f"holding at {simulation.time:g} s, waiting for controller '{link.name}': "
                 f"{loop.roster.why_silent()}"

@@ -10,6 +10,7 @@ from torquelab.control.external import External
 from torquelab.errors import ControllerError, InputError
 from torquelab.ros.protocol import LATEST, request_topic
 from torquelab.ros.simulator.commands import CommandDecoder
+from torquelab.ros.spinning import Spinner
 from torquelab.simulation.exchange import Exchange
 
 # Best effort also matches a reliable publisher.
@@ -18,15 +19,19 @@ _ANSWERS = QoSProfile(depth=10, reliability=ReliabilityPolicy.BEST_EFFORT)
 
 class Link:
     def __init__(
-        self, node: Node, exchange: Exchange, name: str, kind: str, external: External | None
+        self,
+        node: Node,
+        spinner: Spinner,
+        exchange: Exchange,
+        name: str,
+        kind: str,
+        external: External | None,
     ) -> None:
         self.name, self.type, self.is_external = name, kind, external is not None
         self._node, self._exchange = node, exchange
         self._decoder = CommandDecoder(exchange.simulation.scenario.robot)
         self.subscriptions = [
-            node.create_subscription(
-                JointState, f"{name}/effort", self._on_answer, _ANSWERS, raw=True
-            )
+            spinner.subscribe(JointState, f"{name}/effort", self._on_answer, _ANSWERS)
         ]
         self.requests = self.states = None
         if external is None:
@@ -34,16 +39,12 @@ class Link:
             return
         # These are reliable, because a stream may send a value only once.
         self.subscriptions.append(
-            node.create_subscription(
-                Float64MultiArray, f"{name}/commands", self._on_array, 1, raw=True
-            )
+            spinner.subscribe(Float64MultiArray, f"{name}/commands", self._on_array, 1)
         )
         try:
             if external.command_topic:
                 self.subscriptions.append(
-                    node.create_subscription(
-                        JointState, external.command_topic, self._on_named, 1, raw=True
-                    )
+                    spinner.subscribe(JointState, external.command_topic, self._on_named, 1)
                 )
             if external.state_topic:
                 self.states = node.create_publisher(JointState, external.state_topic, 10)
@@ -55,6 +56,16 @@ class Link:
             self._node.count_publishers(subscription.topic_name)
             for subscription in self.subscriptions
         )
+
+    def unheard_topics(self) -> list[str]:
+        """Return the reliable topics that have a best-effort publisher, which DDS never matches."""
+        return [
+            subscription.topic_name
+            for subscription in self.subscriptions
+            for publisher in self._node.get_publishers_info_by_topic(subscription.topic_name)
+            if subscription.qos_profile.reliability == ReliabilityPolicy.RELIABLE
+            and publisher.qos_profile.reliability == ReliabilityPolicy.BEST_EFFORT
+        ]
 
     def _on_answer(self, raw: bytes) -> None:
         try:

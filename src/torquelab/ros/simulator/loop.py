@@ -9,6 +9,7 @@ from torquelab.ros.protocol import Request, RequestCodec
 from torquelab.ros.simulator.outputs import Outputs
 from torquelab.ros.simulator.roster import Roster
 from torquelab.ros.spinning import Spinner
+from torquelab.signals import Observation
 from torquelab.simulation.exchange import Exchange
 from torquelab.simulation.pacing import Pacer
 
@@ -19,15 +20,17 @@ _STEP_PATIENCE = 5.0  # s that a requested step waits for the controller
 
 
 class Loop:
+    _measured: tuple[int, Observation]
+
     def __init__(self, node: Node, exchange: Exchange, pacer: Pacer, clock_rate: float) -> None:
         self.exchange, self.pacer = exchange, pacer
         self.simulation = simulation = exchange.simulation
-        self.roster = Roster(node, exchange)
+        self.spinner = Spinner(node)
+        self.roster = Roster(node, self.spinner, exchange)
         self.outputs = Outputs(node, simulation, clock_rate)
         self.outputs.state_copies = [
             link.states for link in self.roster.links.values() if link.states
         ]
-        self.spinner = Spinner(node)
         self.is_paused = False
         self.on_activation: list[Callable[[], None]] = []
         self._codec = RequestCodec(
@@ -35,20 +38,21 @@ class Loop:
         )
         self._activation = self._listeners = 0
         self._request = b""
+        self._measured_stamp = -1
         self._retry_at = self._retry_interval = 0.0
 
     def turn(self) -> None:
         """Take a step if one is due, or else wait a little."""
         self._ask()
         if self.exchange.is_holding and self.pacer.is_unpaced and not self.is_paused:
-            self.spinner.poll()
+            self.spinner.poll(self.roster.active.subscriptions)
         if self.is_paused or self.exchange.is_holding:
             self._while_still()
-            self.spinner.idle(_IDLE_WAIT)
+            self.spinner.spin(_IDLE_WAIT)
             return
         remaining = self.pacer.remaining()
         if remaining > _SLACK:
-            self.spinner.wait(min(remaining - _SLACK, self.spinner.until_service))
+            self.spinner.spin(min(remaining - _SLACK, _IDLE_WAIT))
         elif remaining > 0:
             self.spinner.wait(remaining)
             return
@@ -58,7 +62,7 @@ class Loop:
             self.pacer.note_step(-remaining)
             self._step()
         self.outputs.publish_snapshot_if_due()
-        self.spinner.serve_if_due()
+        self.spinner.serve()
 
     def pause(self) -> None:
         self.is_paused = True
@@ -84,11 +88,16 @@ class Loop:
 
     def publish_state(self) -> None:
         """Publish the current state, unless that is done."""
+        if self.outputs.last_stamp != self.simulation.stamp:
+            self.outputs.publish_state(*self._measure())
+
+    def _measure(self) -> tuple[int, Observation]:
+        """Return the stamp in ns and the observation. The sensors are read once for each state."""
         simulation = self.simulation
-        if self.outputs.last_stamp != simulation.stamp:
-            self.outputs.publish_state(
-                simulation.clock.nanoseconds(simulation.stamp), simulation.observe()
-            )
+        if (stamp := simulation.stamp) != self._measured_stamp:
+            self._measured_stamp = stamp
+            self._measured = simulation.clock.nanoseconds(stamp), simulation.observe()
+        return self._measured
 
     def _step(self) -> None:
         self.publish_state()
@@ -101,7 +110,6 @@ class Loop:
         simulation = self.simulation
         if simulation.activation != self._activation:
             self._activation = simulation.activation
-            self.spinner.focus(self.roster.active.subscriptions)
             self.roster.publish_status()
             for callback in self.on_activation:
                 callback()
@@ -109,14 +117,11 @@ class Loop:
             return
         self._retry_interval = _SLOWEST_RETRY
         if requests := self.roster.active.requests:
-            nanoseconds = simulation.clock.nanoseconds(simulation.stamp)
-            request = Request(
-                self.roster.identity, simulation.activation, nanoseconds, simulation.observe()
-            )
+            request = Request(self.roster.identity, simulation.activation, *self._measure())
             self._request = self._codec.encode(request)
             requests.publish(self._request)
             self._retry_interval = _FIRST_RETRY
-        self._retry_at = self.spinner.note_traffic() + self._retry_interval
+        self._retry_at = monotonic() + self._retry_interval
 
     def _while_still(self) -> None:
         """Ask again now and then, and show the state to whoever has just subscribed."""

@@ -66,7 +66,8 @@ class Simulator:
         serve(self)
         summary = None
         try:
-            summary = self._summary(self._run_to_end())
+            with self.loop.spinner:
+                summary = self._summary(self._run_to_end())
             print(summary_text([summary]), _timing_text(summary), sep="\n", flush=True)
         finally:
             if self._recorder:

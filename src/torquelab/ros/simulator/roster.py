@@ -1,5 +1,7 @@
 """The controllers that the simulator knows, and its watch for a second simulator."""
 
+from functools import partial
+
 from rclpy.node import Node
 from std_msgs.msg import String
 
@@ -8,6 +10,7 @@ from torquelab.errors import InputError
 from torquelab.ros import protocol
 from torquelab.ros.protocol import Announcement, Status
 from torquelab.ros.simulator.link import Link
+from torquelab.ros.spinning import Spinner
 from torquelab.simulation.exchange import Exchange
 from torquelab.simulation.simulation import Timing
 
@@ -15,14 +18,15 @@ from torquelab.simulation.simulation import Timing
 class Roster:
     """The scenario's controllers, and any node from another scenario that announces itself."""
 
-    def __init__(self, node: Node, exchange: Exchange) -> None:
+    def __init__(self, node: Node, spinner: Spinner, exchange: Exchange) -> None:
         self._node, self._exchange, self._simulation = node, exchange, exchange.simulation
+        self._create_link = partial(Link, node, spinner, exchange)
         self.identity = protocol.new_identity()
         self.links: dict[str, Link] = {}
         for name, entry in self._simulation.scenario.controllers.items():
             law = entry.filled()
-            self.links[name] = Link(
-                node, exchange, name, entry.type, law if isinstance(law, External) else None
+            self.links[name] = self._create_link(
+                name, entry.type, law if isinstance(law, External) else None
             )
         self._faults: dict[str, str] = {}
         self._status = node.create_publisher(String, protocol.STATUS_TOPIC, protocol.LATCHED)
@@ -45,6 +49,8 @@ class Roster:
     def why_silent(self) -> str:
         """Say why the active controller has not answered."""
         link = self.active
+        if topics := link.unheard_topics():
+            return f"it publishes {topics[0]} as best effort, which must be reliable"
         if link.publisher_count():
             known = self._exchange.complaint or self._faults.get(link.name)
             hint = (
@@ -81,5 +87,5 @@ class Roster:
             news.name, Timing(news.rate and min(news.rate, simulation.clock.rate), news.delay)
         )
         if news.name not in self.links:
-            self.links[news.name] = Link(self._node, self._exchange, news.name, news.type, None)
+            self.links[news.name] = self._create_link(news.name, news.type, None)
             self._node.get_logger().info(f"controller '{news.name}' has joined")
