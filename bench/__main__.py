@@ -8,7 +8,17 @@ import sys
 from torquelab.process import use_one_blas_thread
 from torquelab.ros.discovery import discovery_environment
 
-BENCHMARKS = ("engines", "accuracy", "scaling", "startup", "sweeps", "wire", "real_time", "pushes")
+BENCHMARKS = (
+    "engines",
+    "accuracy",
+    "scaling",
+    "startup",
+    "sweeps",
+    "wire",
+    "real_time",
+    "free_mode",
+    "pushes",
+)
 
 if __name__ == "__main__":
     use_one_blas_thread()

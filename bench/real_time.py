@@ -1,4 +1,4 @@
-"""A minute at 1 kHz in real time, over ROS."""
+"""A minute at 1 kHz in lockstep, launched and recording."""
 
 import json
 import os
@@ -8,25 +8,11 @@ import time
 from pathlib import Path
 
 import launch_ros  # noqa: F401  (so that the benchmark says what it lacks)
+from host import stolen_seconds
 
-from nodes import node, run_pair
-from torquelab.simulation.pacing import LATE
+from nodes import node
 
 SECONDS = 60
-
-
-def stolen_seconds():
-    """Return the CPU time that a virtual machine's host has withheld. It makes ticks late."""
-    return int(Path("/proc/stat").read_text().split()[8]) / os.sysconf("SC_CLK_TCK")
-
-
-def bare_loop_late_percent():
-    start, late = time.monotonic(), 0
-    for tick in range(1, 1000 * SECONDS + 1):
-        deadline = start + tick / 1000
-        time.sleep(max(deadline - time.monotonic(), 0))
-        late += time.monotonic() - deadline > LATE / 1000
-    return late / (10 * SECONDS)
 
 
 def launched(scenario, folder):
@@ -72,22 +58,6 @@ def standby_percent():
 def measure():
     with tempfile.TemporaryDirectory() as folder:
         for scenario in ("ur5e_sine", "humanoid_stand", "humanoid_push"):
-            yield (
-                f"launch {scenario}, lockstep, recording: "
-                f"{launched(scenario, f'{folder}/{scenario}')}"
-            )
+            before, result = stolen_seconds(), launched(scenario, f"{folder}/{scenario}")
+            yield f"{scenario}: {result}; {stolen_seconds() - before:.1f} s stolen"
     yield f"a controller on standby: {standby_percent():.1f}% of a core"
-    before = stolen_seconds()
-    yield (
-        f"a bare loop that sleeps: {bare_loop_late_percent():.2f}% of ticks late by over "
-        f"{LATE} ms, {stolen_seconds() - before:.1f} s stolen"
-    )
-    for scenario in ("ur5e_sine", "humanoid_stand"):
-        before = stolen_seconds()
-        run = run_pair(scenario, "pd", [f"duration={SECONDS}"], mode="free")
-        yield (
-            f"free mode, {scenario}: real-time factor {run['factor']:.4f}, "
-            f"{100 * run['late'] / run['steps']:.2f}% late, "
-            f"{100 * run['missed'] / run['steps']:.2f}% of commands missed, mean latency "
-            f"{run['latency']:.0f} µs, {stolen_seconds() - before:.1f} s stolen"
-        )

@@ -8,6 +8,7 @@ is answered, and a controller repeats its answer, which is quicker than DDS's ow
 import json
 import time
 from dataclasses import asdict, dataclass
+from itertools import accumulate, pairwise
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -29,8 +30,14 @@ LATEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 ALL_LATCHED = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
+
+def _slices(*sizes: int) -> list[slice]:
+    """np.split takes ten times as long as these do."""
+    return [slice(*ends) for ends in pairwise(accumulate(sizes, initial=0))]
+
+
+_BASE_PARTS, _IMU_PARTS = _slices(3, 4, 3, 3), _slices(4, 3, 3)
 _HEADER = 5  # doubles at the start of a request
-_BASE_PARTS, _IMU_PARTS = (3, 7, 10), (4, 7)
 
 
 def new_identity() -> int:
@@ -112,7 +119,7 @@ class RequestCodec:
             6 * len(self._links),
         ]
         self._size = sum(sizes)
-        self._splits = np.cumsum(sizes)[3:-1] - sum(sizes[:3])
+        self._readings_parts = _slices(*sizes[3:])
         self._template = Template(
             serialize,
             "std_msgs/msg/Float64MultiArray",
@@ -156,11 +163,11 @@ class RequestCodec:
         )
 
     def _readings(self, data: Array) -> Readings:
-        effort, base, imu, wrenches = np.split(data, self._splits)
+        effort, base, imu, wrenches = (data[part] for part in self._readings_parts)
         rows = wrenches.reshape(-1, 6)
         return Readings(
             effort.copy(),
-            Base(*map(np.copy, np.split(base, _BASE_PARTS))) if len(base) else None,
-            Imu(*map(np.copy, np.split(imu, _IMU_PARTS))) if len(imu) else None,
+            Base(*(base[part].copy() for part in _BASE_PARTS)) if len(base) else None,
+            Imu(*(imu[part].copy() for part in _IMU_PARTS)) if len(imu) else None,
             {self._links[index]: rows[index].copy() for index in np.flatnonzero(rows.any(axis=1))},
         )
