@@ -46,7 +46,6 @@ class Constraints {
         v_(parents.size()),
         free_(v_),
         next_(v_),
-        twists_(v_.size()),
         free_twists_(v_.size()),
         joint_anchors_(v_),
         solver_(parents, columns, std::move(coupling)),
@@ -174,7 +173,7 @@ class Constraints {
     solver_.contacts.clear();
     sources_.clear();
     if (patches_.empty()) return false;
-    solver_.find_twists(v_, twists_);
+    solver_.find_twists(v_, solver_.twists);
     solver_.find_twists(free_, free_twists_);
     bool acts = false;
     for (const Patch& patch : patches_) {
@@ -201,15 +200,16 @@ class Constraints {
     const Vec3 along = cross(across, n);
     const Vec6 normal = force_at(touch.point, n);
     // Scaling the axes by their coefficients makes the elliptic cone a round one.
-    Contact contact{patch.dof,
-                    normal,
-                    {force_at(touch.point, along), force_at(touch.point, across),
-                     vec6({}, surface.torsional * n), vec6({}, surface.rolling * along),
-                     vec6({}, surface.rolling * across)},
-                    surface.sliding,
-                    {surface.softness.least_velocity(touch.gap, dot(normal, twists_[patch.dof])),
-                     surface.softness.firmness(total_mass_)},
-                    {surface.friction_axes, 0, total_mass_ / contact_friction_give}};
+    Contact contact{
+        patch.dof,
+        normal,
+        {force_at(touch.point, along), force_at(touch.point, across),
+         vec6({}, surface.torsional * n), vec6({}, surface.rolling * along),
+         vec6({}, surface.rolling * across)},
+        surface.sliding,
+        {surface.softness.least_velocity(touch.gap, dot(normal, solver_.twists[patch.dof])),
+         surface.softness.firmness(total_mass_)},
+        {surface.friction_axes, 0, total_mass_ / contact_friction_give}};
     if (memory.generation == generation_ && surface.friction_axes > 0) {
       contact.friction.bound = surface.sliding * memory.impulse;
       contact.friction.anchor = memory.friction;
@@ -239,17 +239,16 @@ class Constraints {
   void write_report(const Convergence& convergence, double* report) {
     const double rate = 1 / step;
     double load = 0, loaded_slip = 0;
-    if (!sources_.empty()) solver_.find_twists(next_, twists_);
     for (std::size_t i = 0; i < sources_.size(); ++i) {
       const Contact& contact = solver_.contacts[i];
       if (contact.impulse == 0) continue;
       const Patch& patch = *sources_[i].patch;
-      const Vec6 impulse = contact.wrench();
+      const Vec6 impulse = contact.wrench;
       const Vec3 origin = patch.body.now() * patch.link_origin;
       const Vec6 about_link =
           vec6(linear(impulse), angular(impulse) - cross(origin, linear(impulse)));
       for (int k = 0; k < 6; ++k) report[figure_count + 6 * patch.link + k] += about_link[k] * rate;
-      const Vec3 velocity = velocity_at(sources_[i].point, twists_[contact.dof]);
+      const Vec3 velocity = velocity_at(sources_[i].point, solver_.twists[contact.dof]);
       load += contact.impulse;
       loaded_slip += contact.impulse * norm(cross(linear(contact.normal), velocity));
     }
@@ -261,7 +260,7 @@ class Constraints {
   }
 
   Vector v_, free_, next_;
-  std::vector<Vec6> twists_, free_twists_;
+  std::vector<Vec6> free_twists_;
   Vector joint_anchors_;
   Solver solver_;
   const double total_mass_;

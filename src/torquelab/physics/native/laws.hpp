@@ -65,7 +65,7 @@ struct Friction {
     }
     scale = 1;
     if (squared <= bound * bound && bound > 0) return;
-    scale = bound > 0 ? bound / std::sqrt(squared) : 0;
+    scale = bound > 0 ? bound / (Size == 1 ? std::abs(impulse[0]) : std::sqrt(squared)) : 0;
     for (double& part : impulse) part *= scale;
   }
 

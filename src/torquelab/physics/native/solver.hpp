@@ -22,12 +22,34 @@ struct Contact {
   Push push;
   Friction<5> friction;
   double impulse = 0;
+  Vec6 wrench{};  // of the normal and friction impulses together
 
-  Vec6 wrench() const {
+  void respond(const Vec6& twist) {
+    impulse = push.impulse(dot(normal, twist));
+    Friction<5>::Values velocity{};
+    if (friction.bound > 0)
+      for (int i = 0; i < friction.axes; ++i) velocity[i] = dot(friction_axes[i], twist);
+    friction.respond(velocity);
     Vec6 sum{};
     add_scaled(sum, impulse, normal);
     for (int i = 0; i < friction.axes; ++i) add_scaled(sum, friction.impulse[i], friction_axes[i]);
-    return sum;
+    wrench = sum;
+  }
+
+  // Adds how the wrench falls with the body's twist.
+  void add_stiffness(Mat6& total) const {
+    Mat6 sum = total;  // a copy stays in registers
+    if (impulse > 0) add_outer(sum, push.firmness, normal);
+    const double firmness = friction.firmness * friction.scale;
+    const int axes = friction.bound > 0 ? friction.axes : 0;
+    for (int i = 0; i < axes; ++i) add_outer(sum, firmness, friction_axes[i]);
+    if (axes > 0 && friction.scale < 1) {  // nothing resists along the direction of sliding
+      Vec6 sliding{};
+      for (int i = 0; i < axes; ++i)
+        add_scaled(sliding, friction.impulse[i] / friction.bound, friction_axes[i]);
+      add_outer(sum, -firmness, sliding);
+    }
+    total = sum;
   }
 };
 
@@ -58,16 +80,17 @@ class Solver {
  public:
   Solver(std::vector<int> parents, const Vec6* columns, Coupling coupling)
       : mass(parents),
+        twists(parents.size()),
         parents_(std::move(parents)),
         columns_(columns),
         size_(parents_.size()),
         coupling_(std::move(coupling)),
         hessian_(mass),
+        mobilities_(size_),
         gradient_(size_),
         direction_(size_),
         momentum_(size_),
         momentum_slope_(size_),
-        twists_(size_),
         twist_slopes_(size_),
         wrenches_(size_),
         stiffnesses_(size_),
@@ -83,22 +106,26 @@ class Solver {
   }
 
   TreeMatrix mass;
+  std::vector<Vec6> twists;  // of the bodies under v, if there are contacts
   std::vector<Contact> contacts;
   std::vector<Stop> stops;
   std::vector<JointFriction> joint_frictions;
 
-  void find_twists(const Vector& v, std::vector<Vec6>& twists) const {
+  void find_twists(const Vector& v, std::vector<Vec6>& found) const {
     for (int dof = 0; dof < size_; ++dof) {
-      twists[dof] = parents_[dof] < 0 ? Vec6{} : twists[parents_[dof]];
-      add_scaled(twists[dof], v[dof], columns_[dof]);
+      Vec6 twist = parents_[dof] < 0 ? Vec6{} : found[parents_[dof]];
+      add_scaled(twist, v[dof], columns_[dof]);
+      found[dof] = twist;
     }
   }
 
-  // `v` comes in as the first guess.
+  // `v` comes in as the first guess, and `twists` with it.
   Convergence solve(const Vector& free, Vector& v, double total_mass, int most, double tolerance) {
-    for (int dof = 0; dof < size_; ++dof) direction_[dof] = v[dof] - free[dof];
+    for (int dof = 0; dof < size_; ++dof) {
+      direction_[dof] = v[dof] - free[dof];
+      mobilities_[dof] = mass.diagonal(dof) > 0 ? 1 / mass.diagonal(dof) : 0;
+    }
     mass.multiply(direction_, momentum_);
-    if (!contacts.empty()) find_twists(v, twists_);
     respond(v, 0);
     find_gradient();
     FrictionError previous{INFINITY, INFINITY};
@@ -134,16 +161,10 @@ class Solver {
   double respond(const Vector& v, double step) {
     double power = 0;
     for (Contact& contact : contacts) {
-      Vec6 twist = twists_[contact.dof];
+      Vec6 twist = twists[contact.dof];
       if (step != 0) add_scaled(twist, step, twist_slopes_[contact.dof]);
-      contact.impulse = contact.push.impulse(dot(contact.normal, twist));
-      Friction<5>::Values velocity{};
-      if (contact.friction.bound > 0)
-        for (int i = 0; i < contact.friction.axes; ++i)
-          velocity[i] = dot(contact.friction_axes[i], twist);
-      contact.friction.respond(velocity);
-      if (step != 0 && is_active(contact))
-        power += dot(contact.wrench(), twist_slopes_[contact.dof]);
+      contact.respond(twist);
+      if (step != 0) power += dot(contact.wrench, twist_slopes_[contact.dof]);
     }
     const auto velocity = [&](int dof) { return v[dof] + step * direction_[dof]; };
     for (Stop& stop : stops) {
@@ -166,8 +187,7 @@ class Solver {
     for (const auto& [dof, friction] : joint_frictions) gradient_[dof] -= friction.impulse[0];
     if (!contacts.empty()) {
       std::fill(wrenches_.begin(), wrenches_.end(), Vec6{});
-      for (const Contact& contact : contacts)
-        if (is_active(contact)) add_scaled(wrenches_[contact.dof], 1, contact.wrench());
+      for (const Contact& contact : contacts) add_scaled(wrenches_[contact.dof], 1, contact.wrench);
       for (int dof = size_ - 1; dof >= 0; --dof) {
         gradient_[dof] -= dot(columns_[dof], wrenches_[dof]);
         if (parents_[dof] >= 0) add_scaled(wrenches_[parents_[dof]], 1, wrenches_[dof]);
@@ -178,8 +198,7 @@ class Solver {
       folded_[coupling_.leaders[dof]] += coupling_.scales[dof] * gradient_[dof];
     double largest = 0;
     for (int dof = 0; dof < size_; ++dof)
-      if (mass.diagonal(dof) > 0)
-        largest = std::max(largest, std::abs(folded_[coupling_.leaders[dof]]) / mass.diagonal(dof));
+      largest = std::max(largest, std::abs(folded_[coupling_.leaders[dof]]) * mobilities_[dof]);
     return largest;
   }
 
@@ -206,17 +225,7 @@ class Solver {
       return stiffnesses_[dof];
     };
     for (const Contact& contact : contacts) {
-      if (contact.impulse > 0)
-        add_outer(stiffness_of(contact.dof), contact.push.firmness, contact.normal);
-      const Friction<5>& friction = contact.friction;
-      if (friction.bound == 0) continue;
-      const double firmness = friction.firmness * friction.scale;
-      Vec6 sliding{};
-      for (int i = 0; i < friction.axes; ++i) {
-        add_outer(stiffness_of(contact.dof), firmness, contact.friction_axes[i]);
-        add_scaled(sliding, friction.impulse[i] / friction.bound, contact.friction_axes[i]);
-      }
-      if (friction.scale < 1) add_outer(stiffness_of(contact.dof), -firmness, sliding);
+      if (is_active(contact)) contact.add_stiffness(stiffness_of(contact.dof));
     }
     for (int dof = size_ - 1; dof >= 0; --dof) {
       if (!is_loaded_[dof]) continue;
@@ -269,7 +278,7 @@ class Solver {
     for (int dof = 0; dof < size_; ++dof) {
       v[dof] += step * direction_[dof];
       momentum_[dof] += step * momentum_slope_[dof];
-      if (!contacts.empty()) add_scaled(twists_[dof], step, twist_slopes_[dof]);
+      if (!contacts.empty()) add_scaled(twists[dof], step, twist_slopes_[dof]);
     }
   }
 
@@ -309,8 +318,8 @@ class Solver {
   const Coupling coupling_;
   TreeMatrix hessian_;
   std::optional<TreeMatrix> coupled_;
-  Vector gradient_, folded_, direction_, momentum_, momentum_slope_;
-  std::vector<Vec6> twists_, twist_slopes_, wrenches_;
+  Vector mobilities_, gradient_, folded_, direction_, momentum_, momentum_slope_;
+  std::vector<Vec6> twist_slopes_, wrenches_;
   std::vector<Mat6> stiffnesses_;
   std::vector<char> is_loaded_;
 };
