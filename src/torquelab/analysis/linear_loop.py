@@ -42,6 +42,7 @@ class LinearPlant:
     def __init__(self, scenario: Scenario, target: Array) -> None:
         self.scenario, self.target = scenario, target
         self.robot = robot = Robot(_unconstrained(scenario.robot))
+        robot.data = scenario.robot.data  # the same tree, and gigabytes if it is a long one
         self._plant = Plant(
             robot,
             scenario.options.physics,
