@@ -83,7 +83,7 @@ class Coordinates:
         q = np.zeros(self._nq)
         q[self.slots] = unrolled
         for in_q, in_v in self._balls:
-            q[in_q] = pin.Quaternion(pin.exp3(unrolled[in_v])).coeffs()
+            q[in_q] = pin.exp3_quat(unrolled[in_v])
         if base:
             q[:7] = np.concatenate((base.position, base.quaternion))
         return q

@@ -12,6 +12,7 @@ import pinocchio as pin
 from torquelab.signals import Array
 
 WORLD = "world"
+_ORIGIN = np.zeros(3)
 MOST_JOINTS = 600
 
 Color = tuple[float, float, float, float]
@@ -156,7 +157,8 @@ def motion(joint: Joint, position: float) -> pin.SE3:
 
 def quaternion_of(rotation: Array) -> Array:
     """Return x, y, z, w with w >= 0."""
-    coefficients: Array = pin.Quaternion(rotation).coeffs().copy()
+    # Not pin.Quaternion(rotation), which never frees its copy of the matrix.
+    coefficients: Array = pin.SE3ToXYZQUAT(pin.SE3(rotation, _ORIGIN))[3:]
     return coefficients if coefficients[3] >= 0 else -coefficients
 
 

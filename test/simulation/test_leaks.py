@@ -1,0 +1,49 @@
+"""A long run must not grow. This counts what malloc has handed out, C++ libraries included."""
+
+import ctypes
+import gc
+from pathlib import Path
+
+import pytest
+
+from support import scenario_of
+from torquelab import run
+from torquelab.recording.folder import RunFiles, claim_folder
+from torquelab.recording.portable_store import PortableStore
+
+LIBC = ctypes.CDLL(None)
+
+
+class MallocInfo(ctypes.Structure):
+    _fields_ = (
+        ("before", ctypes.c_size_t * 7),
+        ("in_use", ctypes.c_size_t),
+        ("after", ctypes.c_size_t * 2),
+    )
+
+
+class Discarding(PortableStore):
+    """A bag's writer fills and empties a buffer, which would hide a small leak."""
+
+    def write(self, *_):
+        pass
+
+
+@pytest.mark.skipif(not hasattr(LIBC, "mallinfo2"), reason="needs glibc")
+@pytest.mark.parametrize(
+    "name",
+    ["humanoid_push", "humanoid_terrain", "ur5e_impedance", "ur5e_swap", "pendulum_swing_up"],
+)
+def test_no_step_of_physics_sensors_law_or_recording_keeps_memory(name):
+    LIBC.mallinfo2.restype = MallocInfo
+    scenario = scenario_of(name, "events=[]", "duration=3")
+    scenario = scenario.with_value("active", list(scenario.controllers)[-1])
+    folder, in_use = claim_folder(Path("run")), []
+
+    def note(_):
+        gc.collect()
+        in_use.append(LIBC.mallinfo2().in_use)
+
+    run(scenario, [note], files=RunFiles(scenario, folder, folder / "bag", Discarding))
+    growth = min(in_use[8:]) - max(in_use[2:4])  # over at least 1,250 steps
+    assert growth < 1250 * 16  # one of malloc's smallest blocks a step would be twice this
