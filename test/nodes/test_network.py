@@ -52,7 +52,7 @@ def hosts():
             subprocess.run(["ip", "netns", "delete", name], check=False)
 
 
-def test_another_host_sees_nothing_by_default_and_with_network_survives_packet_loss(lab, hosts):
+def test_another_host_sees_nothing_by_default_and_with_network_survives_packet_loss(hosts, lab):
     here, there = hosts
     lab.plan(*RUN, network=True)
     lab.start("pd_gravity", there)
