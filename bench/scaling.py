@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from itertools import product
 from pathlib import Path
 
 
@@ -48,13 +49,13 @@ def measure():
                 f"chain of {joints}: {step:.1f} µs a step, {step / joints:.2f} a joint, "
                 f"{memory:.0f} MB"
             )
-        for duration in (30, 300):
-            arguments = ["ur5e_sine", "--set", f"duration={duration}"]
+        for scenario, duration in product(("ur5e_sine", "humanoid_stand"), (30, 300)):
+            arguments = [scenario, "--set", f"duration={duration}"]
             plain, with_files = (
                 run(*arguments)[1],
-                run(*arguments, "--out", f"{folder}/{duration}")[1],
+                run(*arguments, "--out", f"{folder}/{scenario}{duration}")[1],
             )
             yield (
-                f"ur5e_sine for {duration} s: {plain:.0f} MB, or {with_files:.0f} MB with its "
+                f"{scenario} for {duration} s: {plain:.0f} MB, or {with_files:.0f} MB with its "
                 "files and report"
             )

@@ -1,5 +1,6 @@
 """An executor that is quick on a few subscriptions. The only use of rclpy's private API."""
 
+import warnings
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from time import monotonic
@@ -48,6 +49,8 @@ class Spinner:
         self._is_closed = True
         self._executor.wake()
         self._lookout.shutdown()
+        # A message that came at the very end is dropped, which is no fault.
+        warnings.filterwarnings("ignore", "coroutine 'Executor.* was never awaited")
 
     def subscribe(
         self, kind: type, topic: str, callback: Callable[[bytes], None], qos: QoSProfile | int
