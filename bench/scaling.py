@@ -1,12 +1,21 @@
 """Time against the number of joints, and memory against duration."""
 
 import json
-import os
+import re
 import subprocess
 import sys
 import tempfile
 from itertools import product
 from pathlib import Path
+
+# The command reports its own peak, because a child's ru_maxrss starts from its parent's.
+MEASURED = """
+import sys
+from torquelab.cli.main import main
+status = main()
+print(open("/proc/self/status").read(), file=sys.stderr)
+sys.exit(status)
+"""
 
 
 def chain(joints):
@@ -26,13 +35,13 @@ def chain(joints):
 
 def run(*arguments):
     """Return the summary, and the peak memory in MB."""
-    process = subprocess.Popen(
-        [sys.executable, "-m", "torquelab", "run", "--json", *arguments],
-        stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
+    process = subprocess.run(
+        [sys.executable, "-c", MEASURED, "run", "--json", *arguments],
+        capture_output=True,
+        text=True,
+        check=True,
     )
-    summary = json.load(process.stdout)
-    return summary, os.wait4(process.pid, 0)[2].ru_maxrss / 1000
+    return json.loads(process.stdout), int(re.search(r"VmHWM:\s*(\d+)", process.stderr)[1]) / 1000
 
 
 def measure():

@@ -51,7 +51,7 @@ class Robot:
     @cached_property
     def data(self) -> pin.Data:
         """Pinocchio's scratch space. Its size is cubic in the joints, so a Robot has just one."""
-        return self.model.createData()
+        return pin.Data(self.model)  # createData() would copy it, and need twice the memory
 
     @cached_property
     def patches(self) -> dict[str, list[tuple[Shape, Patch]]]:
