@@ -1,5 +1,6 @@
 """The timing rules, each against a direct statement of the rule."""
 
+import copy
 import math
 import random
 from fractions import Fraction
@@ -204,7 +205,7 @@ def test_an_observation_and_a_state_stay_of_their_instant_while_steps_go_on():
     simulation = Simulation(two_constants())
     simulation.submit(effort_of(3))
     simulation.advance()
-    seen, state = simulation.observe(), simulation.state
+    seen, state = copy.deepcopy(simulation.observe()), simulation.state
     speed = float(state.v[0])
     simulation.submit(effort_of(5))
     simulation.advance()

@@ -53,7 +53,8 @@ class Sensors:
             q, v = self._coordinates.positions(state.q), self._coordinates.velocities(state.v)
         if self._encoders_are_noisy:
             q, v = self._noisy("position", step, q), self._noisy("velocity", step, v)
-        return Observation(time, q, v, partial(self._read, self._plant.row, step))
+        row = self._plant.row
+        return Observation(time, q, v, lambda: self._read(row, step))
 
     def _deviation(self, kind: str, given: float | list[float] | dict[str, float] | None) -> Array:
         from_file = self._robot.description.noise.get(kind, 0.0)

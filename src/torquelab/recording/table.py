@@ -46,6 +46,7 @@ class TableWriter:
     def _columns(self, block: Block) -> dict[str, Array]:
         scenario, robot = self._scenario, self._scenario.robot
         rows = np.arange(len(block))
+        q, v, _, _, effort, report = block.states
         columns: dict[str, Array] = {"time": (block.first_stamp + rows) / scenario.clock.rate}
 
         def add(subject: str, parts: Iterable[str], values: Array) -> None:
@@ -53,16 +54,14 @@ class TableWriter:
 
         targets = scenario.reference.positions((block.first_step + rows) / scenario.clock.rate)
         measures = (
-            robot.coordinates.positions(block.states.q),
-            robot.coordinates.velocities(block.states.v),
-            block.states.effort,
+            robot.coordinates.positions(q),
+            robot.coordinates.velocities(v),
+            effort,
             targets,
         )
         for joint, values in zip(robot.joints, np.stack(measures).T, strict=True):
             add(joint, ("position", "velocity", "effort", "reference"), values)
-        states = [
-            Dynamics(robot, q, v) for q, v in zip(block.states.q, block.states.v, strict=True)
-        ]
+        states = [Dynamics(robot, *state) for state in zip(q, v, strict=True)]
         poses = [state.poses(scenario.frames) for state in states]
         for frame in scenario.frames:
             add(
@@ -74,15 +73,11 @@ class TableWriter:
             add(
                 "base",
                 (*_POSE, "vx", "vy", "vz", "wx", "wy", "wz"),
-                np.hstack((block.states.q[:, :7], block.states.v[:, :6])),
+                np.hstack((q[:, :7], v[:, :6])),
             )
         for index, link in enumerate(robot.patches):
             first = len(Figure) + 6 * index
-            add(link, ("force_x", "force_y", "force_z"), block.states.report[:, first : first + 3])
-        add(
-            "solver",
-            (figure.name.lower() for figure in Figure),
-            block.states.report[:, : len(Figure)],
-        )
+            add(link, ("force_x", "force_y", "force_z"), report[:, first : first + 3])
+        add("solver", (figure.name.lower() for figure in Figure), report[:, : len(Figure)])
         columns["energy"] = np.array([state.energy for state in states])
         return columns
