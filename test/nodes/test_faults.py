@@ -177,6 +177,44 @@ def test_a_second_node_of_one_name_changes_nothing(lab):
     assert simulator.state_hash == simulate(*run).summary["state_hash"]
 
 
+def test_a_second_simulator_leaves_the_controller_of_a_paused_one_as_it_was(lab):
+    from rclpy.qos import qos_profile_sensor_data
+    from std_msgs.msg import Float64MultiArray
+
+    run = (*BALANCE, "duration=2", "controllers.pd.ki=50")
+    lab.plan(*run, real_time_factor=0.025)
+    simulator = lab.start("simulator")
+    lab.start("pd")
+    lab.until_time(0.01)
+    assert lab.trigger("pause").success
+    lab.spin_for(1.5)
+    requests = lab.listen(Float64MultiArray, "pd/observation", qos_profile_sensor_data)
+    simulator.signal(signal.SIGSTOP)  # so that the second one asks before it hears of the first
+    twin = lab.start("simulator", overrides=["initial.q=[3]"])
+    lab.until(lambda: requests, "the second simulator's request")
+    lab.spin_for(1)
+    simulator.signal(signal.SIGCONT)
+    assert lab.exit_status(twin) == 2
+    assert lab.set("simulator", "real_time_factor", 0).successful
+    assert lab.trigger("resume").success
+    assert lab.exit_status(simulator) == 0
+    assert simulator.state_hash == simulate(*run).summary["state_hash"]
+
+
+@pytest.mark.parametrize("end", [signal.SIGINT, signal.SIGKILL])
+def test_a_controller_outlives_its_simulator_and_serves_the_next_afresh(lab, end):
+    run = (*BALANCE, "duration=1", "controllers.pd.ki=50")
+    lab.plan(*run)
+    first = lab.start("simulator", real_time_factor=0.025)
+    lab.start("pd")
+    lab.until_time(0.01)
+    first.signal(end)
+    lab.exit_status(first)
+    second = lab.start("simulator")
+    assert lab.exit_status(second) == 0
+    assert second.state_hash == simulate(*run).summary["state_hash"]
+
+
 def test_two_namespaces_run_apart_and_a_stuck_subscriber_stalls_neither(lab):
     from rclpy.qos import HistoryPolicy, QoSProfile
     from sensor_msgs.msg import JointState

@@ -21,7 +21,9 @@ from torquelab.ros.spinning import Spinner
 from torquelab.simulation.host import Host
 
 _IDLE_WAIT = 0.2  # s
-_SIMULATOR_PATIENCE = 1.0  # s of silence before it serves another simulator
+# The seconds for which a newer simulator alone must ask before it is served: if the last one has
+# left the graph, and if it has not, being paused, stalled or killed.
+_PATIENCE_ALONE, _PATIENCE_IN_COMPANY = 0.5, 10.0
 
 
 class Controller:
@@ -39,7 +41,8 @@ class Controller:
         self.host = Host(scenario.controllers[self.name])
         self.request: Request | None = None  # the last one answered
         self.watchers: list[Callable[[], None]] = []  # called after each answer, and on any switch
-        self._answer, self._fault, self._heard = b"", "", 0.0
+        self._answer, self._fault = b"", ""
+        self._newcomers: dict[tuple[int, bool], float] = {}  # when each first asked, alone or not
         self._status = Status(0, 0, "")
         has_imu = scenario.create_sensors(scenario.create_plant()).imu_frame is not None
         self._codec = RequestCodec(scenario.robot, has_imu)
@@ -68,20 +71,22 @@ class Controller:
 
     def run(self, stopping: threading.Event) -> int:
         spinner, topic = Spinner(self.node), protocol.request_topic(self.name)
-        spinner.subscribe(Float64MultiArray, topic, self._on_request, protocol.LATEST)
+        self._requests = spinner.subscribe(
+            Float64MultiArray, topic, self._on_request, protocol.LATEST
+        )
         with spinner:
             while not stopping.is_set():
                 spinner.spin(_IDLE_WAIT)
         return 0
 
     def _on_request(self, raw: bytes) -> None:
-        request, last, now = self._codec.decode(raw), self.request, monotonic()
+        request, last = self._codec.decode(raw), self.request
         if request is None:
             self._set_fault("it was started for another robot, or with other sensors or ground")
             return
-        if last and request.simulator != last.simulator and now - self._heard < _SIMULATOR_PATIENCE:
+        if last and request.simulator > last.simulator and not self._admits(request.simulator):
             return
-        self._heard = now
+        self._newcomers.clear()
         if last and request.simulator == last.simulator and request.serial <= last.serial:
             # The answer was lost or is slow, and the law must not run twice for one state.
             if request.serial == last.serial:
@@ -98,6 +103,13 @@ class Controller:
         self._set_fault("")
         for callback in self.watchers:
             callback()
+
+    def _admits(self, newcomer: int) -> bool:
+        """A second simulator soon gives up, and serving it would cost the law its state."""
+        now = monotonic()
+        is_alone = self.node.count_publishers(self._requests.topic_name) == 1
+        patience = _PATIENCE_ALONE if is_alone else _PATIENCE_IN_COMPANY
+        return now - self._newcomers.setdefault((newcomer, is_alone), now) >= patience
 
     def _on_status(self, message: String) -> None:
         self._status = Status.decode(message)
