@@ -1,5 +1,6 @@
 """The executables: each starts one node, and ends without a traceback."""
 
+import faulthandler
 import gc
 import importlib
 import os
@@ -12,6 +13,7 @@ from torquelab.process import use_one_blas_thread
 from torquelab.ros.discovery import NETWORK_FLAG, discovery_environment
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM)
+_MOST_TEARDOWN = 10  # s
 
 
 def simulator() -> int:
@@ -58,6 +60,8 @@ def run_node(name: str) -> int:
     finally:
         for number in _SIGNALS:
             signal.signal(number, signal.SIG_IGN)
+        # DDS can hang while it leaves the network, holding the GIL. All files are closed by now.
+        faulthandler.dump_traceback_later(_MOST_TEARDOWN, exit=True)
         gc.unfreeze()
         node.destroy_node()
         rclpy.shutdown()
