@@ -96,6 +96,7 @@ def test_an_exception_holds_time_and_names_its_line_until_another_is_chosen(lab)
 def test_a_diverging_run_publishes_no_nan_and_keeps_its_bag(lab):
     lab.plan("pendulum_balance", control_rate=20, record="bag")
     states, simulator = lab.states(), lab.start("simulator")
+    lab.until(lambda: states)  # or the whole run may be over before this process is discovered
     lab.start("pd")
     assert lab.exit_status(simulator) == 1
     assert (
