@@ -4,8 +4,6 @@ import enum
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-import numpy as np
-
 from torquelab.robot.robot import Robot
 from torquelab.signals import Array
 
@@ -31,15 +29,20 @@ class State(NamedTuple):
     report: Array  # of the constraint solve: see Figure
 
 
+def slices(*sizes: int) -> list[slice]:
+    """Return where consecutive parts of a row are. Slicing is far quicker than np.split."""
+    return [slice(*ends) for ends in pairwise(accumulate(sizes, initial=0))]
+
+
 class Layout:
     """Where each part of a State is in its row."""
 
     def __init__(self, robot: Robot) -> None:
         model, joints = robot.model, len(robot.joints)
         report = len(Figure) + 6 * len(robot.patches)
-        ends = list(accumulate((model.nq, model.nv, model.nv, joints, joints, report), initial=0))
-        self.width = ends[-1]
-        self._parts = [np.s_[..., start:end] for start, end in pairwise(ends)]
+        sizes = model.nq, model.nv, model.nv, joints, joints, report
+        self.width = sum(sizes)
+        self._parts = [(..., part) for part in slices(*sizes)]
 
     def views(self, rows: Array) -> State:
         """Return the parts of one row, or the columns of many. Nothing is copied."""

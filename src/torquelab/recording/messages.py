@@ -58,17 +58,17 @@ class Template:
     ) -> None:
         """`fields` takes an array of each size, in the order in which the message holds them."""
         marks = [np.pi * 1e6 * (run + 1) + np.arange(size) for run, size in enumerate(sizes)]
-        rest = serialize(kind, fields(*marks))
+        whole = serialize(kind, fields(*marks))
         # Where each run is. The last need not end the message: rclpy may leave spare bytes there.
-        self.starts = [rest.index(mark.tobytes()) for mark in marks]
-        self._pieces: list[Any] = [rest[:STAMP_START], b""]
+        self.starts: list[int] = []
+        self._pieces: list[Any] = [whole[:STAMP_START], b""]
         self._stamped = stamped
-        rest = rest[STAMP_END if stamped else STAMP_START :]
+        end = STAMP_END if stamped else STAMP_START
         for mark in marks:
-            start = rest.index(mark.tobytes())
-            self._pieces += [rest[:start], b""]
-            rest = rest[start + mark.nbytes :]
-        self._pieces.append(rest)
+            self.starts.append(whole.index(mark.tobytes(), end))
+            self._pieces += [whole[end : self.starts[-1]], b""]
+            end = self.starts[-1] + mark.nbytes
+        self._pieces.append(whole[end:])
 
     def encode(self, nanoseconds: int, *runs: Array) -> bytes:
         pieces = self._pieces

@@ -8,7 +8,6 @@ is answered, and a controller repeats its answer, which is quicker than DDS's ow
 import json
 import time
 from dataclasses import asdict, dataclass
-from itertools import accumulate, pairwise
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -16,6 +15,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from std_msgs.msg import String
 
 from torquelab.physics.motion import Push
+from torquelab.physics.state import slices
 from torquelab.recording.messages import Template
 from torquelab.recording.scene import Snapshot
 from torquelab.robot.robot import Robot
@@ -30,13 +30,7 @@ LATEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 ALL_LATCHED = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
-
-def _slices(*sizes: int) -> list[slice]:
-    """np.split takes ten times as long as these do."""
-    return [slice(*ends) for ends in pairwise(accumulate(sizes, initial=0))]
-
-
-_BASE_PARTS, _IMU_PARTS = _slices(3, 4, 3, 3), _slices(4, 3, 3)
+_BASE_PARTS, _IMU_PARTS = slices(3, 4, 3, 3), slices(4, 3, 3)
 _HEADER = 5  # doubles at the start of a request
 
 
@@ -119,7 +113,7 @@ class RequestCodec:
             6 * len(self._links),
         ]
         self._size = sum(sizes)
-        self._readings_parts = _slices(*sizes[3:])
+        self._readings_parts = slices(*sizes[3:])
         self._template = Template(
             serialize,
             "std_msgs/msg/Float64MultiArray",

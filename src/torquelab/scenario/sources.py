@@ -60,7 +60,7 @@ class Sources:
 
     def law_folders(self) -> list[Path]:
         """Return the folder of each controller file that was read."""
-        return [self.path(key[1]).parent for key in list(self._read) if key[0] == "source"]
+        return [self.path(key[1]).parent for key in self._read if key[0] == "source"]
 
     def fingerprint(self) -> bytes:
         """Return what changes whenever a file that was read does."""
