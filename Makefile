@@ -2,8 +2,20 @@
 PYTHON ?= python3
 BIN := .venv/bin
 NATIVE := $(wildcard src/torquelab/physics/native/*)
-# With ROS sourced, the environment builds on the system's packages, as the nodes do.
-VENV_OPTIONS := $(if $(ROS_DISTRO),--system-site-packages)
+
+ifneq ($(wildcard $(addsuffix /share/pinocchio,$(subst :, ,$(AMENT_PREFIX_PATH)))),)
+# ROS has Pinocchio, so build on the system's packages as the nodes do, and keep their NumPy.
+BASE := ros
+VENV_OPTIONS := --system-site-packages
+KEEP := numpy==$(shell $(PYTHON) -c 'import numpy; print(numpy.__version__)')
+else
+# pip's Pinocchio brings its own NumPy, under which neither apt's packages nor ROS's would load.
+BASE := pip
+unexport AMENT_PREFIX_PATH CMAKE_PREFIX_PATH PYTHONPATH
+ifdef ROS_DISTRO
+unexport LD_LIBRARY_PATH
+endif
+endif
 
 .PHONY: demo test lint bench
 
@@ -22,14 +34,17 @@ lint: .venv/linters
 bench: .venv/tests
 	$(BIN)/python bench $(BENCHMARKS)
 
-.venv/product: setup.py package.xml $(NATIVE)
-	$(PYTHON) -m venv $(VENV_OPTIONS) .venv
-	$(BIN)/pip install --quiet --editable .
+.venv/on-$(BASE):
+	$(PYTHON) -m venv --clear $(VENV_OPTIONS) .venv
+	touch $@
+
+.venv/product: .venv/on-$(BASE) setup.py package.xml $(NATIVE)
+	$(BIN)/pip install --quiet --editable . $(KEEP)
 	touch $@
 
 .venv/tests: .venv/product requirements-ros.txt
-	$(BIN)/pip install --quiet --editable '.[test,mjcf,sweep,view]'
-ifeq ($(ROS_DISTRO)$(shell uname -sm),Linux x86_64)
+	$(BIN)/pip install --quiet --editable '.[test,mjcf,sweep,view]' $(KEEP)
+ifeq ($(BASE) $(shell uname -sm),pip Linux x86_64)
 	$(BIN)/pip install --quiet -r requirements-ros.txt || echo 'rclpy has no wheels for this Python.'
 endif
 	touch $@

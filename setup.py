@@ -62,6 +62,8 @@ setup(
         ("share/torquelab/config/rviz", glob("config/rviz/*.rviz")),
     ],
     install_requires=[
+        "beautifulsoup4>=4.10",
+        "lxml>=5",
         "matplotlib>=3.6",
         "numpy>=1.26",
         "pillow",

@@ -7,8 +7,9 @@ import mujoco
 import numpy as np
 from models import ATOM01, ATOM01_TERRAIN, UR5E
 
-from torquelab import Scenario, run
+from torquelab import Scenario
 from torquelab.analysis.findings import Checkup
+from torquelab.analysis.runs import run_to_summary
 from torquelab.scenario.document import Document
 
 
@@ -48,7 +49,7 @@ def in_torquelab(case, rate=1000):
         blocks.append(block)
         clock[block.first_step + len(block) - 1] = time.perf_counter()
 
-    run(Scenario(document), [keep], checkup=Checkup([], {}, {}))
+    run_to_summary(Scenario(document), [keep], checkup=Checkup([], {}, {}))
     first = min(step for step in clock if step >= case.warm_up * rate)
     microseconds = 1e6 * (clock[max(clock)] - clock[first]) / (max(clock) - first)
     return microseconds, np.vstack([block.states.q for block in blocks])

@@ -11,7 +11,8 @@ import numpy as np
 import pytest
 from models import MODELS
 
-from torquelab import Scenario, load_scenario, run
+from torquelab import Scenario, load_scenario
+from torquelab.analysis.runs import run_to_summary
 from torquelab.cli.main import main
 from torquelab.physics.state import Figure
 from torquelab.scenario.document import Document, yaml_text
@@ -59,7 +60,7 @@ def scenario_of(source, *overrides):
 
 def simulate(source, *overrides):
     scenario, blocks = scenario_of(source, *overrides), []
-    summary = run(scenario, [blocks.append])
+    summary, _ = run_to_summary(scenario, [blocks.append])
     rows = (
         np.vstack([getattr(block.states, name) for block in blocks])
         for name in ("q", "v", "effort", "report")

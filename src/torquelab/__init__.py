@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from torquelab.analysis.findings import check_scenario
     from torquelab.analysis.runs import run
     from torquelab.control.base import Controller
-    from torquelab.errors import InputError, TorquelabError
+    from torquelab.errors import ControllerError, InputError, TorquelabError
     from torquelab.robot.robot import Robot, load_robot
     from torquelab.scenario.scenario import Scenario, load_scenario
     from torquelab.settings import PerJoint, setting
@@ -18,6 +18,7 @@ __all__ = [
     "Base",
     "Command",
     "Controller",
+    "ControllerError",
     "InputError",
     "Observation",
     "PerJoint",

@@ -5,8 +5,11 @@ import importlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from types import ModuleType
+from typing import Any
 
 Key = tuple[str | int, ...]
+
+OUT_OF_MEMORY = "out of memory; close other programs, or lock joints or use a smaller terrain"
 
 _MOST_CHOICES_LISTED = 30
 
@@ -33,6 +36,8 @@ class DivergenceError(TorquelabError):
 
 class ControllerError(TorquelabError):
     """A controller raised, or gave a command that cannot act."""
+
+    summary: dict[str, Any] | None = None  # of the run up to then, when `run` raises it
 
 
 class NonFiniteCommandError(ControllerError):
@@ -67,6 +72,13 @@ def listed(names: Iterable[str]) -> str:
     every = list(names)
     hidden = len(every) - _MOST_CHOICES_LISTED
     return ", ".join(every[:_MOST_CHOICES_LISTED]) + (f" and {hidden} more" if hidden > 0 else "")
+
+
+def refuse_features(found: Iterable[tuple[str, list[str]]]) -> None:
+    """Raise if any feature of a robot's file comes with the names of elements that use it."""
+    uses = [f"{feature} ({listed(names)})" for feature, names in found if names]
+    if uses:
+        raise InputError(f"it uses what torquelab does not simulate: {'; '.join(uses)}")
 
 
 def require(module: str, feature: str, package: str | None = None) -> ModuleType:

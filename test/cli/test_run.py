@@ -79,6 +79,7 @@ def test_a_run_folder_holds_every_step_and_runs_again():
         "scenario.yaml",
         "states.csv",
         "bag",
+        "sources",
         "report.html",
     }
     run, table = simulate("out/scenario.yaml"), columns("out/states.csv")

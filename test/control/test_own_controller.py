@@ -1,9 +1,13 @@
 import re
+import shutil
+import sys
+from pathlib import Path
 
 import pytest
 
-from support import simulate, torquelab, write, write_doc_files
-from torquelab import InputError
+from support import scenario_of, simulate, torquelab, write, write_doc_files
+from torquelab import ControllerError, InputError, Scenario, Simulation, run
+from torquelab.scenario.document import yaml_text
 
 HEAD = "from torquelab import Controller, PerJoint\n\nclass Mine(Controller):\n"
 
@@ -40,12 +44,12 @@ def test_settings_are_typed_and_come_from_the_yaml():
     [
         (
             "[1 / (observation.time < 0.005), 0]",
-            "interrupted",
+            "failed",
             "at 0.005 s: .*mine.py:5: ZeroDivisionError",
         ),
-        ("self.robot.at([1, 2, 3])", "interrupted", "mine.py:5: InputError: has 3 values"),
-        ("[1]", "interrupted", r"shape \(1,\) for 2 joints"),
-        ("None", "interrupted", "returned nothing"),
+        ("self.robot.at([1, 2, 3])", "failed", "mine.py:5: InputError: has 3 values"),
+        ("[1]", "failed", r"shape \(1,\) for 2 joints"),
+        ("None", "failed", "returned nothing"),
         ("[0, float('nan')]", "diverged", "'knee_joint' is not finite"),
     ],
 )
@@ -84,3 +88,78 @@ def test_a_class_can_come_from_a_module():
         run.summary["state_hash"]
         == simulate("pendulum_balance", "duration=1").summary["state_hash"]
     )
+
+
+LOGGER = """    log: Path
+    def update(self, observation):
+        with self.log.open("a") as file:
+            print(observation.time, file=file)
+        return -1e3 * observation.v - 1
+"""
+
+
+def test_a_run_calls_it_once_a_tick_and_a_divergence_points_to_check():
+    write("lab/mine.py", "from pathlib import Path\n" + HEAD + LOGGER)
+    law = "{type: 'mine.py:Mine', log: calls.txt}"
+    write("lab/s.yaml", f"robot: {{model: pendulum}}\ncontrollers: {{mine: {law}}}\nduration: 1")
+    summary = torquelab("run", "lab/s.yaml", "--json").json
+    times = [float(line) for line in Path("lab/calls.txt").read_text().split()]
+    assert times == [step / 1000 for step in range(summary["steps"] + 1)]
+    assert "`torquelab check`" in summary["reason"]
+    assert torquelab("check", "lab/s.yaml", "--json").json["stable"] == {"mine": False}
+
+
+def test_python_raises_when_the_controller_does():
+    body = "    def update(self, observation):\n        return [1 / (observation.time < 0.005), 0]"
+    with pytest.raises(ControllerError, match=r"mine\.py:5") as raised:
+        run(scenario_of(with_law(body)))
+    assert isinstance(raised.value.__cause__, ZeroDivisionError)
+    assert (raised.value.summary["status"], raised.value.summary["steps"]) == ("failed", 5)
+
+
+@pytest.mark.parametrize(
+    ("imports", "value"),
+    [
+        ("from gains import KP", "KP"),
+        ("import parts.inner.more", "parts.inner.more.KP"),
+        ("from parts import again", "again.KP"),
+        ("from folder import plain", "plain.KP"),
+        ("def late():\n    import gains\n    return gains.KP", "late()"),
+        ("import importlib", "importlib.import_module('gai' + 'ns').KP"),
+        ("import support", "support.KP"),  # the name of a module that this process already has
+    ],
+)
+def test_each_file_has_its_own_neighbours_and_a_run_keeps_them(imports, value):
+    for folder, effort in (("a", 1), ("b", 2)):
+        for module in ("gains", "support", "parts/inner/more", "folder/plain"):
+            write(f"{folder}/{module}.py", f"KP = {effort}")
+        write(f"{folder}/parts/__init__.py", "")
+        write(f"{folder}/parts/again.py", "from .inner.more import KP")
+        body = f"    def update(self, observation):\n        return [{value}]"
+        write(f"{folder}/law.py", f"{imports}\n{HEAD}{body}")
+    scenario = {
+        "robot": {"model": "pendulum"},
+        "controllers": {name: {"type": f"{name}/law.py:Mine"} for name in "ab"},
+        "events": [{"at": 0.001, "switch": "b"}, {"at": 0.002, "switch": "a"}],
+        "handover": 0,
+        "duration": 0.003,
+    }
+    assert torquelab("run", write("s.yaml", yaml_text(scenario)), "--out", "out").status == 0
+    shutil.rmtree("a")
+    shutil.rmtree("b")
+    assert simulate("out/scenario.yaml").effort[1:, 0].tolist() == [1, 2, 1]
+    assert "gains" not in sys.modules and not hasattr(sys.modules["support"], "KP")
+
+
+def test_an_edited_neighbour_counts_at_the_next_load():
+    body = "    def update(self, observation):\n        import gains\n        return [gains.KP] * 2"
+    for effort in (1, 2):
+        write("laws/gains.py", f"KP = {effort}")
+        assert simulate(with_law(body)).effort[-1, 0] == effort
+
+
+def test_the_plants_process_need_not_import_it():
+    scenario = scenario_of(with_law("    pass", rate=100))
+    write("laws/mine.py", "raise SystemError")
+    plant_only = Scenario(scenario.document, plant_only=True)
+    assert Simulation(plant_only).timings["mine"].rate == 100

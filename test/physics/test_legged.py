@@ -90,7 +90,7 @@ def test_a_collapsed_robot_lies_on_the_floor():
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_a_body_that_rolls_has_fallen_from_a_tilt_of_one_radian_however_it_started(seed):
+def test_a_ball_that_rolls_has_not_fallen_however_it_started(seed):
     ball = link("ball", 1, (0.004,) * 3, shape='<sphere radius="0.1"/>')
     start = np.random.default_rng(seed).uniform(-1.5, 1.5, 3)
     spin = Rotation.from_euler("xyz", start).inv().apply([0, 1, 0])  # 1 rad/s about world y
@@ -104,5 +104,4 @@ def test_a_body_that_rolls_has_fallen_from_a_tilt_of_one_radian_however_it_start
         "world": {"ground": {"type": "plane"}},
         "initial": {"base": base},
     }
-    fell = [simulate(scenario | {"duration": time}).summary["fell"] for time in (0.98, 1.02)]
-    assert fell == [False, True]
+    assert not simulate(scenario | {"duration": 4}).summary["fell"]

@@ -8,7 +8,7 @@ from pytest import approx
 
 from support import scenario_of, simulate, write
 from torquelab import InputError, load_robot
-from torquelab.robot.urdf_export import display_urdf
+from torquelab.robot.urdf.writer import published_urdf
 
 mujoco = pytest.importorskip("mujoco")
 from oracle import assert_matches_mujoco  # noqa: E402
@@ -69,7 +69,7 @@ def test_a_random_tree_has_mujocos_dynamics_and_motion(seed):
     mujoco.mj_step(model, data, 200)
     assert run.v[-1] == approx(data.qvel, abs=1e-9)
     assert (
-        pin.buildModelFromXML(display_urdf(run.scenario.robot.description)).nv
+        pin.buildModelFromXML(published_urdf(run.scenario.robot.description)).nv
         == model.nv + 3 * (model.jnt_type == mujoco.mjtJoint.mjJNT_BALL).sum()
     )
 

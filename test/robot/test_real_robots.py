@@ -30,7 +30,7 @@ def test_an_example_urdf_simulates_with_urdfdoms_dynamics_or_is_refused_by_name(
     try:
         result = simulate({"robot": {"model": str(path), "base": "fixed"}, "duration": 1})
     except InputError as refusal:
-        assert re.search(r"(joint|link)s? '|no links", str(refusal))
+        assert re.search(r"(joint|link)s? '|no links|<gazebo>", str(refusal))
         return
     assert result.summary["status"] == "finished", result.summary["reason"]
     robot, theirs = result.scenario.robot, pin.buildModelFromUrdf(str(path))

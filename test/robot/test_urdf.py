@@ -7,7 +7,7 @@ from pytest import approx
 
 from support import constant, joint, link, rotor, simulate, urdf, write
 from torquelab import InputError, load_robot
-from torquelab.robot.urdf_export import display_urdf
+from torquelab.robot.urdf.writer import published_urdf
 from torquelab.share import shipped_robots
 
 BASE = '<link name="base"/>'
@@ -15,14 +15,13 @@ ARM = BASE + link("a") + joint("j", "base", "a")
 
 
 @pytest.mark.parametrize("name", shipped_robots())
-def test_shipped_robots_and_their_display_urdfs_read_as_urdfdom_reads_them(name):
+def test_shipped_robots_and_their_published_urdfs_read_as_urdfdom_reads_them(name):
     robot = load_robot(name, base="fixed")
     q = np.random.default_rng(0).uniform(-1, 1, len(robot.joints))
-    theirs = pin.buildModelFromXML(display_urdf(robot.description))
+    theirs = pin.buildModelFromXML(published_urdf(robot.description))
     data = theirs.createData()
-    pin.framesForwardKinematics(
-        theirs, data, np.array([q[robot.joints.index(n)] for n in theirs.names[1:]])
-    )
+    ordered = np.array([q[robot.joints.index(name)] for name in theirs.names[1:]])
+    pin.framesForwardKinematics(theirs, data, pin.integrate(theirs, pin.neutral(theirs), ordered))
     for frame, pose in robot.at(q).poses().items():
         assert pose.position == approx(
             data.oMf[theirs.getFrameId(frame, pin.BODY)].translation, abs=1e-12
@@ -35,7 +34,7 @@ def test_shipped_robots_and_their_display_urdfs_read_as_urdfdom_reads_them(name)
 @pytest.mark.parametrize(
     ("body", "words"),
     [
-        (BASE + '<link name="a"/>' + joint("j", "base", "a"), ["joint 'j'", "link 'a'", "no mass"]),
+        (ARM + '<link name="b"/>' + joint("k", "a", "b"), ["joint 'k'", "link 'b'", "no mass"]),
         (
             BASE + link("a", inertia=(0, 0, 0)) + joint("j", "base", "a"),
             ["joint 'j'", "no mass or inertia"],
@@ -69,7 +68,7 @@ def test_shipped_robots_and_their_display_urdfs_read_as_urdfdom_reads_them(name)
         (ARM + link("stray"), ["base, stray"]),
         (ARM + joint("k", "base", "a"), ["link 'a'", "closed loops"]),
         (ARM + link("ball") + joint("free", "a", "ball", "floating"), ["joint 'free'", "loose"]),
-        (ARM + "<link>", ["mismatched tag", "line"]),
+        (ARM + "<link>", ["tag mismatch", "line"]),
         (BASE, ["no joint moves the links 'base'"]),
     ],
 )

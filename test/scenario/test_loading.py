@@ -14,7 +14,7 @@ from pytest import approx
 
 from support import simulate, torquelab, write
 from torquelab import InputError, load_scenario
-from torquelab.scenario.document import Document, yaml_text
+from torquelab.scenario.document import Document
 from torquelab.share import shipped_robots, shipped_scenarios
 
 CLEAN = """\
@@ -91,7 +91,7 @@ def test_a_file_as_people_save_it_gives_the_clean_result(content):
         ("leg2", "leg", 2, "unknown robot 'leg'"),
         ("leg2", "gone.urdf", 2, "no robot file"),
         ("  model", "\tmodel", 2, "character"),
-        ("duration: 0.1", "duration: 0.1\nformat: 2", 12, "at most 1"),
+        ("duration: 0.1", "duration: 0.1\nformat: 3", 12, "at most 2"),
         ("duration: 0.1", "duration: 0.1\nreference: {type: step}", 12, "needs the key 'target'"),
         ("duration: 0.1", "duration: 0.1\nworld: {ground: {friction: 1}}", 12, "needs a 'type'"),
         ("duration: 0.1\n", "", 1, "needs a 'duration'"),
@@ -154,12 +154,10 @@ def test_an_override_changes_one_place_and_is_blamed_for_its_own_mistake():
         load_scenario("ur5e_sine", ["physics.rat=1"])
 
 
-def test_paths_are_relative_to_the_scenario_and_the_resolved_file_holds_anywhere():
+def test_paths_are_relative_to_the_scenario():
     write("lab/robots/leg.urdf", shipped_robots()["leg2"].read_text())
     path = write("lab/s.yaml", CLEAN.replace("leg2", "robots/leg.urdf"))
-    assert hash_of(write("elsewhere/s.yaml", yaml_text(load_scenario(path).resolved()))) == hash_of(
-        path
-    )
+    assert hash_of(path) == hash_of(write("clean.yaml", CLEAN))
 
 
 def places(value, key=()):

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from support import scenario_of
-from torquelab import run
+from torquelab.analysis.runs import run_to_summary
 from torquelab.recording.folder import RunFiles, claim_folder
 from torquelab.recording.portable_store import PortableStore
 
@@ -44,6 +44,6 @@ def test_no_step_of_physics_sensors_law_or_recording_keeps_memory(name):
         gc.collect()
         in_use.append(LIBC.mallinfo2().in_use)
 
-    run(scenario, [note], files=RunFiles(scenario, folder, folder / "bag", Discarding))
+    run_to_summary(scenario, [note], files=RunFiles(scenario, folder, folder / "bag", Discarding))
     growth = min(in_use[8:]) - max(in_use[2:4])  # over at least 1,250 steps
     assert growth < 1250 * 16  # one of malloc's smallest blocks a step would be twice this

@@ -1,38 +1,107 @@
-"""Whether a legged robot has fallen."""
+"""Whether a floating robot has fallen."""
 
 import numpy as np
+import pinocchio as pin
+from numpy.typing import NDArray
 
 from torquelab.physics.state import Figure
-from torquelab.robot.description import rotation_of
+from torquelab.robot.description import Shape, rotation_of
+from torquelab.robot.dynamics import Dynamics
+from torquelab.robot.hulls import axes_around, reach_of
 from torquelab.scenario.scenario import Scenario
+from torquelab.signals import Array
 from torquelab.simulation.log import Block
 
-_LEAST_UPRIGHT = np.cos(1.0)  # of a tilt in rad
+_TIPPED = 1.0  # rad
+_COLLAPSED = 0.75  # of the height at which the trunk stood
+_ROUND = 0.9  # an outline's least width over its greatest; an octagon has 0.92
 
 
 class Falls:
-    """It has if, while on the ground, its base is tipped far from how it started, or touches."""
+    """It has if, while on the ground, it is tipped over or has sunk onto its trunk.
+
+    The trunk is all that is rigidly joined to the base. A caster or skid on it touches with no
+    sinking. A robot that is round about an axis rolls about it, and tips only if that axis does.
+    """
 
     def __init__(self, scenario: Scenario) -> None:
         robot = scenario.robot
-        links = list(robot.patches)
-        self._can_fall = robot.floating and bool(links)
-        self._base_column = None
-        if self._can_fall:
-            x, y, z = rotation_of(scenario.initial_q[3:7])[2]  # up, in the base's axes
-            # The cosine of the tilt is this quadratic form of the base's quaternion.
-            self._uprightness = np.array(
-                [[-z, 0, x, y], [0, -z, y, -x], [x, y, z, 0], [y, -x, 0, z]]
-            )
-            if robot.base_link in links and len(links) > 1:
-                self._base_column = len(Figure) + 6 * links.index(robot.base_link)
+        self._can_fall = robot.floating and bool(robot.patches)
+        if not (self._can_fall and robot.default_base):
+            return
+        q = scenario.initial_q.copy()
+        up = rotation_of(q[3:7])[2]  # as all that follows, in the base's frame
+        # One that starts lying down and gets up has not fallen.
+        self._uprights = np.array([up, rotation_of(robot.default_base.quaternion)[2]])
+        self._uprights = self._uprights[: 2 if robot.joints else 1]
+        q[:7] = 0, 0, 0, 0, 0, 0, 1
+        poses = Dynamics(robot, q, scenario.initial_v).poses(tuple(robot.patches))
+        carrier = robot.model.frames[robot.frame_id(robot.base_link)].parentJoint
+        shapes: list[tuple[Shape, pin.SE3]] = []
+        self._trunk: list[tuple[Shape, pin.SE3]] = []
+        self._trunk_columns = []
+        for index, (link, pose) in enumerate(poses.items()):
+            frame = pin.SE3(pose.rotation, pose.position)
+            own = [(s, frame * s.placement) for s in robot.description.links[link].collisions]
+            shapes += own
+            if robot.model.frames[robot.frame_id(link)].parentJoint == carrier:
+                self._trunk += own
+                self._trunk_columns += [len(Figure) + 6 * index + axis for axis in range(3)]
+        self._centre = robot.model.inertias[carrier].lever
+        self._stance = float(self._height(shapes, up[None])[0])
+        self._rolling_axes = _rolling_axes(shapes)
+        self._has_limbs = len(self._trunk) < len(shapes)
 
     def has_fallen(self, block: Block) -> bool:
         if not self._can_fall:
             return False
-        report, column = block.states.report, self._base_column
-        if column is not None and report[:, column : column + 3].any():
-            return True
-        quaternions = block.states.q[:, 3:7]
-        is_tipped = (quaternions @ self._uprightness * quaternions).sum(axis=1) < _LEAST_UPRIGHT
-        return bool(report[is_tipped, len(Figure) :].any())
+        report = block.states.report
+        x, y, z, w = block.states.q[:, 3:7].T
+        ups = np.column_stack((2 * (x * z - y * w), 2 * (y * z + x * w), 1 - 2 * (x * x + y * y)))
+        is_on_trunk = report[:, self._trunk_columns].any(axis=1)
+        if self._has_limbs and is_on_trunk.any():
+            heights = self._height(self._trunk, ups[is_on_trunk])
+            if heights.min() < _COLLAPSED * self._stance:
+                return True
+        return bool(report[self._is_tipped(ups), len(Figure) :].any())
+
+    def _is_tipped(self, ups: Array) -> NDArray[np.bool_]:
+        if len(self._rolling_axes) > 1:
+            return np.zeros(len(ups), dtype=bool)
+        if len(self._rolling_axes) == 0:
+            return np.array((ups @ self._uprights.T).max(axis=1) < np.cos(_TIPPED))
+        elevations = np.arcsin(
+            (np.vstack((self._uprights[0], ups)) @ self._rolling_axes[0]).clip(-1, 1)
+        )
+        return np.array(abs(elevations[1:] - elevations[0]) > _TIPPED)
+
+    def _height(self, shapes: list[tuple[Shape, pin.SE3]], ups: Array) -> Array:
+        """Return how far the trunk's centre of mass is above the lowest point of some shapes."""
+        return np.array(_reach(shapes, -ups) + ups @ self._centre)
+
+
+def _reach(shapes: list[tuple[Shape, pin.SE3]], directions: Array) -> Array:
+    reaches = [
+        reach_of(shape, directions @ pose.rotation) + directions @ pose.translation
+        for shape, pose in shapes
+    ]
+    return np.array(np.max(reaches, axis=0))
+
+
+def _rolling_axes(shapes: list[tuple[Shape, pin.SE3]]) -> list[Array]:
+    """Return none, one for a wheel, or several for a ball or an egg."""
+    largest, pose = max(shapes, key=lambda placed: reach_of(placed[0], np.eye(3)).prod())
+    axes = list(pose.rotation.T)
+    if largest.vertices is not None:
+        axes = list((pose.rotation @ np.linalg.eigh(np.cov(largest.vertices.T))[1]).T)
+    if largest.kind == "ellipsoid" and len(shapes) == 1:
+        return axes
+    angles = np.linspace(0, np.pi, 24, endpoint=False)
+    circle = np.column_stack((np.cos(angles), np.sin(angles), 0 * angles))
+
+    def is_round(axis: Array) -> bool:
+        across = circle @ axes_around(axis).T
+        widths = _reach(shapes, across) + _reach(shapes, -across)
+        return bool(widths.min() > _ROUND * widths.max())
+
+    return list(filter(is_round, axes))

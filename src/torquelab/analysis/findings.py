@@ -1,15 +1,20 @@
 """What can be told about a scenario before it runs."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from torquelab.analysis.stability import QUICK, THOROUGH, Margins, Stability, Verdict, target_of
+from torquelab.analysis.stability import QUICK, THOROUGH, Margins, Stability, Verdict
 from torquelab.robot.checks import Finding, model_findings
+from torquelab.robot.description import EFFORT_UNITS
+from torquelab.robot.robot import Robot
 from torquelab.scenario.scenario import Scenario
 
 _SLIGHTLY_SUNK, _SUNK = 1e-3, 1e-2  # m
+_GENTLE = 2.0  # m/s of depth over time constant, which gives a hop of about 3 cm
+_ROUNDING = {"rad": 0.01, "m": 0.001}  # by which a typed start may miss a limit
 _REFERENCE_SAMPLES = 25
 _MOST_SHOWN_AT_START = 4
 
@@ -19,6 +24,7 @@ class Checkup:
     findings: list[Finding]
     verdicts: dict[str, Verdict]
     margins: dict[str, Margins]
+    unprobed: tuple[str, ...] = ()  # the user's own controllers, which only `check` examines
 
     @property
     def has_fault(self) -> bool:
@@ -37,6 +43,11 @@ class Checkup:
         for finding in self.findings:
             if finding.subject == controller and finding.severity == "error":
                 return f"controller '{controller}' is {finding.message}"
+        if controller in self.unprobed:
+            return (
+                "gains too high for the control rate and delay; `torquelab check` tests the "
+                f"stability of '{controller}'"
+            )
         for finding in self.findings:
             if "inertia" in finding.message:
                 return f"{finding.subject}: {finding.message}"
@@ -44,27 +55,35 @@ class Checkup:
 
 
 def check_scenario(scenario: Scenario) -> Checkup:
-    """Check the model, the start, and every controller with its margins."""
-    return _check(scenario, scenario.controllers, THOROUGH)
+    """Check the model, the start, the reference, and every controller with its margins.
+
+    To find a law's gains, it calls the law on made-up states near the reference.
+    """
+    return _check(scenario, list(scenario.controllers), is_thorough=True)
 
 
 def check_before_run(scenario: Scenario) -> Checkup:
-    """Check only the controllers that will drive, with margins only for an unstable one."""
-    used = [scenario.active, *(event.switch for event in scenario.options.events if event.switch)]
-    return _check(scenario, dict.fromkeys(used), QUICK)
+    """Check only the built-in laws that will drive, with margins only for an unstable one.
+
+    The user's own may log, move hardware or keep state, so it sees none but real states.
+    """
+    own = tuple(n for n, entry in scenario.controllers.items() if not entry.law.is_built_in)
+    built_in = [name for name in scenario.drivers if name not in own]
+    return replace(_check(scenario, built_in, is_thorough=False), unprobed=own)
 
 
-def _check(scenario: Scenario, controllers: Iterable[str], most_states: int) -> Checkup:
-    stability = Stability(scenario, most_states)
+def _check(scenario: Scenario, controllers: list[str], is_thorough: bool) -> Checkup:
+    stability = Stability(scenario, THOROUGH if is_thorough else QUICK)
     verdicts = {name: stability.verdict(name) for name in controllers}
     margins = {
         name: stability.margins(name)
         for name, verdict in verdicts.items()
-        if verdict.stable is False or (verdict.stable and most_states == THOROUGH)
+        if verdict.stable is False or (verdict.stable and is_thorough)
     }
     findings = [
         *(_loop_finding(name, verdict, margins.get(name)) for name, verdict in verdicts.items()),
         *_start_findings(scenario),
+        *_reference_findings(scenario),
         *_gravity_findings(scenario),
         *_contact_findings(scenario),
         *model_findings(scenario.robot),
@@ -84,40 +103,75 @@ def _loop_finding(name: str, verdict: Verdict, margins: Margins | None) -> Findi
         slack.append(f"a delay of {bound} {1000 * margins.longest_delay:g} ms")
     bears = f"; these gains bear {', or '.join(slack)}" if slack else ""
     if verdict.stable:
-        return Finding("info", name, f"stable at the target{bears}")
+        return Finding("info", name, f"stable along the reference{bears}")
     doubling = 1000 * np.log(2) / verdict.mode.growth_rate
     remedy = (
         bears
         or "; neither a higher control rate nor less delay alone cures it, so change the gains"
     )
+    where = "at the target" if verdict.time is None else f"in mid-path, at {verdict.time:.3g} s"
     return Finding(
         "error",
         name,
-        f"unstable at the target: '{verdict.mode.joint}' goes first, doubling every {doubling:.3g} "
+        f"unstable {where}: '{verdict.mode.joint}' goes first, doubling every {doubling:.3g} "
         f"ms{remedy}",
     )
 
 
 def _start_findings(scenario: Scenario) -> Iterator[Finding]:
     robot = scenario.robot
-    for what, q in (
-        ("initial position", robot.coordinates.positions(scenario.initial_q)),
-        ("target", target_of(scenario)),
-    ):
-        for index in np.flatnonzero((q < robot.lower - 1e-9) | (q > robot.upper + 1e-9)):
-            limits = f"{robot.lower[index]:g} to {robot.upper[index]:g}"
-            yield Finding(
-                "error",
-                robot.joints[index],
-                f"its {what} {q[index]:g} is outside its limits, {limits}",
-            )
-    for link, gap in scenario.create_plant().gaps(-_SLIGHTLY_SUNK).items():
+    q = robot.coordinates.positions(scenario.initial_q)
+    beyond = np.maximum(robot.lower - q, q - robot.upper)
+    for index in np.flatnonzero(beyond > 1e-9):
         yield Finding(
-            "error" if gap < -_SUNK else "warning",
+            "error" if beyond[index] > _ROUNDING[robot.units[index]] else "warning",
+            robot.joints[index],
+            f"its initial position {q[index]:g} is outside its limits, {_range(robot, index)}",
+        )
+    for link, gap in scenario.create_plant().gaps(-_SLIGHTLY_SUNK).items():
+        # Files for soft contact draw their feet sunk, and they come out gently.
+        softnesses = (shape.surface.softness for shape in robot.description.links[link].collisions)
+        slowest = max(softness.time_constant or 0 for softness in softnesses)
+        yield Finding(
+            "error" if -gap > max(_SUNK, _GENTLE * slowest) else "warning",
             link,
             f"it starts {-1000 * gap:.1f} mm under the ground and will be pushed out; "
             + ("set initial.base.clearance: 0" if robot.floating else "change initial.q"),
         )
+
+
+def _reference_findings(scenario: Scenario) -> Iterator[Finding]:
+    robot, reference = scenario.robot, scenario.reference
+    times = reference.outline(scenario.options.duration or math.inf)
+    positions, speeds = (
+        reference.positions(times),
+        abs(np.array([reference.at(t).v for t in times])),
+    )
+    # Where it only starts outside, the start has its own finding.
+    start = robot.coordinates.positions(scenario.initial_q)
+    beyond = np.maximum(
+        np.minimum(robot.lower, start) - positions, positions - np.maximum(robot.upper, start)
+    )
+    for index in np.flatnonzero(beyond.max(axis=0) > 1e-9):
+        worst = beyond[:, index].argmax()
+        yield Finding(
+            "error",
+            robot.joints[index],
+            f"its target goes past a stop: {positions[worst, index]:g} at {times[worst]:.3g} s is "
+            f"outside its limits, {_range(robot, index)}",
+        )
+    for index in np.flatnonzero(speeds.max(axis=0) > 1.02 * robot.velocity_limits):
+        worst, unit = speeds[:, index].argmax(), f"{robot.units[index]}/s"
+        yield Finding(
+            "error",
+            robot.joints[index],
+            f"its target moves at {speeds[worst, index]:.3g} {unit} at {times[worst]:.3g} s, over "
+            f"its velocity limit of {robot.velocity_limits[index]:.3g} {unit}",
+        )
+
+
+def _range(robot: Robot, index: int | np.intp) -> str:
+    return f"{robot.lower[index]:g} to {robot.upper[index]:g} {robot.units[index]}"
 
 
 def _gravity_findings(scenario: Scenario) -> Iterator[Finding]:
@@ -130,17 +184,21 @@ def _gravity_findings(scenario: Scenario) -> Iterator[Finding]:
     needed = np.array([state.gravity - state.passive for state in states])
     excess = np.maximum(needed - robot.effort_upper, robot.effort_lower - needed)
     for index in np.flatnonzero((excess.max(axis=0) > 0) & (robot.effort_limits > 0)):
+        unit = EFFORT_UNITS[robot.units[index]]
         yield Finding(
             "error",
             robot.joints[index],
             "holding the target against gravity takes "
-            f"{abs(needed[excess[:, index].argmax(), index]):.3g}, "
-            f"but its effort limit is {robot.effort_limits[index]:g}",
+            f"{abs(needed[excess[:, index].argmax(), index]):.3g} {unit}, "
+            f"but its effort limit is {robot.effort_limits[index]:g} {unit}",
         )
 
 
 def _contact_findings(scenario: Scenario) -> Iterator[Finding]:
     step = scenario.clock.step_size
+    if scenario.robot.description.ground and not scenario.robot.patches:
+        message = "no moving link has a collision shape, so the robot passes through it"
+        yield Finding("warning", "world.ground", message)
     shapes = (shape for patches in scenario.robot.patches.values() for shape, _ in patches)
     shortest = min((shape.surface.softness.time_constant or step for shape in shapes), default=step)
     if shortest < step * (1 - 1e-9):

@@ -21,6 +21,9 @@ from torquelab.signals import Array, Command, Observation
 from torquelab.simulation.host import Host
 
 _NUDGE = 1e-6
+_NEAR = 0.1  # rad or m
+# Slower growth is within the error of the finite differences, and takes minutes to show.
+SLOWEST_GROWTH = 0.01  # 1/s
 _LONGEST_PATTERN = 32  # ticks; an odder rate is rounded to one that repeats by then
 
 
@@ -34,57 +37,60 @@ class Mode:
 
     growth_rate: float  # 1/s
     joint: str  # that moves the most in it
+    oscillates: bool
 
 
 class LinearPlant:
-    """next x = A x + B u. x is the joints' positions, velocities and efforts; u is the demand."""
+    """next x = A x + B u, where u is the demand.
 
-    def __init__(self, scenario: Scenario, target: Array) -> None:
-        self.scenario, self.target = scenario, target
+    x is the joints' motion away from the target, their velocities and their efforts.
+    """
+
+    def __init__(self, scenario: Scenario, target: Array, time: float) -> None:
+        self.scenario, self.target, self._time = scenario, target, time
         self.robot = robot = Robot(_unconstrained(scenario.robot))
         robot.data = scenario.robot.data  # the same tree, and gigabytes if it is a long one
         self._plant = Plant(
             robot,
-            scenario.options.physics,
+            scenario.physics,
             scenario.clock.step_size,
             scenario.initial_q,
             scenario.initial_v,
         )
         self._sensors = Sensors(self._plant, replace(scenario.options.sensors, noise=False), 0)
         self.holding = robot.at(target).inverse_dynamics(np.zeros(len(target)))
-        self.rest = np.concatenate((target, np.zeros(len(target)), self.holding))
+        self.rest = np.concatenate((np.zeros(2 * len(target)), self.holding))
         self.a, self.b = np.hsplit(
             _jacobian(self._next, np.append(self.rest, self.holding)), [len(self.rest)]
         )
 
     def observe(self, x: Array) -> Observation:
         self._place(x)
-        return self._sensors.observe(0, 0.0)
+        return self._sensors.observe(0, self._time)
 
     def demand(self, command: Command) -> Array:
         """A servo's setpoints count here as an effort; its feedback is part of A."""
         state = self.robot.at(self.target)
         return self._plant.actuators.demand(command, state.configuration, state.velocity)
 
-    def with_servo(self) -> Array:
-        gains = (
-            self.robot.by_joint(lambda j: j.servo_kp),
-            self.robot.by_joint(lambda j: j.servo_kd),
-        )
+    def under(self, command: Command) -> Array:
+        """Return A with the feedback of the drives' servo, as far as such a command engages it."""
+        has_position, has_velocity = command.position is not None, command.velocity is not None
+        robot = self.robot
+        gains = robot.servo_kp * has_position, robot.servo_kd * (has_position or has_velocity)
         return np.array(self.a - self.b @ np.hstack([*map(np.diag, gains), np.diag(0 * gains[0])]))
 
     def _place(self, x: Array) -> None:
-        q, v, effort = np.split(x, 3)
-        state = self.robot.at(q, v)
+        motion, v, effort = x.reshape(3, -1)
+        state = self.robot.at(self.robot.coordinates.moved(self.target, motion), v)
         self._plant.place(state.configuration, state.velocity, effort)
 
     def _next(self, x_and_u: Array) -> Array:
         self._place(x_and_u[: len(self.rest)])
         self._plant.step(x_and_u[len(self.rest) :])
         state, coordinates = self._plant.live, self.robot.coordinates
-        return np.concatenate(
-            (coordinates.positions(state.q), coordinates.velocities(state.v), state.effort)
-        )
+        motion = coordinates.difference(self.target, coordinates.positions(state.q))
+        return np.concatenate((motion, coordinates.velocities(state.v), state.effort))
 
 
 def _unconstrained(robot: Robot) -> Any:
@@ -106,8 +112,8 @@ class LinearLaw:
     """(u, next memory) = gains (x, memory). Its memory is the numbers that `update` changes."""
 
     def __init__(self, plant: LinearPlant, entry: Entry, rate: float) -> None:
-        if entry.law.not_differentiable:
-            raise NoVerdictError(entry.law.not_differentiable)
+        if entry.law.type.not_differentiable:
+            raise NoVerdictError(entry.law.type.not_differentiable)
         hold = Spline(plant.target, [0.0], [], plant.target)
         surroundings = replace(entry.surroundings, reference=hold)
         self._plant, self.rate = plant, rate
@@ -115,7 +121,8 @@ class LinearLaw:
             replace(entry, settings={**entry.settings, "rate": rate}, surroundings=surroundings)
         )
         try:
-            self.uses_servo = self._host.answer(0, plant.observe(plant.rest)).position is not None
+            command = self._host.answer(0, plant.observe(plant.rest))
+            self.a, self.effort = plant.under(command), plant.demand(command)
             self._find_memory()
             point = np.concatenate((plant.rest, self._memory()))
             self.gains = _jacobian(self._update, point)
@@ -124,8 +131,21 @@ class LinearLaw:
             raise NoVerdictError(f"it fails at the target: {error}") from error
         if not np.allclose(self.gains, again, rtol=1e-3, atol=1e-6 * (abs(self.gains).max() + 1)):
             raise NoVerdictError("its effort is not a smooth, repeatable function of the state")
-        if not (self.gains[:, : len(plant.rest)].any() or self.uses_servo):
+        if not (self.gains[:, : len(plant.rest)].any() or (self.a != plant.a).any()):
             raise NoVerdictError("it uses no feedback")
+
+    def distance_from_rest(self, motion: Array) -> float:
+        """Return about how far along `motion`, in rad or m, the law's own push would be balanced.
+
+        A law with no effort at zero error only sags, and is taken to rest at its target.
+        """
+        plant, count = self._plant, len(motion)
+        if not self.effort.any():
+            return 0.0
+        into_velocity = plant.b[count : 2 * count]
+        stiffness = self.a[count : 2 * count, :count] + into_velocity @ self.gains[:count, :count]
+        push = np.linalg.norm(into_velocity @ (self.effort - plant.holding))
+        return float(push * np.linalg.norm(motion) / (np.linalg.norm(stiffness @ motion) + 1e-300))
 
     def _find_memory(self) -> None:
         attributes = vars(self._host.controller)
@@ -194,7 +214,7 @@ def least_stable_mode(plant: LinearPlant, law: LinearLaw, delay: int, most_state
     x, memory, earlier = np.split(np.eye(size), [len(plant.rest), law.gains.shape[1]])
     commands = np.split(earlier, past)  # oldest first
     tick_steps = [-(-index * ticks.steps // ticks.count) for index in range(-past, ticks.count)]
-    a, acting, log_scale = plant.with_servo() if law.uses_servo else plant.a, 0, 0.0
+    a, acting, log_scale = law.a, 0, 0.0
     for step in range(ticks.steps):
         if step in tick_steps:
             command, memory = np.split(law.gains @ np.vstack((x, memory)), [len(joints)])
@@ -210,4 +230,11 @@ def least_stable_mode(plant: LinearPlant, law: LinearLaw, delay: int, most_state
     growth = (math.log(max(abs(values[worst]), 1e-300)) + log_scale) / (
         ticks.steps * clock.step_size
     )
-    return Mode(growth, joints[abs(vectors[len(joints) : 2 * len(joints), worst]).argmax()])
+    motion, velocity = vectors[: 2 * len(joints), worst].reshape(2, -1)
+    oscillates = bool(values[worst].imag or values[worst].real < 0)
+    if growth > SLOWEST_GROWTH and not oscillates and law.distance_from_rest(motion.real) > _NEAR:
+        raise NoVerdictError(
+            "it pushes the robot on from the reference's pose, as a force controller does, so it "
+            "is never at rest there"
+        )
+    return Mode(growth, joints[abs(velocity).argmax()], oscillates)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from torquelab.analysis.falls import Falls
+from torquelab.robot.description import EFFORT_UNITS
 from torquelab.robot.dynamics import Dynamics
 from torquelab.scenario.scenario import Scenario
 from torquelab.simulation.log import Block
@@ -23,7 +24,7 @@ class Metrics:
         self._last = self._scenario.initial_q, self._scenario.initial_v
         self._first = self._last
         self._squared_error = 0.0
-        self._final_error = 0.0
+        self._final_errors = np.zeros(len(self._robot.joints))
         self._last_outside = -1
         self._peak = (0.0, 0, 0)  # effort, joint, the step that it acted in
         self._switches: list[dict[str, Any]] = []
@@ -48,10 +49,10 @@ class Metrics:
         scenario, joints = self._scenario, len(self._robot.joints)
         times = np.arange(block.first_step, self.steps + 1) / scenario.clock.rate
         positions = self._robot.coordinates.positions(block.states.q)
-        errors = abs(scenario.reference.positions(times) - positions)
+        errors = abs(self._robot.difference(positions, scenario.reference.positions(times)))
         self._squared_error += float(np.square(errors).sum())
-        self._final_error = float(errors[-1].max(initial=0))
-        (outside,) = (errors.ravel() > scenario.options.settling_band).nonzero()
+        self._final_errors = errors[-1]
+        (outside,) = (errors > scenario.settling_band).ravel().nonzero()
         if len(outside):
             self._last_outside = block.first_step + int(outside[-1]) // joints
 
@@ -71,9 +72,12 @@ class Metrics:
         robot, rate = self._robot, self._scenario.clock.rate
         q, _ = self._last
         energy_drift = Dynamics(robot, *self._last).energy - Dynamics(robot, *self._first).energy
+        worst = int(self._final_errors.argmax()) if robot.joints else 0
+        units = robot.units or ("rad",)
         return {
             "steps": self.steps,
-            "final_error": self._final_error,
+            "final_error": float(self._final_errors.max(initial=0)),
+            "final_error_joint": robot.joints[worst] if robot.joints else None,
             "settling_time": None
             if self._last_outside == self.steps
             else max(self._last_outside, 0) / rate,
@@ -82,6 +86,11 @@ class Metrics:
             "peak_effort": self._peak[0],
             "peak_effort_joint": robot.joints[self._peak[1]] if robot.joints else None,
             "peak_effort_time": self._peak[2] / rate,
+            "units": {
+                "final_error": units[worst],
+                "rms_error": " or ".join(sorted(set(units), reverse=True)),
+                "peak_effort": EFFORT_UNITS[units[self._peak[1]]],
+            },
             "saturated_fraction": self.saturated_steps / max(self.steps, 1),
             "energy_drift": energy_drift,
             "final_q": dict(

@@ -5,11 +5,17 @@ from collections.abc import Callable, Iterable
 
 from torquelab.analysis.findings import Checkup, check_before_run
 from torquelab.analysis.summary import Scorer, Summary
-from torquelab.errors import RecordingError
+from torquelab.errors import OUT_OF_MEMORY, ControllerError, RecordingError
 from torquelab.recording.folder import RunFiles
 from torquelab.scenario.scenario import Scenario
 from torquelab.simulation.log import Block
-from torquelab.simulation.runner import Ending, play_reference, refuse_unrunnable, run_to_end
+from torquelab.simulation.runner import (
+    CTRL_C,
+    Ending,
+    play_reference,
+    refuse_unrunnable,
+    run_to_end,
+)
 from torquelab.simulation.simulation import Simulation
 
 
@@ -17,14 +23,39 @@ def run(
     scenario: Scenario,
     listeners: Iterable[Callable[[Block], None]] = (),
     *,
+    kinematic: bool = False,
+) -> Summary:
+    """Run a scenario as fast as it goes, and return its summary. It writes no files.
+
+    Each listener gets the states, a Block at a time. With `kinematic`, the joints are put on the
+    reference, with no dynamics. A run that diverges has that status in its summary. If a controller
+    raises or gives a command that cannot act, this raises ControllerError, whose `summary` covers
+    the run so far.
+    """
+    summary, ending = run_to_summary(scenario, listeners, kinematic=kinematic)
+    if ending.status == "failed":
+        error = ControllerError(ending.reason)
+        error.summary = summary
+        raise error from ending.error
+    if ending.reason == CTRL_C:
+        raise KeyboardInterrupt
+    return summary
+
+
+def run_to_summary(
+    scenario: Scenario,
+    listeners: Iterable[Callable[[Block], None]] = (),
+    *,
     files: RunFiles | None = None,
     checkup: Checkup | None = None,
     kinematic: bool = False,
-) -> Summary:
-    """Run unpaced and return the summary. Each listener gets the states, a Block at a time."""
+) -> tuple[Summary, Ending]:
+    """Like `run`, but however the run ends, it returns."""
     refuse_unrunnable(scenario)
+    kinematic = kinematic or scenario.kinematic
+    checkup = checkup or (Checkup([], {}, {}) if kinematic else check_before_run(scenario))
     simulation = Simulation(scenario)
-    scorer = Scorer(simulation, checkup or check_before_run(scenario))
+    scorer = Scorer(simulation, checkup)
     outside = [*listeners, *([files.add] if files else [])]
     seconds_outside = 0.0
 
@@ -45,8 +76,10 @@ def run(
             ending = (play_reference if kinematic else run_to_end)(simulation)
         except RecordingError as error:
             ending = Ending("interrupted", str(error))
+        except MemoryError:
+            ending = Ending("interrupted", OUT_OF_MEMORY)
         summary = scorer.summary(ending, time.perf_counter() - start - seconds_outside)
-        return summary
+        return summary, ending
     finally:
         if files:
             files.close(summary)

@@ -1,27 +1,42 @@
-"""Whether a controller's loop is stable at the target, and how much slack it has."""
+"""Whether a controller's loop is stable along the reference, and how much slack it has.
+
+The loop is linearised at rest at a few stations, which between them are near every pose of the
+reference. Growth at a pose that is only passed through counts by how long it lasts.
+"""
 
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property, partial
+from typing import NamedTuple
+
+import numpy as np
 
 from torquelab.analysis.linear_loop import (
+    SLOWEST_GROWTH,
     LinearLaw,
     LinearPlant,
     Mode,
     NoVerdictError,
     least_stable_mode,
 )
-from torquelab.control.references import Sine
 from torquelab.errors import DivergenceError
+from torquelab.physics.plant import Plant
 from torquelab.scenario.scenario import Scenario
 from torquelab.signals import Array
 
-# Slower growth is within the error of the finite differences, and takes minutes to show.
-SLOWEST_GROWTH = 0.01  # 1/s
-
-QUICK, THOROUGH = 250, 700  # the most states to analyse: about 0.05 s and 1 s for each verdict
 _LONGEST_SEARCHED = 1.0  # s, of a delay or a period
+_SHORTEST_HORIZON = 10.0  # s within which an error must double for the loop to be called unstable
+_HARMFUL_GAIN = 20.0  # by which an error grows on the way
+_STATION_SPACING = 0.15  # rad or m
+
+
+class Thoroughness(NamedTuple):
+    most_states: int
+    most_stations: int
+
+
+QUICK, THOROUGH = Thoroughness(250, 8), Thoroughness(700, 32)
 
 
 @dataclass(frozen=True)
@@ -29,6 +44,12 @@ class Verdict:
     stable: bool | None
     mode: Mode | None = None
     why_none: str = ""
+    time: float | None = None  # s; when it is unstable, if that is not where the reference ends
+
+    @property
+    def shakes(self) -> bool:
+        """Whether it is unstable by oscillating, which is what too much gain or delay does."""
+        return self.stable is False and self.mode is not None and self.mode.oscillates
 
 
 @dataclass(frozen=True)
@@ -40,80 +61,166 @@ class Margins:
     delay_search_was_cut: bool  # it may bear more
 
 
-def target_of(scenario: Scenario) -> Array:
-    """Return where the reference ends; for a sine, where it starts."""
-    is_sine = isinstance(scenario.options.reference, Sine)
-    return scenario.reference.at(0.0 if is_sine else scenario.options.duration or math.inf).q
-
-
 class Stability:
-    def __init__(self, scenario: Scenario, most_states: int = QUICK) -> None:
-        self._scenario, self._clock, self._most_states = scenario, scenario.clock, most_states
+    """It calls each law on made-up states."""
+
+    def __init__(self, scenario: Scenario, thoroughness: Thoroughness = QUICK) -> None:
+        self._scenario, self._clock = scenario, scenario.clock
+        self._most_states, most_stations = thoroughness
+        self._times = scenario.reference.outline(scenario.options.duration or math.inf)
+        self._poses = scenario.reference.positions(self._times)
+        self._stations = _stations(self._poses, most_stations)  # one for each time
+        # It counts as resting if it has come to rest by the end, or never leaves its station.
+        last = scenario.reference.at(self._times[-1])
+        rests = len(set(self._stations)) == 1 or not (last.v.any() or last.a.any())
+        self._target = self._stations[-1] if rests else None
+        self._plant, self._law = cache(self._linear_plant), cache(self._linear_law)
 
     def verdict(self, name: str) -> Verdict:
-        rate, delay = self._timing(name)
-        try:
-            mode = self._mode(self._law(name, rate), delay)
-        except NoVerdictError as error:
-            return Verdict(None, why_none=str(error))
-        return Verdict(mode.growth_rate < SLOWEST_GROWTH, mode)
+        modes, reasons = self._modes(name)
+        growing = {s: mode for s, mode in modes.items() if mode.growth_rate >= SLOWEST_GROWTH}
+        horizon = max(self._scenario.options.duration or 0, _SHORTEST_HORIZON)
+        if self._target in growing and growing[self._target].growth_rate * horizon > math.log(2):
+            return Verdict(False, growing[self._target])
+        if (worst := self._worst_on_the_way(modes)) is not None:
+            return Verdict(False, modes[self._stations[worst]], time=float(self._times[worst]))
+        if self._target in growing:
+            doubling = math.log(2) / growing[self._target].growth_rate
+            return Verdict(
+                None, why_none=f"it is marginal: an error takes {doubling:.0f} s to double"
+            )
+        if self._target in reasons or not modes:
+            return Verdict(None, why_none=reasons[self._stations[-1]])
+        steady = [mode for station, mode in modes.items() if station not in growing]
+        if not steady:
+            return Verdict(None, why_none="it is marginal: errors grow, but little within the run")
+        return Verdict(True, max(steady, key=lambda mode: mode.growth_rate))
 
     def margins(self, name: str) -> Margins:
-        """For a controller that has a verdict."""
-        rate, delay = self._timing(name)
-        clock, law = self._clock, self._law(name, rate)
-        period, _ = self._last_stable(
-            lambda steps: self._mode(self._law(name, clock.rate / steps), delay), 1
+        """For a controller that has a verdict. They hold at every station that bears on it."""
+        (rate, delay), clock = self._timing(name), self._clock
+        modes, is_stable = self._modes(name)[0], self.verdict(name).stable
+        stations = [
+            station
+            for station in sorted(modes, key=lambda station: -modes[station].growth_rate)
+            if not is_stable or modes[station].growth_rate < SLOWEST_GROWTH
+        ]
+        period, _ = self._last_stable_everywhere(
+            stations, lambda station, steps: self._mode(station, name, clock.rate / steps, delay), 1
         )
-        longest, was_cut = self._last_stable(lambda steps: self._mode(law, steps), 0)
+        longest, was_cut = self._last_stable_everywhere(
+            stations, lambda station, steps: self._mode(station, name, rate, steps), 0
+        )
         return Margins(
             period and clock.rate / period,
             None if longest is None else longest / clock.rate,
             was_cut,
         )
 
-    @cached_property
-    def _plant(self) -> LinearPlant:
-        scenario, robot = self._scenario, self._scenario.robot
+    def _modes(self, name: str) -> tuple[dict[int, Mode], dict[int, str]]:
+        """Return each station's least stable mode, or else why it has none."""
+        modes, reasons = {}, {}
+        for station in sorted(set(self._stations)):
+            try:
+                modes[station] = self._mode(station, name, *self._timing(name))
+            except NoVerdictError as error:
+                reasons[station] = str(error)
+        return modes, reasons
+
+    def _worst_on_the_way(self, modes: dict[int, Mode]) -> int | None:
+        """Return the sample of quickest growth, in the first stretch where it adds up to harm."""
+        rates = [modes[s].growth_rate if s in modes else -math.inf for s in self._stations]
+        exponent, first = 0.0, 0
+        for index, span in enumerate(np.diff(self._times)):
+            if exponent <= 0:
+                exponent, first = 0.0, index
+            exponent += rates[index] * span
+            if exponent > math.log(_HARMFUL_GAIN):
+                last = next((i for i in range(index, len(rates)) if rates[i] <= 0), len(rates))
+                return first + int(np.argmax(rates[first : last + 1]))
+        return None
+
+    def _linear_plant(self, station: int) -> LinearPlant:
+        scenario, robot, pose = self._scenario, self._scenario.robot, self._poses[station]
         if robot.floating:
             raise NoVerdictError(
                 "a floating base is held up by contact, which has no linearisation"
             )
         if 5 * len(robot.joints) > self._most_states:
             raise NoVerdictError(f"{len(robot.joints)} joints are too many to analyse")
-        target, plant = target_of(scenario), scenario.create_plant()
-        plant.place(robot.at(target).configuration, 0 * scenario.initial_v)
-        if link := next(iter(plant.gaps()), None):
+        self._probe.place(robot.at(pose).configuration, 0 * scenario.initial_v)
+        if link := next(iter(self._probe.gaps()), None):
             raise NoVerdictError(
                 f"at the target '{link}' is in contact, which has no linearisation"
             )
         try:
-            return LinearPlant(scenario, target)
+            return LinearPlant(scenario, pose, float(self._times[station]))
         except DivergenceError as error:
             raise NoVerdictError(f"the model is singular at the target: {error}") from error
+
+    @cached_property
+    def _probe(self) -> Plant:
+        return self._scenario.create_plant()
+
+    def _linear_law(self, station: int, name: str, rate: float) -> LinearLaw:
+        return LinearLaw(self._plant(station), self._scenario.controllers[name], rate)
 
     def _timing(self, name: str) -> tuple[float, int]:
         controller = self._scenario.controllers[name].filled()
         return controller.rate or self._clock.rate, self._clock.steps(controller.delay)
 
-    def _law(self, name: str, rate: float) -> LinearLaw:
-        return LinearLaw(self._plant, self._scenario.controllers[name], rate)
+    def _mode(self, station: int, name: str, rate: float, delay: int) -> Mode:
+        law = self._law(station, name, rate)
+        return least_stable_mode(self._plant(station), law, delay, self._most_states)
 
-    def _mode(self, law: LinearLaw, delay: int) -> Mode:
-        return least_stable_mode(self._plant, law, delay, self._most_states)
+    def _last_stable_everywhere(
+        self, stations: list[int], mode_at: Callable[[int, int], Mode], first: int
+    ) -> tuple[int | None, bool]:
+        """Search at one station, and again only at those that fail at what it found."""
+        steps: int | None = self._clock.steps(_LONGEST_SEARCHED)
+        was_cut = True
+        for index, station in enumerate(stations):
+            if steps is None:
+                break
+            if index == 0 or _grows(partial(mode_at, station), steps):
+                steps, was_cut = _last_stable(partial(mode_at, station), first, steps)
+        return steps, was_cut
 
-    def _last_stable(self, mode_at: Callable[[int], Mode], first: int) -> tuple[int | None, bool]:
-        """Return the steps before it first turns unstable, and whether the search ended early."""
-        stable, unstable, steps = None, None, first
-        try:
-            while steps <= self._clock.steps(_LONGEST_SEARCHED):
-                if mode_at(steps).growth_rate < SLOWEST_GROWTH:
-                    stable = steps
-                else:
-                    unstable = steps
-                if stable is None or unstable == stable + 1:
-                    return stable, False
-                steps = stable * 3 // 2 + 1 if unstable is None else (stable + unstable) // 2
-        except NoVerdictError:
-            pass  # the loop has grown too large
-        return stable, True
+
+def _grows(mode_at: Callable[[int], Mode], steps: int) -> bool:
+    try:
+        return mode_at(steps).growth_rate >= SLOWEST_GROWTH
+    except NoVerdictError:
+        return False
+
+
+def _last_stable(mode_at: Callable[[int], Mode], first: int, most: int) -> tuple[int | None, bool]:
+    """Return the steps before it first turns unstable, and whether the search ended early."""
+    stable, unstable, steps = None, None, first
+    try:
+        while stable != most:
+            if mode_at(steps).growth_rate < SLOWEST_GROWTH:
+                stable = steps
+            else:
+                unstable = steps
+            if stable is None or unstable == stable + 1:
+                return stable, False
+            steps = min(stable * 3 // 2 + 1, most) if unstable is None else (stable + unstable) // 2
+    except NoVerdictError:
+        pass  # the loop has grown too large
+    return stable, True
+
+
+def _stations(poses: Array, most: int) -> list[int]:
+    """Return, for each pose, the number of the nearest of a few that spread over all of them."""
+    nearest, distances = np.zeros(len(poses), dtype=int), np.full(len(poses), math.inf)
+    station = len(poses) - 1
+    for _ in range(most):
+        from_station = abs(poses - poses[station]).max(axis=1, initial=0)
+        nearest[from_station < distances] = station
+        distances = np.minimum(distances, from_station)
+        station = int(distances.argmax())
+        if distances[station] < _STATION_SPACING:
+            break
+    stations: list[int] = nearest.tolist()
+    return stations

@@ -18,8 +18,8 @@ Summary = dict[str, Any]
 # The headings of a table of summaries, with the key and format of each.
 COLUMNS = {
     "status": ("status", "{}"),
-    "final error": ("final_error", "{:.6g} rad"),
-    "rms error": ("rms_error", "{:.4g} rad"),
+    "final error": ("final_error", "{:.6g}"),
+    "rms error": ("rms_error", "{:.4g}"),
     "settles": ("settling_time", "{:.3f} s"),
     "peak effort": ("peak_effort", "{:.6g}"),
     "saturated": ("saturated_fraction", "{:.1%}"),
@@ -49,10 +49,16 @@ class Scorer:
     def summary(self, ending: Ending, loop_seconds: float) -> Summary:
         scenario, figures = self._simulation.scenario, self.metrics.figures()
         symptoms, reason = list(self._symptoms.found()), ending.reason
+        remedy = "lower the gains or the delay, or raise the controller's rate or physics.rate"
+        unstable = [name for name, verdict in self._checkup.verdicts.items() if verdict.shakes]
         if ending.status == "diverged":
             reason += f". Likely cause: {self._checkup.likely_cause(self._simulation.active)}"
-            remedy = "lower the gains or the delay, or raise the controller's rate or physics.rate"
             symptoms.insert(0, Symptom("blow-up", reason, remedy))
+        elif unstable:  # more gain, which is the cure for drift, would make it worse
+            symptoms = [symptom for symptom in symptoms if symptom.name != "joint drift"]
+            symptoms.insert(
+                0, Symptom("instability", self._checkup.likely_cause(unstable[0]), remedy)
+            )
         limits = zip(scenario.robot.joints, scenario.robot.effort_limits.tolist(), strict=True)
         return {
             "format": FORMAT,
@@ -79,15 +85,18 @@ def label(summary: Summary) -> str:
 
 def cells(summary: Summary) -> list[str]:
     """Return a summary's row under COLUMNS."""
+    units = summary.get("units", {"final_error": "rad", "rms_error": "rad"})  # format 1 has none
     return [
-        "never" if summary[key] is None else form.format(summary[key])
+        "never"
+        if summary[key] is None
+        else f"{form.format(summary[key])} {units.get(key, '')}".strip()
         for key, form in COLUMNS.values()
     ]
 
 
 def remarks(summary: Summary) -> list[str]:
     lines = [str(Symptom(**symptom)) for symptom in summary["symptoms"]]
-    return [summary["reason"], *lines] if summary["status"] == "interrupted" else lines
+    return [summary["reason"], *lines] if summary["status"] in ("interrupted", "failed") else lines
 
 
 def summary_text(summaries: Sequence[Summary]) -> str:

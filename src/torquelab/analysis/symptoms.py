@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from torquelab.analysis.metrics import Metrics
+from torquelab.control.references import Hold
 from torquelab.physics.state import Figure
 from torquelab.scenario.scenario import Scenario
 from torquelab.simulation.log import Block
@@ -14,8 +15,8 @@ _DEEP, _DEEP_AT_REST = 0.01, 0.001  # m: at any step, and on average while touch
 _SLIDE = 0.005  # m
 _CHATTER_TOUCHDOWNS = 8  # of one link within a block of steps
 _CHATTER_BLOCKS = 2  # one such block can be an impact dying down
-_PAST_STOP = 0.02  # rad or m
-_DRIFT, _DRIFT_TIME = 0.02, 2.0  # rad, and s of moving steadily away from a still reference
+_DRIFT = {"rad": 0.02, "m": 0.002}  # from a still reference, or past a stop
+_DRIFT_TIME = 2.0  # s of moving steadily away
 _CREEPING = 0.25  # rad/s; faster than this, it is falling or swinging and not drifting
 _CAPPED_FRACTION = 0.005
 
@@ -40,8 +41,9 @@ class Symptoms:
         self._peaks = np.zeros(len(Figure))
         self._slide = self._total_depth = 0.0
         self._chattering = np.zeros(len(self._robot.patches))
-        self._error = self._drift_start = np.zeros(joints)
+        self._error = self._drift_start = self._overshoot = np.zeros(joints)
         self._drift_steps = np.zeros(joints)
+        self._holders = {name for name in scenario.controllers if _should_hold(scenario, name)}
 
     def add(self, block: Block) -> None:
         fell = self._metrics.fell
@@ -55,6 +57,10 @@ class Symptoms:
             (figures[:, Figure.RESIDUAL] > self._scenario.options.physics.tolerance).sum()
         )
         self._peaks = np.maximum(self._peaks, figures.max(axis=0))
+        if figures[:, Figure.OVERSHOOT].any():
+            q = self._robot.coordinates.positions(block.states.q)
+            beyond = np.maximum(self._robot.lower - q, q - self._robot.upper)
+            self._overshoot = np.maximum(self._overshoot, beyond.max(axis=0))
         self._total_depth += figures[:, Figure.PENETRATION].sum()
         is_loaded = block.states.report[:, len(Figure) + 2 :: 6] != 0
         self._touching += int(is_loaded.any(axis=1).sum())
@@ -65,12 +71,13 @@ class Symptoms:
     def _add_drift(self, block: Block, fell: bool) -> None:
         times = (block.first_step + np.array([0, len(block)])) / self._scenario.clock.rate
         before, target = self._scenario.reference.positions(times)
-        error = abs(self._robot.coordinates.positions(block.states.q[-1]) - target)
+        positions = self._robot.coordinates.positions(block.states.q[-1])
+        error = abs(self._robot.difference(positions, target))
         is_leaving = (
             (error > self._error)
             & (before == target)
             & (error - self._error < _CREEPING * (times[1] - times[0]))
-            & (not fell)
+            & (not fell and block.controller in self._holders)
         )
         self._drift_steps = is_leaving * (self._drift_steps + len(block))
         self._drift_start = np.where(is_leaving, self._drift_start, error)
@@ -103,15 +110,20 @@ class Symptoms:
         drift = (self._error - self._drift_start) * (
             self._drift_steps >= _DRIFT_TIME * self._scenario.clock.rate
         )
-        if drift.max(initial=0) > _DRIFT:
+        drift /= self._robot.by_joint(lambda joint: _DRIFT[joint.unit])
+        if drift.max(initial=0) > 1:
+            unit = self._robot.units[drift.argmax()]
             yield Symptom(
                 "joint drift",
-                f"'{joints[drift.argmax()]}' moved {drift.max():.3g} rad away from a still "
-                "reference and had not stopped",
+                f"'{joints[drift.argmax()]}' moved {drift.max() * _DRIFT[unit]:.3g} {unit} "
+                "away from a still reference and had not stopped",
                 "raise kp, add ki, compensate gravity, or give it friction under robot.joints",
             )
-        if self._peaks[Figure.OVERSHOOT] > _PAST_STOP:
-            message = f"a joint went {self._peaks[Figure.OVERSHOOT]:.3g} rad past its stop"
+        overshoot = self._overshoot / self._robot.by_joint(lambda joint: _DRIFT[joint.unit])
+        if overshoot.max(initial=0) > 1:
+            worst = overshoot.argmax()
+            distance = f"{self._overshoot[worst]:.3g} {self._robot.units[worst]}"
+            message = f"'{joints[worst]}' went {distance} past its stop"
             yield Symptom(
                 "joint drift", message, "raise physics.rate, or lower the MJCF's solreflimit"
             )
@@ -136,3 +148,15 @@ class Symptoms:
                 f"the loaded contacts slid {1000 * self._slide:.0f} mm",
                 "raise world.ground.friction",
             )
+
+
+def _should_hold(scenario: Scenario, name: str) -> bool:
+    """Whether the joints are meant to stay on the reference under a controller.
+
+    Of a law that is not ours, we know that only if the scenario took the trouble to give one.
+    """
+    entry = scenario.controllers[name]
+    if entry.type == "passive":
+        return True
+    is_known = entry.law.is_built_in and not entry.is_external
+    return entry.law.type.tracks_reference and (is_known or scenario.options.reference != Hold())

@@ -15,7 +15,7 @@ from torquelab.recording import markers
 from torquelab.recording.replay import Replay, xyz
 from torquelab.robot.description import Shape, quaternion_of
 from torquelab.robot.meshes import read_mesh
-from torquelab.robot.urdf_export import drawable
+from torquelab.robot.urdf.writer import drawn_shapes
 
 _REDRAW_SECONDS = 1 / 30
 _GREY = (0.75, 0.77, 0.8, 1.0)
@@ -32,8 +32,7 @@ class Viewer:
         self._links = {}
         for index, link in enumerate(replay.description.links.values()):
             self._links[link.name] = server.scene.add_frame(f"/link{index}", show_axes=False)
-            shapes = (part for shape in link.visuals or link.collisions for part in drawable(shape))
-            for number, shape in enumerate(shapes):
+            for number, shape in enumerate(drawn_shapes(link)):
                 self._add_shape(f"/link{index}/shape{number}", shape)
         self._add_ground()
         self._playing = server.gui.add_checkbox("Play", True)

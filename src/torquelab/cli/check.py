@@ -41,6 +41,7 @@ def execute(options: Namespace) -> int:
         ".xacro",
         ".xml",
         ".mjcf",
+        ".npz",
     )
     with prints_to_stderr():
         document = Document.of_robot(subject, arguments) if is_robot else Document.read(subject)
@@ -54,7 +55,7 @@ def execute(options: Namespace) -> int:
             findings += effort_findings(scenario.robot.description, twin)
     if options.json:
         loops = {
-            name: {**asdict(verdict.mode), **asdict(checkup.margins[name])}
+            name: {**asdict(verdict.mode), "time": verdict.time, **asdict(checkup.margins[name])}
             for name, verdict in verdicts.items()
             if verdict.mode
         }

@@ -1,6 +1,7 @@
 """Print a robot's kinematics and dynamics at one state."""
 
 import math
+import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
@@ -50,17 +51,25 @@ def execute(options: Namespace) -> int:
     document = document.with_value("robot.joint_limits", False)
     document = document.with_value("initial.keyframe", options.keyframe)
     with prints_to_stderr():
-        scenario = Scenario(document.with_overrides(options.overrides))
+        scenario = Scenario(document.with_overrides(options.overrides), kinematic=True)
     robot, q, v = scenario.robot, scenario.initial_q, scenario.initial_v
     coordinates = robot.coordinates
     positions = _values(options, "q", robot, coordinates.positions(q))
     velocities = _values(options, "v", robot, coordinates.velocities(v))
     effort, acceleration = (_values(options, key, robot, 0.0) for key in ("effort", "acceleration"))
     state = robot.at(positions, velocities, coordinates.base(q, v))
+    facts = _kinematics(robot, state)
+    remarks = [f"{subject}: {remark}" for subject, remark in robot.description.remarks]
     try:
-        facts = _facts(robot, state, effort, np.pad(acceleration, (coordinates.base_dofs, 0)))
+        robot.refuse_massless()
+        facts |= _dynamics(state, effort, np.pad(acceleration, (coordinates.base_dofs, 0)))
+    except InputError as error:
+        if robot.mass:
+            raise
+        remarks.append(str(error))
     except np.linalg.LinAlgError as error:
         raise InputError("at this --q, some motion meets no inertia") from error
+    sys.stderr.writelines(f"warning: {remark}\n" for remark in remarks)
     if options.json:
         print_json(facts)
     else:
@@ -83,20 +92,13 @@ def _values(options: Namespace, name: str, robot: "Robot", default: Any) -> Any:
         raise InputError(f"--{name}: {error}") from error
 
 
-def _facts(robot: "Robot", state: "Dynamics", effort: Any, acceleration: Any) -> dict[str, Any]:
+def _kinematics(robot: "Robot", state: "Dynamics") -> dict[str, Any]:
     parts = ("position", "quaternion", "rotation", "rpy")
     return {
         "joints": robot.joints,
         "coordinates": (*_BASE_COORDINATES[: robot.coordinates.base_dofs], *robot.joints),
         "q": robot.coordinates.positions(state.configuration).tolist(),
         "mass": robot.mass,
-        "com": state.com.tolist(),
-        "centroidal_momentum": state.centroidal_momentum.tolist(),
-        "mass_matrix": state.mass_matrix.tolist(),
-        "gravity": state.gravity.tolist(),
-        "bias": state.bias.tolist(),
-        "acceleration": state.acceleration(effort).tolist(),
-        "inverse_dynamics": state.inverse_dynamics(acceleration).tolist(),
         "effort_limits": [
             limit if limit < math.inf else None for limit in robot.effort_limits.tolist()
         ],
@@ -107,15 +109,28 @@ def _facts(robot: "Robot", state: "Dynamics", effort: Any, acceleration: Any) ->
     }
 
 
+def _dynamics(state: "Dynamics", effort: Any, acceleration: Any) -> dict[str, Any]:
+    return {
+        "com": state.com.tolist(),
+        "centroidal_momentum": state.centroidal_momentum.tolist(),
+        "mass_matrix": state.mass_matrix.tolist(),
+        "gravity": state.gravity.tolist(),
+        "bias": state.bias.tolist(),
+        "acceleration": state.acceleration(effort).tolist(),
+        "inverse_dynamics": state.inverse_dynamics(acceleration).tolist(),
+    }
+
+
 def _tables(facts: dict[str, Any]) -> Iterator[str]:
     from torquelab.analysis.summary import aligned
 
     def numbers(values: Any) -> list[str]:
         return ["-" if value is None else f"{round(value, 6) + 0:.6f}" for value in values]
 
-    com, momentum = (" ".join(numbers(facts[key])) for key in ("com", "centroidal_momentum"))
-    yield f"mass {facts['mass']:.6g} kg, centre of mass {com} m"
-    yield f"centroidal momentum, linear then angular: {momentum}\n"
+    if has_dynamics := "mass_matrix" in facts:
+        com, momentum = (" ".join(numbers(facts[key])) for key in ("com", "centroidal_momentum"))
+        yield f"mass {facts['mass']:.6g} kg, centre of mass {com} m"
+        yield f"centroidal momentum, linear then angular: {momentum}\n"
 
     def table(heading: list[str], names: Any, rows: Any) -> list[str]:
         body = [[name, *numbers(row)] for name, row in zip(names, rows, strict=True)]
@@ -123,10 +138,12 @@ def _tables(facts: dict[str, Any]) -> Iterator[str]:
 
     names, frames = facts["coordinates"], facts["frames"]
     keys = ["q", "gravity", "bias", "acceleration", "inverse_dynamics", "effort_limits"]
+    keys = [key for key in keys if key in facts]
     columns = [[None] * (len(names) - len(facts[key])) + facts[key] for key in keys]
     yield from table(["joint", *keys], names, zip(*columns, strict=True))
-    yield "\nmass matrix"
-    yield from table([], names, facts["mass_matrix"])
+    if has_dynamics:
+        yield "\nmass matrix"
+        yield from table([], names, facts["mass_matrix"])
     yield ""
     poses = (pose["position"] + pose["quaternion"] + pose["rpy"] for pose in frames.values())
     heading = ["frame", "x", "y", "z", "qx", "qy", "qz", "qw", "roll", "pitch", "yaw"]

@@ -6,8 +6,8 @@ import os
 import sys
 from collections.abc import Sequence
 
-from torquelab.errors import InputError, TorquelabError
-from torquelab.process import use_one_blas_thread
+from torquelab.errors import OUT_OF_MEMORY, InputError, TorquelabError
+from torquelab.process import hangup_as_ctrl_c, use_one_blas_thread
 
 _COMMANDS = ("list", "run", "check", "inspect", "report", "view", "sweep", "switch", "schema")
 INTERRUPTED = 130
@@ -28,7 +28,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         module.add_arguments(command)
     options = parser.parse_args(arguments)
     try:
-        status: int = options.execute(options)
+        with hangup_as_ctrl_c():
+            status: int = options.execute(options)
         sys.stdout.flush()
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -39,6 +40,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
             file=sys.stderr,
         )
         return 2 if isinstance(error, InputError) else 1
+    except MemoryError:
+        print(f"torquelab: {OUT_OF_MEMORY}", file=sys.stderr)
+        return 1
     except KeyboardInterrupt:
         return INTERRUPTED
     return status

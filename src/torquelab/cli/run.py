@@ -38,7 +38,7 @@ def execute(options: Namespace) -> int:
     with prints_to_stderr():
         scenarios = _load(options)
         folder = _folder(options, scenarios[0].name)
-        summaries = _run_all(scenarios, folder, options.kinematic)
+        summaries = _run_all(scenarios, folder)
     if options.json:
         print_json(summaries if len(scenarios) > 1 else summaries[0])
         sys.stderr.writelines(f"{s['reason']}\n" for s in summaries if s["reason"])
@@ -60,9 +60,7 @@ def _folder(options: Namespace, name: str) -> Path | None:
     return None if options.json else new_folder(name)
 
 
-def _run_all(
-    scenarios: list["Scenario"], folder: Path | None, kinematic: bool
-) -> list[dict[str, Any]]:
+def _run_all(scenarios: list["Scenario"], folder: Path | None) -> list[dict[str, Any]]:
     """In a comparison, each run gets a subfolder."""
     from torquelab.recording.folder import claim_folder, write_json
     from torquelab.simulation.runner import CTRL_C
@@ -71,7 +69,7 @@ def _run_all(
     summaries, shown = [], set[str]()
     for scenario in scenarios:
         own = claim_folder(parent / scenario.active) if parent else folder
-        summaries.append(_run(scenario, own, kinematic, shown))
+        summaries.append(_run(scenario, own, shown))
         if summaries[-1]["reason"] == CTRL_C:
             break
     if parent:
@@ -84,7 +82,7 @@ def _load(options: Namespace) -> list["Scenario"]:
     from torquelab.scenario.scenario import load_scenario
     from torquelab.simulation.runner import refuse_unrunnable
 
-    base = load_scenario(options.scenario, options.overrides)
+    base = load_scenario(options.scenario, options.overrides, kinematic=options.kinematic)
     scenarios = [] if options.controller else [base]
     for name in dict.fromkeys(options.controller):
         if name not in base.controllers:
@@ -95,24 +93,21 @@ def _load(options: Namespace) -> list["Scenario"]:
     return scenarios
 
 
-def _run(
-    scenario: "Scenario", folder: Path | None, kinematic: bool, shown: set[str]
-) -> dict[str, Any]:
+def _run(scenario: "Scenario", folder: Path | None, shown: set[str]) -> dict[str, Any]:
     from torquelab.analysis.findings import Checkup, check_before_run
-    from torquelab.analysis.runs import run
+    from torquelab.analysis.runs import run_to_summary
     from torquelab.recording.folder import RunFiles
     from torquelab.ros.stores import open_store
 
-    checkup = Checkup([], {}, {}) if kinematic else check_before_run(scenario)
+    checkup = Checkup([], {}, {}) if scenario.kinematic else check_before_run(scenario)
     for line in (line for line in checkup.brief() if line not in shown):
         shown.add(line)
         print(line, file=sys.stderr)
     files = RunFiles(scenario, folder, folder / "bag", open_store) if folder else None
     with progress_bar((scenario.steps or 0) + 1, "step", scenario.active) as bar:
-        return run(
+        return run_to_summary(
             scenario,
             [lambda block: bar.update(len(block))],
             files=files,
             checkup=checkup,
-            kinematic=kinematic,
-        )
+        )[0]

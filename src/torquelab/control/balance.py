@@ -6,7 +6,7 @@ import pinocchio as pin
 
 from torquelab.control.base import Controller
 from torquelab.control.feet import find_feet
-from torquelab.control.stance import StanceProgram, Wishes
+from torquelab.control.stance import StanceProgram, Wishes, qp_solver
 from torquelab.errors import InputError
 from torquelab.robot.description import quaternion_of, rotation_of
 from torquelab.robot.dynamics import Dynamics
@@ -36,6 +36,10 @@ class Balance(Controller):
     momentum_damping: float = setting(5.0, "1/s", minimum=0)
 
     not_differentiable: ClassVar[str] = "it works through contact"
+
+    @staticmethod
+    def require_libraries() -> None:
+        qp_solver()
 
     def setup(self) -> None:
         description = self.robot.description
@@ -68,13 +72,14 @@ class Balance(Controller):
         middle = sum(poses[f.link].position + f.sole(poses[f.link])[0] for f in self._feet) / len(
             self._feet
         )
-        q, v, a = self.reference.at(observation.time)
+        target = self.reference.at(observation.time)
+        error, rate, feedforward = self.robot.tracking(target, observation.q, observation.v)
         tilt = pin.log3(rotation_of(observation.base.quaternion).T @ self._upright)
         posture, torso = self.posture_bandwidth, self.torso_bandwidth
         wishes = Wishes(
             self._momentum_rate(state, np.asarray(middle)),
             torso * (torso * tilt - 2 * observation.base.angular_velocity),
-            a + posture * (posture * (q - observation.q) + 2 * (v - observation.v)),
+            feedforward + posture * (posture * error + 2 * rate),
         )
         return self._program.effort(state, poses, self._stance(observation.time), wishes)
 

@@ -4,10 +4,13 @@ import importlib
 import sys
 import traceback
 import types
-from functools import cache
-from pathlib import Path
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from typing import Any
 
 from torquelab.control.base import Controller
+from torquelab.control.code import Code
+from torquelab.control.scope import Scope, scope_of
 from torquelab.errors import InputError, unknown
 
 # Each is the class of the same name, in CamelCase, in the module of that name.
@@ -23,6 +26,27 @@ BUILT_IN = (
     "balance",
     "external",
 )
+
+
+@dataclass(frozen=True)
+class Law:
+    """A subclass of Controller and, if it comes from a user's file, the scope that it runs in."""
+
+    type: Any
+    scope: Scope | None = None
+
+    @property
+    def is_built_in(self) -> bool:
+        return self.type.__module__.removeprefix("torquelab.control.") in BUILT_IN
+
+    def scoped(self) -> AbstractContextManager[None]:
+        return self.scope or nullcontext()
+
+    def describe(self, error: BaseException) -> str:
+        """Say what it raised, and at which line of the class's own file."""
+        with self.scoped():
+            file = getattr(sys.modules.get(self.type.__module__), "__file__", None)
+        return describe_exception(error, file)
 
 
 def built_in(name: str) -> type[Controller]:
@@ -45,33 +69,24 @@ def class_in(module: types.ModuleType, name: str) -> type[Controller]:
     raise unknown("class", name, classes)
 
 
-def imported(name: str) -> types.ModuleType:
+def in_module(module: str, name: str) -> Law:
     try:
-        return importlib.import_module(name)
+        home = importlib.import_module(module)
     except Exception as error:  # the user's code may raise anything
-        raise InputError(f"cannot import '{name}': {describe_exception(error)}") from error
+        raise InputError(f"cannot import '{module}': {describe_exception(error)}") from error
+    return Law(class_in(home, name))
 
 
-@cache
-def executed(path: Path, source: bytes) -> types.ModuleType:
-    """Run a controller's file. It can import the modules beside it."""
-    module = types.ModuleType(f"torquelab_user_{executed.cache_info().misses}")
-    module.__file__ = str(path)
-    sys.modules[module.__name__] = module  # where dataclasses look up its annotations
-    if str(path.parent) not in sys.path:
-        sys.path.append(str(path.parent))
+def in_file(code: Code, name: str) -> Law:
+    scope = scope_of(code)
     try:
-        exec(compile(source, path, "exec"), vars(module))
+        home = scope.main()
     except Exception as error:
-        raise InputError(describe_exception(error, str(path))) from error
-    return module
+        raise InputError(describe_exception(error, str(code.main.file))) from error
+    return Law(class_in(home, name), scope)
 
 
-def file_of(law: type[Controller]) -> str | None:
-    return getattr(sys.modules[law.__module__], "__file__", None)
-
-
-def describe_exception(error: Exception, file: str | None = None) -> str:
+def describe_exception(error: BaseException, file: str | None = None) -> str:
     """Say what was raised, and at which line of `file`, or else of the innermost file."""
     if isinstance(error, SyntaxError):
         return f"{error.filename}:{error.lineno}: SyntaxError: {error.msg}"

@@ -18,6 +18,7 @@ class ComputedTorque(Controller):
         self.require_motors()
 
     def update(self, observation: Observation) -> Array:
-        q, v, a = self.reference.at(observation.time)
-        acceleration = a + self.kp * (q - observation.q) + self.kd * (v - observation.v)
+        target = self.reference.at(observation.time)
+        error, rate, feedforward = self.robot.tracking(target, observation.q, observation.v)
+        acceleration = feedforward + self.kp * error + self.kd * rate
         return self.robot.at(observation.q, observation.v).inverse_dynamics(acceleration)

@@ -107,8 +107,8 @@ class Impedance(Controller):
         root_mass = (directions * np.sqrt(abs(masses))) @ directions.T
         damped = self._ratio_damping(root_mass) @ error_rate + self._damping * error_rate
 
-        reference = self.reference.at(observation.time)
-        posture = self.posture_kp * (reference.q - observation.q) - self.posture_kd * observation.v
+        away = self.robot.difference(observation.q, self.reference.at(observation.time).q)
+        posture = self.posture_kp * away - self.posture_kd * observation.v
         posture_in_task = directions @ (masses * (jacobian @ posture @ directions))
         wrench = self._stiffness * error + damped - posture_in_task
         return np.array(wrench @ jacobian + dynamics.inverse_dynamics(posture))

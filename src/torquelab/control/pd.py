@@ -23,9 +23,9 @@ class Pd(Controller):
         self._integral = np.zeros(len(observation.q))  # as an effort, so a new ki makes no jump
 
     def update(self, observation: Observation) -> Array:
-        q, v, _ = self.reference.at(observation.time)
-        error = q - observation.q
-        effort = self.kp * error + self.kd * (v - observation.v)
+        target = self.reference.at(observation.time)
+        error, rate, _ = self.robot.tracking(target, observation.q, observation.v)
+        effort = self.kp * error + self.kd * rate
         return self._with_integral(effort, error) if self._integrates else effort
 
     def _with_integral(self, effort: Array, error: Array) -> Array:

@@ -18,6 +18,7 @@ class PdGravity(Controller):
         self.require_motors()
 
     def update(self, observation: Observation) -> Array:
-        q, v, _ = self.reference.at(observation.time)
-        feedback = self.kp * (q - observation.q) + self.kd * (v - observation.v)
+        target = self.reference.at(observation.time)
+        error, rate, _ = self.robot.tracking(target, observation.q, observation.v)
+        feedback = self.kp * error + self.kd * rate
         return feedback + self.robot.at(observation.q, observation.v).gravity

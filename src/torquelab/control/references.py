@@ -14,6 +14,7 @@ from torquelab.signals import Array
 
 _UNLIMITED_JOINT_SPEED = 1.0  # rad/s, for an untimed waypoint on a joint with no velocity limit
 _QUINTIC_PEAK = 2.0  # bounds a piece's greatest speed over its mean; from rest to rest it is 1.875
+_OUTLINED_TURNS, _OUTLINE_POINTS = 4, 241  # of a sine's slowest joint
 _SHORTEST_PIECE = 0.2  # s, of an untimed waypoint
 
 
@@ -93,6 +94,15 @@ class _SineWave:
     def positions(self, times: Array) -> Array:
         angles = self._angular_frequency * times[:, None] + self._phase
         return self._offset + self._amplitude * np.sin(angles)
+
+    def outline(self, until: float) -> Array:
+        is_moving = self._peak_velocity != 0
+        if not is_moving.any():
+            return np.zeros(1)
+        frequency, phase = self._angular_frequency[is_moving], self._phase[is_moving]
+        quarters = (np.pi / 2 * np.arange(4)[:, None] - phase) % (2 * np.pi) / frequency
+        end = min(until, _OUTLINED_TURNS * 2 * np.pi / frequency.min())
+        return np.unique(np.append(np.linspace(0, end, _OUTLINE_POINTS), quarters).clip(max=until))
 
 
 @dataclass(frozen=True)

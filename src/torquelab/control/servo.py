@@ -1,7 +1,9 @@
+import math
+
 import numpy as np
 
 from torquelab.control.base import Controller
-from torquelab.errors import InputError
+from torquelab.errors import InputError, listed
 from torquelab.signals import Command, Observation
 
 
@@ -12,9 +14,21 @@ class Servo(Controller):
     """
 
     def setup(self) -> None:
-        if not self.robot.by_joint(lambda joint: joint.servo_kp + joint.servo_kd).any():
+        robot = self.robot
+        self._has_kp, self._has_kd = bool(robot.servo_kp.any()), bool(robot.servo_kd.any())
+        if not (self._has_kp or self._has_kd):
             raise InputError("needs servo_kp and servo_kd under robot.joints", ("type",))
+        path = self.reference.positions(np.append(self.reference.outline(math.inf), -1.0))
+        is_moved = np.ptp(path, axis=0) > 0
+        is_deaf = is_moved & (robot.effort_limits > 0) & (robot.servo_kp + robot.servo_kd == 0)
+        if is_deaf.any():
+            raise InputError(
+                f"the reference moves {listed(np.array(robot.joints)[is_deaf])}, whose drive has "
+                "no servo_kp or servo_kd under robot.joints",
+                ("type",),
+            )
 
     def update(self, observation: Observation) -> Command:
-        q, v, _ = self.reference.at(observation.time)
-        return Command(np.zeros(len(q)), q, v)
+        target = self.reference.at(observation.time)
+        velocity = self.robot.rates(target)[0] if self._has_kd else None
+        return Command(np.zeros(len(target.q)), target.q if self._has_kp else None, velocity)

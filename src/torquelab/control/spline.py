@@ -3,6 +3,7 @@
 import math
 from bisect import bisect_right
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -11,6 +12,7 @@ from torquelab.signals import Array
 
 _POWERS = np.arange(6)
 _SAMPLES_PER_PIECE = 200
+_OUTLINE_PER_PIECE = 20
 # The coefficients of a quintic on [0, 1], from q, v, a at its start and q, v, a at its end.
 _HERMITE = np.linalg.inv(
     [
@@ -34,6 +36,9 @@ class Reference(Protocol):
 
     def positions(self, times: Array) -> Array:
         """Return a row of positions for each time."""
+
+    def outline(self, until: float) -> Array:
+        """Return rising times, up to `until`, that cover the motion and its extremes."""
 
 
 def at_rest(q: Array) -> Setpoint:
@@ -87,6 +92,11 @@ class Spline:
             fractions = (times[indices == index, None] - start) / (end - start)
             rows[indices == index] = fractions**_POWERS @ self._pieces[index]
         return rows
+
+    def outline(self, until: float) -> Array:
+        pieces = (np.linspace(*ends, _OUTLINE_PER_PIECE + 1) for ends in pairwise(self.times))
+        times = np.concatenate(([0.0], self.times, *pieces))
+        return np.unique(times.clip(max=until))
 
     def peak_speeds(self) -> Array:
         """Return each joint's greatest speed, with a row for each piece."""

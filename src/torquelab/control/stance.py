@@ -5,13 +5,13 @@ the sole's axes and per kg of robot. Per kg, the same weights suit a robot of an
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pinocchio as pin
-import proxsuite
 
 from torquelab.control.feet import Foot
+from torquelab.errors import InputError
 from torquelab.robot.dynamics import Dynamics, Pose
 from torquelab.robot.robot import Robot
 from torquelab.signals import Array
@@ -31,6 +31,18 @@ class Wishes(NamedTuple):
     momentum_rate: Array  # per kg: linear along x and y, then angular about the centre of mass
     base: Array  # angular acceleration
     joints: Array  # acceleration
+
+
+def qp_solver() -> Any:
+    """Return ProxSuite's ProxQP. Some of ROS's builds have only its C++ headers."""
+    try:
+        from proxsuite import proxqp
+    except ImportError as error:
+        raise InputError(
+            "needs ProxSuite's Python module, which this installation lacks: pip install "
+            f"--no-deps proxsuite cmeel ({error})"
+        ) from error
+    return proxqp
 
 
 class StanceProgram:
@@ -62,7 +74,8 @@ class StanceProgram:
         self._effort_range = np.clip(
             [robot.effort_lower, robot.effort_upper], -_UNBOUNDED, _UNBOUNDED
         )
-        self._solver = proxsuite.proxqp.dense.QP(size, 6, len(self._inequalities))
+        self._proxqp = qp_solver()
+        self._solver = self._proxqp.dense.QP(size, 6, len(self._inequalities))
         self._solver.settings.eps_abs = 1e-5
         self._solver.settings.max_iter = 20
         self._solver.settings.max_iter_in = 20
@@ -119,7 +132,7 @@ class StanceProgram:
             self._lower,
             self._upper,
         )
-        solver, guesses = self._solver, proxsuite.proxqp.InitialGuess
+        solver, guesses = self._solver, self._proxqp.InitialGuess
         if self._is_warm:
             solver.settings.initial_guess = guesses.WARM_START
             guess = [
@@ -131,7 +144,7 @@ class StanceProgram:
             solver.settings.initial_guess = guesses.EQUALITY_CONSTRAINED_INITIAL_GUESS
             solver.init(*problem)
             solver.solve()
-        self._is_warm = solver.results.info.status == proxsuite.proxqp.QPSolverOutput.PROXQP_SOLVED
+        self._is_warm = solver.results.info.status == self._proxqp.QPSolverOutput.PROXQP_SOLVED
         return np.array(solver.results.x)
 
 

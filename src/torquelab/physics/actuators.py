@@ -9,8 +9,7 @@ from torquelab.signals import Array, Command
 class Actuators:
     def __init__(self, robot: Robot, step: float) -> None:
         self._coordinates = robot.coordinates
-        self._servo_kp = robot.by_joint(lambda joint: joint.servo_kp)
-        self._servo_kd = robot.by_joint(lambda joint: joint.servo_kd)
+        self._servo_kp, self._servo_kd = robot.servo_kp, robot.servo_kd
         lag = robot.by_joint(lambda joint: joint.lag)
         retained = np.exp(-step / np.maximum(lag, 1e-300))  # of the effort, after one step
         columns = robot.coordinates.dofs, robot.effort_lower, robot.effort_upper, retained
@@ -19,9 +18,11 @@ class Actuators:
 
     def demand(self, command: Command, q: Array, v: Array) -> Array:
         """Return the command's effort plus the servo's, from the model's true q and v."""
-        effort = command.effort
+        coordinates, effort = self._coordinates, command.effort
+        if command.position is None and command.velocity is None:
+            return effort
         if command.position is not None:
-            effort = effort + self._servo_kp * (command.position - self._coordinates.positions(q))
-            velocity = 0 if command.velocity is None else command.velocity
-            effort += self._servo_kd * (velocity - self._coordinates.velocities(v))
-        return effort
+            error = coordinates.difference(coordinates.positions(q), command.position)
+            effort = effort + self._servo_kp * error
+        velocity = 0 if command.velocity is None else command.velocity
+        return effort + self._servo_kd * (velocity - coordinates.velocities(v))

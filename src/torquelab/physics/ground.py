@@ -2,6 +2,7 @@
 
 import io
 import math
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -10,14 +11,13 @@ from typing import Any
 import numpy as np
 import pinocchio as pin
 
-from torquelab.errors import InputError, within
-from torquelab.files import read_bytes
+from torquelab.errors import InputError, refuse_features, within
 from torquelab.physics.options import GroundOptions, WorldOptions
 from torquelab.robot.description import Description, Ground, Surface
 from torquelab.signals import Array
 
 MOST_HEIGHTS = 4096 * 4096
-_MOST_IMAGE_BYTES = 128 * 2**20
+MOST_IMAGE_BYTES = 128 * 2**20
 _SAMPLES_PER_WAVE = 8
 _HEIGHTFIELD_KEYS = ("image", "size", "height", "wavelength", "seed")
 
@@ -28,6 +28,8 @@ def with_world(
     options = GroundOptions(type=world.ground) if isinstance(world.ground, str) else world.ground
     with within("ground"):
         ground = _ground(description.ground, options, seed, image)
+    if ground and options.friction is None:
+        _refuse_surfaces(description)
     links = {
         name: replace(
             link,
@@ -42,17 +44,30 @@ def with_world(
     )
 
 
-def read_heights(path: Path) -> Array:
+def read_heights(content: bytes, path: Path) -> Array:
     """Return an image's brightness, with its top row towards +y."""
     from PIL import Image, UnidentifiedImageError
 
     try:
-        image = Image.open(io.BytesIO(read_bytes(path, _MOST_IMAGE_BYTES)))
+        image = Image.open(io.BytesIO(content))
         _refuse_size(image.height, image.width)
         return np.array(image.convert("F"), dtype=float)[::-1]
     except (OSError, Image.DecompressionBombError) as error:
         reason = "it is not an image" if isinstance(error, UnidentifiedImageError) else error
         raise InputError(f"cannot read {path}: {reason}") from error
+
+
+def _refuse_surfaces(description: Description) -> None:
+    links = defaultdict(list)
+    for name, link in description.links.items():
+        for refusal in {shape.surface.refusal for shape in link.collisions} - {""}:
+            links[refusal].append(f"link '{name}'")
+    try:
+        refuse_features(links.items())
+    except InputError as error:
+        raise InputError(
+            f"the robot's file: {error}; give the ground a friction instead"
+        ) from error
 
 
 def _refuse_size(rows: int, columns: int) -> None:

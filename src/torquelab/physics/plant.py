@@ -48,10 +48,9 @@ class Plant:
         force = np.zeros(robot.model.nv)
         self._motion = FreeMotion(robot, step, self.live.q, self.live.v, force)
         self._other_integrator = {
-            "semi_implicit_euler": None,
             "explicit_euler": self._motion.explicit_euler,
             "rk4": self._motion.rk4,
-        }[options.integrator]
+        }.get(options.integrator or "")
         self._constraints = build_constraints(robot, options, step, self._motion.armature)
         self._stepper = _native.Stepper(
             self._constraints,

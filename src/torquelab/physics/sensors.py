@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable
 from functools import lru_cache, partial
+from math import inf
 
 import numpy as np
 import pinocchio as pin
@@ -39,10 +40,18 @@ class Sensors:
             if options.noise and deviation.any():
                 self.variances[kind] = float(deviation.max()) ** 2
                 self._noises[kind] = lru_cache(1)(partial(_draw, deviation, seed, stream))
+        self._cutoffs = {
+            kind: per_joint(
+                {j: c for j, c in cutoff.items() if j in robot.joints}, robot.joints, inf
+            )
+            if isinstance(cutoff, dict)
+            else cutoff
+            for kind, cutoff in robot.description.cutoffs.items()
+        }
         # Without balls or mimics, the joints' values are simply the end of q and of v.
         self._live_q = plant.live.q[self._coordinates.first_slot :]
         self._live_v = plant.live.v[self._coordinates.base_dofs :]
-        self._encoders_are_noisy = "position" in self._noises or "velocity" in self._noises
+        self._encoders_are_noisy = bool({"position", "velocity"} & {*self._noises, *self._cutoffs})
 
     def observe(self, step: int, time: float) -> Observation:
         """Measure the plant's current state."""
@@ -71,7 +80,10 @@ class Sensors:
         return noise
 
     def _noisy(self, kind: str, step: int, true: Array) -> Array:
-        return true + self._noise(kind, step) if kind in self._noises else true.copy()
+        measured = true + self._noise(kind, step) if kind in self._noises else true.copy()
+        if kind in self._cutoffs:
+            np.minimum(np.maximum(measured, -self._cutoffs[kind]), self._cutoffs[kind], measured)
+        return measured
 
     def _noisy_quaternion(self, step: int, rotation: Array) -> Array:
         if "orientation" in self._noises:

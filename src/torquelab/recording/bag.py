@@ -10,7 +10,7 @@ from torquelab.recording.markers import ground_marker
 from torquelab.recording.messages import Fields
 from torquelab.recording.scene import FRAME_RATE, Scene, Snapshot
 from torquelab.recording.streams import CommandStream, StateStreams
-from torquelab.robot.urdf_export import display_urdf
+from torquelab.robot.urdf.writer import published_urdf
 from torquelab.scenario.scenario import Scenario
 from torquelab.simulation.log import Block
 
@@ -25,6 +25,9 @@ class Store(Protocol):
     def add_topic(self, topic: str, kind: str, latched: bool) -> None: ...
 
     def write(self, topic: str, nanoseconds: int, data: bytes) -> None: ...
+
+    def flush(self) -> None:
+        """Hand what is written so far to the operating system."""
 
     def close(self) -> None: ...
 
@@ -51,7 +54,7 @@ class BagWriter:
         )
         fixed = [joint for joint in description.joints if joint.kind == "fixed"]
         for topic, kind, fields in (
-            ("robot_description", messages.STRING, {"data": display_urdf(description)}),
+            ("robot_description", messages.STRING, {"data": published_urdf(description)}),
             (
                 "tf_static",
                 messages.TRANSFORMS,
@@ -79,6 +82,7 @@ class BagWriter:
             nanoseconds = self._clock.nanoseconds(stamp)
             data = self._commands.encode(nanoseconds, command)
             self._write(f"{controller}/effort", messages.JOINT_STATE, nanoseconds, data)
+        self._store.flush()
 
     def close(self) -> None:
         self._store.close()

@@ -1,12 +1,14 @@
 """Read any rosbag2, MCAP or sqlite3, from torquelab or from a real robot."""
 
+import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
 from torquelab.errors import InputError, require
 from torquelab.recording.messages import JOINT_STATE
+from torquelab.recording.salvage import is_cut_off, salvage
 
 
 class Bag:
@@ -51,9 +53,13 @@ def bag_in(path: Path) -> Path:
     for bag in (folder, folder / "bag"):
         if bag.is_file() or (bag / "metadata.yaml").is_file():
             return bag
-    raise InputError(
-        f"{path} has no metadata.yaml; if its recording was cut off, run 'ros2 bag reindex' on it"
-    )
+    # A recording that was killed has its files, and no metadata.yaml.
+    files = [file for bag in (folder, folder / "bag") for file in bag.glob("*.mcap")]
+    if len(files) != 1:
+        raise InputError(
+            f"{path} has no metadata.yaml; if it was cut off, run 'ros2 bag reindex' on it"
+        )
+    return files[0]
 
 
 @contextmanager
@@ -63,7 +69,12 @@ def opened_bag(path: Path) -> Iterator[Bag]:
     )
     bag, types = bag_in(path), typesys.get_typestore(typesys.Stores.ROS2_JAZZY)
     try:
-        with highlevel.AnyReader([bag], default_typestore=types) as reader:
-            yield Bag(reader)
+        with ExitStack() as stack:
+            if bag.is_file() and is_cut_off(bag):
+                scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix="torquelab-"))
+                bag = salvage(bag, Path(scratch) / bag.name)
+            yield Bag(stack.enter_context(highlevel.AnyReader([bag], default_typestore=types)))
+    except MemoryError:
+        raise
     except Exception as error:  # each storage format fails in its own way on a damaged file
         raise InputError(f"cannot read the bag {path}: {error}") from error

@@ -11,12 +11,12 @@ from typing import Any
 
 from torquelab.errors import InputError, RecordingError
 from torquelab.recording.bag import BagWriter, OpenStore
+from torquelab.recording.kept import KeptScenario
 from torquelab.recording.table import TableWriter
-from torquelab.scenario.document import yaml_text
 from torquelab.scenario.scenario import Scenario
 from torquelab.simulation.log import Block
 
-FORMAT = 1
+FORMAT = 2
 
 # Recording stops while there is still room to close the files, so that they open afterwards.
 _RESERVE_BYTES = 8 * 2**20
@@ -57,7 +57,7 @@ def write_json(path: Path, value: Any) -> None:
 
 
 class RunFiles:
-    """scenario.yaml, states.csv and summary.json in `folder`, and a bag in `bag`."""
+    """scenario.yaml, sources/, states.csv and summary.json in `folder`, and a bag in `bag`."""
 
     def __init__(self, scenario: Scenario, folder: Path, bag: Path, open_store: OpenStore) -> None:
         self.folder = folder
@@ -65,7 +65,7 @@ class RunFiles:
             if bag == folder:
                 folder.rmdir()  # a bag's writer insists on creating its folder
             self._bag = BagWriter(scenario, open_store(bag))
-            (folder / "scenario.yaml").write_text(yaml_text(scenario.resolved()), encoding="utf-8")
+            self._kept = KeptScenario(scenario, folder)
             self._table = TableWriter(scenario, folder / "states.csv")
 
     def add(self, block: Block) -> None:
@@ -82,6 +82,7 @@ class RunFiles:
         with self._writing():
             self._bag.close()
             self._table.close()
+            self._kept.finish()
             if summary:
                 write_json(self.folder / "summary.json", summary)
 

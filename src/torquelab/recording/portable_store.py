@@ -42,6 +42,12 @@ class PortableStore:
     def write(self, topic: str, nanoseconds: int, data: bytes) -> None:
         self._writer.write(self._connections[topic], nanoseconds, data)
 
+    def flush(self) -> None:
+        storage: Any = self._writer.storage
+        if storage.chunk.bio.tell():
+            storage.close_chunk()
+        storage.bio.flush()
+
     def close(self) -> None:
         self._writer.close()
 

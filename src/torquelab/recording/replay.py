@@ -10,9 +10,11 @@ import pinocchio as pin
 from torquelab.errors import InputError
 from torquelab.recording import messages
 from torquelab.recording.bag_reading import Bag, opened_bag
+from torquelab.recording.kept import meshes_folder
 from torquelab.robot.description import WORLD, Description, motion, rotation_of
 from torquelab.robot.reading import locate_robot, read_description
-from torquelab.robot.urdf import read_urdf
+from torquelab.robot.urdf.reader import read_urdf
+from torquelab.robot.urdf.writer import unpublished_mount
 from torquelab.robot.xml_file import parse_xml
 from torquelab.signals import Array
 
@@ -49,7 +51,7 @@ class Replay:
 
 
 def read_replay(path: Path, robot: str | None) -> Replay:
-    if (path / "summary.json").is_file() and (runs := sorted(path.glob("*/states.csv"))):
+    if not (path / "states.csv").is_file() and (runs := sorted(path.glob("*/states.csv"))):
         raise InputError(
             f"{path} holds several runs; choose one: {', '.join(str(run.parent) for run in runs)}"
         )
@@ -67,20 +69,21 @@ def read_replay(path: Path, robot: str | None) -> Replay:
 
 def _description(bag: Bag, path: Path) -> Description:
     for _, _, message in bag.messages(bag.topic(messages.STRING, "robot_description")):
-        return read_urdf(parse_xml(message.data.encode()), path.resolve())
+        return read_urdf(parse_xml(message.data), meshes_folder(path))
     raise InputError("it has no robot_description; name the robot's file with --robot")
 
 
 def _frames(bag: Bag, description: Description) -> list[Frame]:
     free = {joint.child for joint in description.joints if joint.kind in ("floating", "ball")}
+    if mount := unpublished_mount(description):
+        free.add(mount.child)
     states = bag.state_topic()
     frames: list[Frame] = []
     positions: dict[str, float] = {}
     transforms: dict[str, pin.SE3] = {}
     start, interval = None, 1 / _FRAME_RATE
-    for topic, nanoseconds, message in bag.messages(
-        states, bag.topic(messages.TRANSFORMS, "tf") if free else None
-    ):
+    frame_topics = [bag.topic(messages.TRANSFORMS, name) for name in ("tf", "tf_static") if free]
+    for topic, nanoseconds, message in bag.messages(states, *frame_topics):
         start = nanoseconds if start is None else start
         time = (nanoseconds - start) / 1e9
         if topic == states:

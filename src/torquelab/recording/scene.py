@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pinocchio as pin
@@ -40,8 +41,11 @@ class Scene:
         self._piece = 0
         self._last_step = -1
         self._arrows: set[str] = set()
-        controllers = {name: entry.create() for name, entry in scenario.controllers.items()}
-        self.impedances = {name: c for name, c in controllers.items() if isinstance(c, Impedance)}
+        self.impedances: dict[str, Any] = {
+            name: entry.create()
+            for name, entry in scenario.controllers.items()
+            if issubclass(entry.law.type, Impedance)
+        }
         places = np.array([p.position for p in self._at(scenario.initial_q).poses().values()])
         self._size = max(
             float(np.linalg.norm(np.ptp(places, axis=0))), 0.2
@@ -105,13 +109,14 @@ class Scene:
     def _target(self, snapshot: Snapshot) -> Array:
         time = snapshot.step / self._scenario.clock.rate
         if snapshot.controller in self.impedances:
-            return self.impedances[snapshot.controller].target_at(time)[0].position
+            law: Impedance = self.impedances[snapshot.controller]
+            return law.target_at(time)[0].position
         return (
             self._robot.at(self._scenario.reference.at(time).q).pose(self._scenario.tool).position
         )
 
     def _force_arrows(self, snapshot: Snapshot, poses: dict[str, Pose]) -> Iterator[Fields]:
-        per_newton = 0.6 * self._size / (9.81 * self._robot.moving_mass)  # m
+        per_newton = 0.6 * self._size / (9.81 * (self._robot.moving_mass or 1))  # m
         widths = np.array([0.015, 0.035, 0.04]) * self._size
         for link, wrench in snapshot.contacts.items():
             force, origin = wrench[:3], poses[link].position

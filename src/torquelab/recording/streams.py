@@ -117,14 +117,16 @@ class CommandStream:
             arrays = zip(("position", "velocity", "effort")[-len(runs) :], runs, strict=True)
             return {"header": header(sender), "name": list(joints), **dict(arrays)}
 
-        self._effort, self._servo = (
+        self._effort, self._velocity, self._servo = (
             Template(serialize, messages.JOINT_STATE, fields, [len(joints)] * count)
-            for count in (1, 3)
+            for count in (1, 2, 3)
         )
         (self.efforts_start,) = self._effort.starts  # in a command that has no setpoints
 
     def encode(self, nanoseconds: int, command: Command) -> bytes:
         if command.position is None:
-            return self._effort.encode(nanoseconds, command.effort)
+            if command.velocity is None:
+                return self._effort.encode(nanoseconds, command.effort)
+            return self._velocity.encode(nanoseconds, command.velocity, command.effort)
         velocity = np.zeros(len(command.effort)) if command.velocity is None else command.velocity
         return self._servo.encode(nanoseconds, command.position, velocity, command.effort)

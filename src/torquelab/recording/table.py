@@ -53,14 +53,13 @@ class TableWriter:
             columns.update(zip((f"{subject}/{part}" for part in parts), values.T, strict=True))
 
         targets = scenario.reference.positions((block.first_step + rows) / scenario.clock.rate)
-        measures = (
-            robot.coordinates.positions(q),
-            robot.coordinates.velocities(v),
-            effort,
-            targets,
-        )
+        positions = robot.coordinates.positions(q)
+        measures = positions, robot.coordinates.velocities(v), effort, targets
         for joint, values in zip(robot.joints, np.stack(measures).T, strict=True):
             add(joint, ("position", "velocity", "effort", "reference"), values)
+        for ball in robot.coordinates.balls:  # their errors are no mere differences
+            errors = robot.difference(positions, targets)[:, ball]
+            columns.update(zip((f"{j}/error" for j in robot.joints[ball]), errors.T, strict=True))
         states = [Dynamics(robot, *state) for state in zip(q, v, strict=True)]
         poses = [state.poses(scenario.frames) for state in states]
         for frame in scenario.frames:

@@ -95,6 +95,7 @@ def _joint_states(bag: Bag) -> dict[str, Array]:
 def _thinned(names: list[str], rows: Iterable[Sequence[Any]], count: int) -> dict[str, Array]:
     """Keep each column's lowest and highest value in every bucket of rows, so no peak is lost."""
     joints = [name.removesuffix("/reference") for name in names if name.endswith("/reference")]
+    joints = [joint for joint in joints if f"{joint}/error" not in names]
     targets, positions = (
         [names.index(f"{j}/{part}") for j in joints] for part in ("reference", "position")
     )

@@ -10,6 +10,7 @@ import numpy as np
 import pinocchio as pin
 
 from torquelab.robot.description import Joint
+from torquelab.robot.rotations import composed, rotation_vector
 from torquelab.signals import Array, Base
 
 
@@ -30,6 +31,8 @@ class Coordinates:
             slots += range(first, first + size)
         self.slots = np.array(slots)
         self.dofs = np.flatnonzero([bool(joint.coordinates) for joint in self.owners])
+        firsts = np.searchsorted(self.dofs, [in_v.start for _, in_v in self._balls]).tolist()
+        self.balls = [slice(first, first + 3) for first in firsts]  # among the joints' values
         # A floating base turns on a ball too, after its three translations.
         self.first_ball_dofs = [3] * bool(self.base_dofs) + [in_v.start for _, in_v in self._balls]
         self._link_followers()
@@ -56,13 +59,27 @@ class Coordinates:
         """Return q, or rows of q, as one position per entry of v. The base's are meaningless."""
         positions = q[..., self.slots]
         for in_q, in_v in self._balls:
-            positions[..., in_v] = _rotation_vector(q[..., in_q])
+            positions[..., in_v] = rotation_vector(q[..., in_q])
         return positions
 
     def positions(self, q: Array) -> Array:
         if self.is_plain:
             return q[..., self.first_slot :].copy()
         return self.unrolled(q)[..., self.dofs]
+
+    def difference(self, positions: Array, targets: Array) -> Array:
+        """Return the motion that takes joint positions, or rows of them, to their targets."""
+        difference: Array = targets - positions
+        for ball in self.balls:
+            difference[..., ball] = composed(-positions[..., ball], targets[..., ball])
+        return difference
+
+    def moved(self, positions: Array, motion: Array) -> Array:
+        """The inverse of `difference`."""
+        moved: Array = positions + motion
+        for ball in self.balls:
+            moved[..., ball] = composed(positions[..., ball], motion[..., ball])
+        return moved
 
     def velocities(self, v: Array) -> Array:
         return v[..., self.base_dofs :].copy() if self.is_plain else v[..., self.dofs]
@@ -104,11 +121,3 @@ class Coordinates:
     def gathered(self, forces: Array) -> Array:
         """Turn the model's forces, or a Jacobian's columns, into the independent joints'."""
         return forces if self.coupling is None else forces @ self.coupling
-
-
-def _rotation_vector(quaternion: Array) -> Array:
-    sign = np.where(quaternion[..., 3:] < 0, -1.0, 1.0)
-    vector, scalar = sign * quaternion[..., :3], sign * quaternion[..., 3:]
-    half_angle = np.arctan2(np.sqrt((vector * vector).sum(axis=-1, keepdims=True)), scalar)
-    result: Array = 2 * vector / np.sinc(half_angle / np.pi)
-    return result

@@ -14,6 +14,7 @@ from torquelab.signals import Array
 WORLD = "world"
 _ORIGIN = np.zeros(3)
 MOST_JOINTS = 600
+EFFORT_UNITS = {"rad": "N·m", "m": "N"}  # by the unit of the joint's position
 
 Color = tuple[float, float, float, float]
 
@@ -36,6 +37,7 @@ class Surface:
     rolling_friction: float = 0.0001  # m
     softness: Softness = Softness()
     margin: float = 0.0  # m by which the shape is inflated
+    refusal: str = ""  # what the file asks of it that is not simulated
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,7 @@ class Shape:
     surface: Surface = Surface()
     file: Path | str | None = None  # a str is an address that leads to no file
     vertices: Array | None = None  # of a mesh that is already loaded, scaled
+    is_hull: bool = False  # the vertices are already those that contact uses
 
 
 @dataclass(frozen=True)
@@ -91,11 +94,17 @@ class Joint:
     stiffness: float = 0.0
     spring_position: float = 0.0
     default_position: float = 0.0
+    default_velocity: float = 0.0
     lag: float = 0.0  # s, of its motor
     servo_kp: float = 0.0
     servo_kd: float = 0.0
     stop: Softness = Softness()
     mimic: Mimic | None = None
+
+    @property
+    def unit(self) -> str:
+        """Of its position."""
+        return "m" if self.kind == "prismatic" else "rad"
 
     @property
     def coordinates(self) -> tuple[str, ...]:
@@ -132,11 +141,15 @@ class Description:
     keyframes: dict[str, Keyframe] = field(default_factory=dict)
     gravity: tuple[float, float, float] = (0.0, 0.0, -9.81)
     rate: float = 1000.0  # Hz
+    integrator: str = "semi_implicit_euler"
     ground: Ground | None = None
     imu: str | None = None
     noise: dict[str, float | dict[str, float]] = field(default_factory=dict)
+    cutoffs: dict[str, float | dict[str, float]] = field(default_factory=dict)  # keyed like `noise`
     base_is_placed: bool = False  # the file says where a floating base starts
     remarks: tuple[tuple[str, str], ...] = ()  # (subject, what was assumed about it)
+    urdf: str = ""  # the file's text, with any xacro expanded; empty if it is not a URDF
+    folder: Path = Path()  # where that text's paths start
 
     def moving_joints(self) -> Iterator[Joint]:
         return (joint for joint in self.joints if joint.kind != "fixed")
@@ -146,6 +159,14 @@ def placement(
     xyz: Array | tuple[float, ...], rpy: Array | tuple[float, ...] = (0, 0, 0)
 ) -> pin.SE3:
     return pin.SE3(pin.rpy.rpyToMatrix(np.array(rpy, dtype=float)), np.array(xyz, dtype=float))
+
+
+def inertia_of(mass: float, centre: Array, about_centre: Array) -> pin.Inertia:
+    """Pinocchio's constructor rejects a tensor that no body can have; `check` reports those."""
+    moments = about_centre[np.tril_indices(3)]
+    inertia = pin.Inertia.FromDynamicParameters(np.concatenate(([1, 0, 0, 0], moments)))
+    inertia.mass, inertia.lever = mass, centre
+    return inertia
 
 
 def motion(joint: Joint, position: float) -> pin.SE3:

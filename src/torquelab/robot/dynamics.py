@@ -108,9 +108,9 @@ class Dynamics:
     def com(self) -> Array:
         """The centre of mass of all links, those fixed to the world included."""
         model = self._robot.model
-        fixed = model.inertias[0]
-        moment = pin.centerOfMass(*self._state) * self._robot.moving_mass
-        return np.array((moment + fixed.mass * fixed.lever) / self._robot.mass)
+        fixed, moving_mass = model.inertias[0], self._robot.moving_mass
+        moment = pin.centerOfMass(*self._state) * moving_mass if moving_mass else 0
+        return np.array((moment + fixed.mass * fixed.lever) / (self._robot.mass or 1))
 
     @property
     def centroidal_momentum(self) -> Array:

@@ -8,7 +8,7 @@ import pinocchio as pin
 
 from torquelab.errors import InputError
 from torquelab.robot.description import Description, Link, Shape
-from torquelab.robot.meshes import read_vertices
+from torquelab.robot.meshes import read_mesh
 from torquelab.signals import Array
 
 MOST_VERTICES = 64
@@ -29,8 +29,8 @@ def with_hulls(description: Description) -> Description:
 
 def _link_with_hulls(link: Link) -> Link:
     shapes = (
-        replace(shape, vertices=reduced(_vertices(shape, link.name)))
-        if shape.kind == "mesh"
+        replace(shape, vertices=reduced(_vertices(shape, link.name)), is_hull=True)
+        if shape.kind == "mesh" and not shape.is_hull
         else shape
         for shape in link.collisions
     )
@@ -43,7 +43,7 @@ def _vertices(shape: Shape, link: str) -> Array:
     if not isinstance(shape.file, Path):
         raise InputError(f"link '{link}' needs its collision mesh {shape.file} to touch the ground")
     try:
-        return read_vertices(shape.file, shape.size)
+        return read_mesh(shape.file, shape.size).vertices
     except InputError as error:
         raise InputError(f"link '{link}': cannot read its collision mesh: {error}") from error
 
@@ -83,6 +83,20 @@ def outline(points: Array) -> tuple[list[int], float]:
             break
         del kept[areas.argmin()]
     return kept, float(hull.volume)
+
+
+def reach_of(shape: Shape, directions: Array) -> Array:
+    """Return how far a shape extends along each of some unit vectors in its own frame."""
+    if shape.vertices is not None:
+        return np.array((directions @ shape.vertices.T).max(axis=1))
+    scaled = abs(directions) * shape.size
+    if shape.kind == "box":
+        return np.array(scaled.sum(axis=1))
+    if shape.kind == "capsule":
+        return np.array(shape.size[0] + scaled[:, 2])
+    if shape.kind == "cylinder":
+        return np.array(np.hypot(scaled[:, 0], scaled[:, 1]) + scaled[:, 2])
+    return np.array(np.linalg.norm(scaled, axis=1))
 
 
 def axes_around(normal: Array) -> Array:

@@ -1,6 +1,6 @@
 """A robot that is ready to simulate or control."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -18,6 +18,7 @@ from torquelab.robot.options import RobotOptions
 from torquelab.robot.passive import PassiveForces
 from torquelab.robot.patches import Patch, patches_of, spacing_for
 from torquelab.robot.reading import locate_robot, read_description
+from torquelab.robot.rotations import angular_rates
 from torquelab.settings import JointValues, fill, per_joint
 from torquelab.signals import Array, Base
 
@@ -41,6 +42,9 @@ class Robot:
         self.effort_upper = self.by_joint(lambda joint: joint.effort_range[1])
         self.effort_limits = np.maximum(-self.effort_lower, self.effort_upper)
         self.velocity_limits = self.by_joint(lambda joint: joint.velocity_limit)
+        self.servo_kp = self.by_joint(lambda joint: joint.servo_kp)
+        self.servo_kd = self.by_joint(lambda joint: joint.servo_kd)
+        self.units = tuple(self.coordinates.owners[dof].unit for dof in self.coordinates.dofs)
         self.frames = tuple(name for name, link in description.links.items() if not link.hidden)
         self._frame_ids = {
             n: self.model.getFrameId(n, pin.FrameType.BODY) for n in description.links
@@ -104,6 +108,39 @@ class Robot:
         velocity = self.coordinates.velocity(self._array(v, 0.0), base)
         return Dynamics(self, configuration, velocity)
 
+    def difference(self, q: Array, target: Array) -> Array:
+        """Return target - q, for one state or rows of them.
+
+        For a ball joint it is the shortest turn from q to the target, in the child's axes.
+        """
+        return self.coordinates.difference(q, target)
+
+    def tracking(self, target: Sequence[Array], q: Array, v: Array) -> tuple[Array, Array, Array]:
+        """Return the errors in position and velocity from a reference's (q, v, a), and its a.
+
+        A reference moves a ball joint's rotation vector. Its rates become angular ones here, in the
+        child's axes, so that e'' + kd e' + kp e = 0 means the same on every kind of joint.
+        """
+        position, velocity, acceleration = target
+        if not self.coordinates.balls:
+            return position - q, velocity - v, acceleration
+        error, (velocity, acceleration) = self.difference(q, position), self.rates(target)
+        for ball in self.coordinates.balls:
+            to_child = pin.exp3(error[ball])
+            velocity[ball] = to_child @ velocity[ball]
+            acceleration[ball] = to_child @ acceleration[ball] - np.cross(v[ball], velocity[ball])
+        return error, velocity - v, acceleration
+
+    def rates(self, target: Sequence[Array]) -> tuple[Array, Array]:
+        """Return the v and a of a robot that is exactly on a reference's (q, v, a)."""
+        position, rate, second_rate = target
+        velocity, acceleration = np.array(rate), np.array(second_rate)
+        for ball in self.coordinates.balls:
+            velocity[ball], acceleration[ball] = angular_rates(
+                position[ball], rate[ball], second_rate[ball]
+            )
+        return velocity, acceleration
+
     def _array(self, values: JointValues | Array | None, default: Array | float) -> Array:
         if isinstance(values, np.ndarray) and values.shape == (len(self.joints),):
             return values.astype(float)
@@ -111,6 +148,11 @@ class Robot:
 
     def refuse_massless(self) -> None:
         """Raise if some motion meets no inertia, which would make its acceleration infinite."""
+        if not (self.mass or self.model.armature.all()):
+            raise InputError(
+                "it has no inertias at all: no link has an <inertial> with a mass, so it has no "
+                "dynamics. `torquelab inspect` and `torquelab run --kinematic` give its kinematics"
+            )
         # Away from zero, where two axes of a sound robot often happen to line up.
         inertia = self.at(self.default_positions + 0.3).mass_matrix
         names = [f"the floating base '{self.base_link}'"] * self.coordinates.base_dofs

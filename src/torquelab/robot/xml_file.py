@@ -1,58 +1,68 @@
-"""Parse a description file, expanding xacro."""
+"""Parse a description file as TinyXML-2 does, which is how urdfdom and MuJoCo read it."""
 
-from collections.abc import Mapping
+import re
 from pathlib import Path
-from xml.etree import ElementTree
-from xml.etree.ElementTree import Element
+from typing import Any
 
-from torquelab.errors import InputError, require
+from bs4 import UnicodeDammit
+from lxml import etree
+
+from torquelab.errors import InputError
 from torquelab.files import read_bytes
-from torquelab.robot.packages import find_package
+
+Element = Any  # of lxml, which ships no types
 
 MOST_BYTES = 16 * 2**20
 
+# What TinyXML-2 accepts, and libxml2 recovers from only by dropping some of what follows.
+_LOOSE = re.compile(
+    r"""(?P<verbatim><!\[CDATA\[.*?(\]\]>|\Z))
+    | (?P<skipped><!--.*?-->|[\0-\x08\x0b\x0c\x0e-\x1f]) | <!--.*
+    | (?P<ampersand>&(?!\#?\w+;))
+    | (?P<value>=\s*("[^"\n]*"|'[^'\n]*'))""",
+    re.DOTALL | re.VERBOSE,
+)
+# Recovery from these loses nothing.
+_HARMLESS = re.compile("NS_ERR_|WAR_|ERR_RESERVED_XML_NAME|ERR_UNKNOWN_VERSION")
 
-def read_xml(path: Path, arguments: Mapping[str, str]) -> Element:
-    root = parse_xml(read_bytes(path, MOST_BYTES))
-    if path.suffix.lower() == ".xacro" or any("xacro}" in element.tag for element in root.iter()):
-        root = parse_xml(_expand_xacro(path, arguments).encode())
-    elif arguments:
-        raise InputError("only a xacro file takes arguments")
+
+def read_xml(path: Path) -> Element:
+    text = UnicodeDammit(read_bytes(path, MOST_BYTES), user_encodings=["utf-8"]).unicode_markup
+    return parse_xml(text or "")
+
+
+def parse_xml(text: str) -> Element:
+    """Return the root, with no comments and no default namespace."""
+    parser = etree.XMLParser(
+        encoding="utf-8", recover=True, remove_pis=True, resolve_entities="internal"
+    )
+    try:
+        root = etree.fromstring(_LOOSE.sub(_tightened, text).encode(), parser)
+    except etree.XMLSyntaxError as error:
+        raise InputError(f"cannot be parsed as XML: {error.msg}") from error
+    for fault in parser.error_log:
+        if not _HARMLESS.match(fault.type_name):
+            raise InputError(f"cannot be parsed as XML: line {fault.line}: {fault.message.strip()}")
     for element in root.iter():
-        element.tag = element.tag.removeprefix("{http://www.ros.org}")
+        if element.prefix is None and element.tag.startswith("{"):
+            element.tag = etree.QName(element).localname
     return root
 
 
-def parse_xml(content: bytes) -> Element:
-    # Expat itself refuses entities that expand to more than 8 MiB and 100 times the file.
-    try:
-        return ElementTree.fromstring(content)
-    except (ElementTree.ParseError, ValueError, LookupError) as error:
-        raise InputError(f"cannot be parsed as XML: {error}") from error
+def xml_text(root: Element) -> str:
+    return str(etree.tostring(root, encoding="unicode"))
 
 
-def _expand_xacro(path: Path, arguments: Mapping[str, str]) -> str:
-    xacro = require("xacro", "reading xacro")
-    substitutions = require("xacro.substitution_args", "reading xacro")
+def prefixed_tag(element: Element) -> str:
+    """Return the tag as it is written, whether or not its prefix is declared."""
+    name = element.tag.rpartition("}")[2]
+    return str(f"{element.prefix}:{name}" if element.prefix else name)
 
-    def find(package: str) -> str:
-        folder = find_package(package, path.parent)
-        if folder is None:
-            raise InputError(
-                f"no package '{package}' is around this file, on AMENT_PREFIX_PATH or on "
-                "ROS_PACKAGE_PATH"
-            )
-        return str(folder)
 
-    # xacro has no hook for $(find), and its own needs a sourced ROS installation.
-    original = substitutions._eval_find
-    vars(substitutions)["_eval_find"] = find
-    try:
-        return str(xacro.process_file(str(path), mappings=dict(arguments)).toxml())
-    except Exception as error:  # xacro evaluates the file's Python expressions
-        reason = " ".join(str(error).split())
-        if "substitution argument" in reason:
-            reason += " (give it under robot.arguments, or with --arg NAME=VALUE)"
-        raise InputError(f"xacro failed: {reason}") from error
-    finally:
-        vars(substitutions)["_eval_find"] = original
+def _tightened(match: re.Match[str]) -> str:
+    if match["skipped"]:
+        return "\n" * match[0].count("\n")  # so that errors still name the right line
+    if match["value"]:
+        value = re.sub(r"&(?!#?\w+;)", "&amp;", match[0]).replace("<", "&lt;")
+        return value + " " * match.string[match.end() : match.end() + 1].isalpha()
+    return "&amp;" if match["ampersand"] else match[0]

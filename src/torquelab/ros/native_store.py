@@ -33,5 +33,8 @@ class NativeStore:
     def write(self, topic: str, nanoseconds: int, data: bytes) -> None:
         self._writer.write(topic, data, nanoseconds)
 
+    def flush(self) -> None:
+        """Its small chunks leave by themselves."""
+
     def close(self) -> None:
         self._writer.close()

@@ -7,7 +7,7 @@ from typing import Any
 
 from torquelab.errors import InputError
 from torquelab.recording.folder import refuse_used
-from torquelab.robot.urdf_export import display_urdf
+from torquelab.robot.urdf.writer import published_urdf
 from torquelab.ros.discovery import NETWORK_FLAG, discovery_environment
 from torquelab.ros.options import LaunchOptions
 from torquelab.scenario.scenario import Scenario, load_scenario
@@ -81,7 +81,7 @@ def plan_processes(
         own("display", "display"),
     ]
     # The display node thins the states, so nothing that only draws is in the control loop.
-    publisher, description = "robot_state_publisher", display_urdf(scenario.robot.description)
+    publisher, description = "robot_state_publisher", published_urdf(scenario.robot.description)
     thinned = moved | {"joint_states": "display/joint_states"}
     parameters = {"robot_description": description, "ignore_timestamp": True}
     processes.append(

@@ -22,7 +22,10 @@ class Clock:
 
     def steps(self, seconds: float) -> int:
         """Return the first step at or after a time."""
-        return math.ceil(_exact(seconds) * self._rate)
+        return math.ceil(self.exact_steps(seconds))
+
+    def exact_steps(self, seconds: float) -> Fraction:
+        return _exact(seconds) * self._rate
 
     def nanoseconds(self, step: int) -> int:
         """Return a step's stamp."""

@@ -17,6 +17,7 @@ from ruamel.yaml.reader import ReaderError
 
 from torquelab.errors import InputError, Key, unknown
 from torquelab.files import read_bytes
+from torquelab.robot.packages import find_file
 from torquelab.share import shipped_scenarios
 
 MOST_BYTES = 256 * 2**10
@@ -33,9 +34,13 @@ class Document:
 
     @classmethod
     def read(cls, scenario: str | Path) -> "Document":
-        """Read a shipped scenario by name, or a file."""
+        """Read a shipped scenario by name, or a file by its path or address."""
         shipped = shipped_scenarios()
         path = shipped.get(str(scenario)) or Path(scenario).expanduser()
+        if str(scenario).startswith(("package://", "file://")):
+            if not (found := find_file(str(scenario), Path.cwd())):
+                raise InputError(f"there is no file {scenario}; is its package built and sourced?")
+            path = found
         if not path.is_file() and not path.suffix and len(path.parts) < 2:
             raise unknown("scenario", scenario, shipped)
         source = read_bytes(path, MOST_BYTES)

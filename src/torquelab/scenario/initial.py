@@ -39,23 +39,20 @@ def keyframe_named(robot: Robot, name: str | None) -> Keyframe:
     return Keyframe({}, {}, None, np.zeros(6)) if name is None else keyframes[name]
 
 
-def initial_state(
-    robot: Robot, options: InitialOptions, within_range: bool = True
-) -> tuple[Array, Array]:
+def initial_positions(robot: Robot, options: InitialOptions) -> Array:
+    """A ball joint's rotation vector stays as it is written, even if it is longer than π."""
     with within("keyframe"):
         keyframe = keyframe_named(robot, options.keyframe)
-    default = (
-        robot.default_positions.clip(robot.lower, robot.upper)
-        if within_range
-        else robot.default_positions
-    )
+    default = robot.default_positions.clip(robot.lower, robot.upper)
     with within("q"):
-        from_keyframe = [keyframe.q.get(*pair) for pair in zip(robot.joints, default, strict=True)]
-        positions = per_joint(options.q, robot.joints, np.array(from_keyframe))
+        return per_joint(options.q, robot.joints, _by_name(robot, keyframe.q, default))
+
+
+def initial_state(robot: Robot, options: InitialOptions) -> tuple[Array, Array]:
+    positions, keyframe = initial_positions(robot, options), keyframe_named(robot, options.keyframe)
+    default = robot.by_joint(lambda joint: joint.default_velocity)
     with within("v"):
-        velocities = per_joint(
-            options.v, robot.joints, np.array([keyframe.v.get(j, 0) for j in robot.joints])
-        )
+        velocities = per_joint(options.v, robot.joints, _by_name(robot, keyframe.v, default))
     state = robot.at(positions, velocities, _base(robot, options.base, keyframe))
     q, v = state.configuration, state.velocity
     is_placed = robot.description.base_is_placed or options.base.position is not None
@@ -63,6 +60,10 @@ def initial_state(
         with within("base", "clearance"):
             _raise_to(robot, q, options.base.clearance)
     return q, v
+
+
+def _by_name(robot: Robot, values: dict[str, float], default: Array) -> Array:
+    return np.array([values.get(*pair) for pair in zip(robot.joints, default, strict=True)])
 
 
 def _placed(default: pin.SE3, options: BaseOptions) -> pin.SE3:

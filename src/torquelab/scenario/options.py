@@ -8,7 +8,7 @@ from torquelab.physics.options import PhysicsOptions, SensorOptions, WorldOption
 from torquelab.robot.options import RobotOptions
 from torquelab.settings import JointValues, Vector3, setting
 
-FORMAT = 1
+FORMAT = 2
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class BaseOptions:
 @dataclass(frozen=True)
 class InitialOptions:
     keyframe: str | None = setting(None, "Of the MJCF; the other keys change it")
-    q: JointValues | None = setting(None, "Default: 0, or the nearest position within the range")
+    q: JointValues | None = setting(None, "Default: the file's or 0, moved into the range")
     v: JointValues | None = None
     base: BaseOptions = setting(BaseOptions)
 
@@ -67,4 +67,8 @@ class ScenarioOptions:
     )
     seed: int = setting(0, "Of all noise and random draws", minimum=0)
     frames: list[str] | None = setting(None, "Links and sites to record; default: the tool")
-    settling_band: float = setting(0.1, "The error within which a joint has settled, rad", above=0)
+    settling_band: JointValues | None = setting(
+        None,
+        "The error within which a joint has settled; default: 0.1 rad, or up to 0.01 m",
+        above=0,
+    )

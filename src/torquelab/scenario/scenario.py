@@ -2,45 +2,63 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-from torquelab.control.base import ModelOptions
+from torquelab.control.base import Controller, ModelOptions
+from torquelab.control.catalog import Law
 from torquelab.errors import InputError, listed, unknown, within
 from torquelab.physics.ground import with_world
 from torquelab.physics.plant import Plant
 from torquelab.physics.sensors import Sensors
-from torquelab.robot.description import Description
+from torquelab.robot.description import Description, Joint
 from torquelab.robot.edits import edited, with_scaled_masses
 from torquelab.robot.options import RobotOptions
 from torquelab.robot.robot import Robot
 from torquelab.scenario.clock import Clock
 from torquelab.scenario.document import Document
 from torquelab.scenario.entries import Entry, Surroundings, refuse_bad_name
-from torquelab.scenario.initial import initial_state, mounted
+from torquelab.scenario.initial import initial_positions, initial_state, mounted
 from torquelab.scenario.options import Event, ScenarioOptions
 from torquelab.scenario.sources import Sources
-from torquelab.settings import fill, plain
+from torquelab.settings import fill, per_joint, plain
 
 
 class Scenario:
-    """Once this is built, nothing in the file can stop the run from starting."""
+    """Once this is built, nothing in the file can stop the run from starting.
 
-    def __init__(self, document: Document, sources: Sources | None = None) -> None:
+    With `kinematic`, it serves only to pose the robot, which then needs no inertias. With
+    `plant_only`, no controller of the user's is imported: each stands there with its name alone.
+    """
+
+    def __init__(
+        self,
+        document: Document,
+        sources: Sources | None = None,
+        *,
+        kinematic: bool = False,
+        plant_only: bool = False,
+    ) -> None:
         self.document = document
         self.sources = sources or Sources(document.folder)
+        self.kinematic, self._plant_only = kinematic, plant_only
         self.name = document.path.stem
         with document.locating_errors():
             self.options = options = fill(ScenarioOptions, document.data)
             self._load_robot()
             self.clock = Clock(options.physics.rate or self.robot.description.rate)
+            integrator: Any = options.physics.integrator or self.robot.description.integrator
+            self.physics = replace(options.physics, integrator=integrator)
             self.steps = None if options.duration is None else self.clock.steps(options.duration)
             with within("initial"):
                 self.initial_q, self.initial_v = initial_state(self.robot, options.initial)
             with within("reference"):
-                start = self.robot.coordinates.positions(self.initial_q)
+                start = initial_positions(self.robot, options.initial)
                 self.reference = options.reference.build(self.robot, start)
+            with within("settling_band"):
+                default = self.robot.by_joint(_settling_band)
+                self.settling_band = per_joint(options.settling_band, self.robot.joints, default)
             with within("sensors"):
                 self.create_sensors(self.create_plant())
             self._load_controllers()
@@ -49,26 +67,32 @@ class Scenario:
                     self._check_event(event)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Scenario, (self.document, self.sources)
+        return partial(Scenario, kinematic=self.kinematic), (self.document, self.sources)
 
     def with_value(self, dotted_key: str, value: Any) -> "Scenario":
-        return Scenario(self.document.with_value(dotted_key, value), self.sources)
+        document = self.document.with_value(dotted_key, value)
+        return Scenario(
+            document, self.sources, kinematic=self.kinematic, plant_only=self._plant_only
+        )
+
+    @property
+    def drivers(self) -> tuple[str, ...]:
+        """The controllers that drive at the start or that an event switches to."""
+        switches = (event.switch for event in self.options.events if event.switch)
+        return tuple(dict.fromkeys((self.active, *switches)))
 
     def create_plant(self) -> Plant:
         step = self.clock.step_size
-        return Plant(self.robot, self.options.physics, step, self.initial_q, self.initial_v)
+        return Plant(self.robot, self.physics, step, self.initial_q, self.initial_v)
 
     def create_sensors(self, plant: Plant) -> Sensors:
         return Sensors(plant, self.options.sensors, self.options.seed)
 
     def resolved(self) -> dict[str, Any]:
-        """Return its data with the defaults written out, and paths that hold from any folder."""
+        """Return its data with the defaults written out."""
         data: dict[str, Any] = plain(self.options)
-        data["robot"]["model"] = self.sources.robot_address(self.options.robot.model)
-        data["physics"]["rate"] = self.clock.rate
+        data["physics"] |= {"rate": self.clock.rate, "integrator": self.physics.integrator}
         data["world"]["gravity"] = list(self.robot.description.gravity)
-        if isinstance(ground := data["world"]["ground"], dict) and "image" in ground:
-            ground["image"] = str(self.sources.path(ground["image"]))
         data["controllers"] = {name: entry.resolved() for name, entry in self.controllers.items()}
         return data | {"active": self.active}
 
@@ -77,7 +101,11 @@ class Scenario:
         description = self._description(options.robot)
         with within("robot", "model"):
             self.robot = Robot(description)
-            self.robot.refuse_massless()
+            if not self.kinematic:
+                self.robot.refuse_massless()
+        with within("world", "ground"):
+            if not self.kinematic:
+                _refuse_untouchable_ground(self.robot)
         self.tool = options.robot.tool or self.robot.tip
         with within("robot", "tool"):
             self.robot.frame_id(self.tool)
@@ -118,6 +146,7 @@ class Scenario:
             self.reference,
             self.clock.rate,
             options.seed,
+            self.sources.setting_path,
         )
         self.controllers: dict[str, Entry] = {}
         for name, given in (options.controllers or {"passive": {"type": "passive"}}).items():
@@ -128,10 +157,15 @@ class Scenario:
                     raise InputError(
                         f"needs the key 'type' (the controllers: {listed(options.controllers)})"
                     )
-                with within("type"):
-                    law, kind = self.sources.law(str(settings.pop("type")))
-                self.controllers[name] = Entry(name, kind, law, settings, surroundings)
-                self.controllers[name].create()
+                kind = str(settings.pop("type"))
+                if self._plant_only and ":" in kind:
+                    law = Law(Controller)
+                    settings = {key: settings[key] for key in ("rate", "delay") if key in settings}
+                else:
+                    with within("type"):
+                        law = self.sources.law(kind)
+                self.controllers[name] = entry = Entry(name, kind, law, settings, surroundings)
+                entry.filled() if self.kinematic else entry.create()
         self.active = options.active or next(iter(self.controllers))
         if self.active not in self.controllers:
             raise unknown("controller", self.active, self.controllers, ("active",))
@@ -151,6 +185,28 @@ class Scenario:
                 self.robot.frame_id(event.push.link)
 
 
-def load_scenario(scenario: str | Path, overrides: Sequence[str] = ()) -> Scenario:
-    """Load a shipped scenario or a file. Each override is KEY.PATH=VALUE."""
-    return Scenario(Document.read(scenario).with_overrides(overrides))
+def _settling_band(joint: Joint) -> float:
+    """The default: 0.1 rad, or for a slide a fiftieth of its travel and at most 10 mm."""
+    return 0.1 if joint.unit == "rad" else min((joint.upper - joint.lower) / 50 or 0.01, 0.01)
+
+
+def _refuse_untouchable_ground(robot: Robot) -> None:
+    """A robot that is bolted down may have a ground just to look at."""
+    can_travel = robot.floating or any(
+        joint.kind == "prismatic" for joint in robot.description.moving_joints()
+    )
+    if robot.description.ground and can_travel and not robot.patches:
+        raise InputError(
+            "nothing can touch it, as no moving link has a collision shape; give the links "
+            "<collision> elements, or set world.ground: none"
+        )
+
+
+def load_scenario(
+    scenario: str | Path, overrides: Sequence[str] = (), *, kinematic: bool = False
+) -> Scenario:
+    """Load a shipped scenario, a file or a package:// address. Each override is KEY.PATH=VALUE.
+
+    With `kinematic`, the robot needs no inertias, and the scenario serves only a kinematic run.
+    """
+    return Scenario(Document.read(scenario).with_overrides(overrides), kinematic=kinematic)

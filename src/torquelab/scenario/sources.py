@@ -1,24 +1,25 @@
 """The other files that a scenario names."""
 
 import pickle
+import tempfile
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
 from torquelab.control import catalog
-from torquelab.control.base import Controller
-from torquelab.files import read_bytes
-from torquelab.physics.ground import read_heights
+from torquelab.control.code import Code
+from torquelab.files import Tree, read_bytes, read_tree, write_tree
+from torquelab.physics.ground import MOST_IMAGE_BYTES, read_heights
 from torquelab.robot.description import Description
 from torquelab.robot.hulls import with_hulls
 from torquelab.robot.options import RobotOptions
 from torquelab.robot.reading import locate_robot, read_description
-from torquelab.share import shipped_robots
 from torquelab.signals import Array
 
 Value = TypeVar("Value")
 
-MOST_SOURCE_BYTES = 2**20
+MOST_SETTING_BYTES = 256 * 2**20  # of the file or folder that a Path setting names
 
 
 class Sources:
@@ -28,49 +29,68 @@ class Sources:
         self._folder = folder
         self._read: dict[tuple[Any, ...], Any] = {}
 
-    def path(self, name: str) -> Path:
+    def path(self, name: str | Path) -> Path:
         return self._once(
-            ("path", name), lambda: (self._folder / Path(name).expanduser()).resolve()
+            ("path", str(name)), lambda: (self._folder / Path(name).expanduser()).resolve()
         )
-
-    def robot_address(self, model: str) -> str:
-        """Return a name for the robot that holds from any folder."""
-        return model if model in shipped_robots() else str(self._robot_path(model))
 
     def description(self, options: RobotOptions, hulls: bool = False) -> Description:
         arguments = options.xacro_arguments
         key = ("description", options.model, *sorted(arguments.items()), hulls)
         if hulls:
             return self._once(key, lambda: with_hulls(self.description(options)))
-        return self._once(key, lambda: read_description(self._robot_path(options.model), arguments))
+        return self._once(
+            key, lambda: read_description(locate_robot(options.model, self._folder), arguments)
+        )
 
-    def heights(self, image: str) -> Array:
-        return self._once(("heights", image), lambda: read_heights(self.path(image)))
+    def image(self, name: str) -> bytes:
+        return self._once(("image", name), lambda: read_bytes(self.path(name), MOST_IMAGE_BYTES))
 
-    def law(self, kind: str) -> tuple[type[Controller], str]:
-        """Return a controller type's class, and a name for the type that holds from any folder."""
+    def heights(self, name: str) -> Array:
+        return self._once(
+            ("heights", name), lambda: read_heights(self.image(name), self.path(name))
+        )
+
+    def law(self, kind: str) -> catalog.Law:
         home, colon, name = kind.rpartition(":")
         if not colon:
-            return catalog.built_in(kind), kind
+            return catalog.Law(catalog.built_in(kind))
         if not home.lower().endswith(".py"):
-            return catalog.class_in(catalog.imported(home), name), kind
-        path = self.path(home)
-        source = self._once(("source", home), lambda: read_bytes(path, MOST_SOURCE_BYTES))
-        return catalog.class_in(catalog.executed(path, source), name), f"{path}:{name}"
+            return catalog.in_module(home, name)
+        return catalog.in_file(self._once(("code", home), lambda: Code.read(self.path(home))), name)
 
-    def law_folders(self) -> list[Path]:
-        """Return the folder of each controller file that was read."""
-        return [self.path(key[1]).parent for key in self._read if key[0] == "source"]
+    def setting_path(self, name: Path) -> Path:
+        """Return where a Path setting leads, or to a copy if what was carried is not there."""
+        path = self.path(name)
+        carried = self._read.get(("content", path))
+        return path if carried is None else _holding(path, carried)
+
+    def carry(self, path: Path) -> Path:
+        """Take along the file or folder that a Path setting leads to, if there is one."""
+        if path.exists():
+            self._once(("content", path), lambda: read_tree(path, MOST_SETTING_BYTES))
+        return path
 
     def fingerprint(self) -> bytes:
         """Return what changes whenever a file that was read does."""
         return pickle.dumps(list(self._read.values()))
-
-    def _robot_path(self, model: str) -> Path:
-        return self._once(("robot", model), lambda: locate_robot(model, self._folder))
 
     def _once(self, key: tuple[Any, ...], read: Callable[[], Value]) -> Value:
         if key not in self._read:
             self._read[key] = read()
         value: Value = self._read[key]
         return value
+
+
+@cache
+def _holding(path: Path, content: Tree) -> Path:
+    if path.exists() and read_tree(path, MOST_SETTING_BYTES) == content:
+        return path
+    copy = Path(tempfile.mkdtemp(dir=_copies().name)) / path.name
+    write_tree(copy, content)
+    return copy
+
+
+@cache
+def _copies() -> tempfile.TemporaryDirectory[str]:
+    return tempfile.TemporaryDirectory(prefix="torquelab-")

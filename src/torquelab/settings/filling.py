@@ -4,8 +4,9 @@ import dataclasses
 import operator
 import reprlib
 import types
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
+from pathlib import Path
 from typing import Any, Literal, TypeVar, Union, cast, get_args, get_origin, get_type_hints
 
 from torquelab.errors import InputError, unknown, within
@@ -19,6 +20,7 @@ _KINDS: dict[Any, tuple[str, type | tuple[type, ...]]] = {
     int: ("a whole number", (int, float)),
     bool: ("true or false", bool),
     str: ("text", str),
+    Path: ("a path", (str, Path)),
     list: ("a list", (list, tuple)),
     tuple: ("a list", (list, tuple)),
     dict: ("a map of keys to values", dict),
@@ -63,6 +65,8 @@ def fill(record: type[Record], data: Any, joints: Sequence[str] = ()) -> Record:
                 given = _checked(JointValues, field, data.get(name, field.default), joints)
                 default = field.default if isinstance(field.default, float | int) else None
                 values[name] = per_joint(given, joints, default)
+            elif Path in options_of(hint) and isinstance(field.default, str) and name not in data:
+                values[name] = _converted(hint, field.default, joints)
             elif name in data:
                 values[name] = _checked(hint, field, data[name], joints)
     return record(**values)
@@ -71,13 +75,36 @@ def fill(record: type[Record], data: Any, joints: Sequence[str] = ()) -> Record:
 def plain(value: Any) -> Any:
     """Return the plain data that `fill` would turn back into `value`."""
     if dataclasses.is_dataclass(value):
-        fields = {name: getattr(value, name) for name in typed_fields(cast(Any, type(value)))}
-        return {name: plain(item) for name, item in fields.items() if item is not None}
+        return {name: plain(item) for name, item in _values(value).items() if item is not None}
+    if isinstance(value, Path):
+        return str(value)
     if isinstance(value, dict):
         return {key: plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [plain(item) for item in value]
     return value.tolist() if hasattr(value, "tolist") else value
+
+
+def with_paths(value: Any, changed: Callable[[Path], Path]) -> Any:
+    """Return a setting's value with each Path in it changed, or the value itself if it has none."""
+    if isinstance(value, Path):
+        return Path(changed(value))
+    if isinstance(value, list | tuple):
+        items = [with_paths(item, changed) for item in value]
+        return value if all(map(operator.is_, items, value)) else type(value)(items)
+    if isinstance(value, dict):
+        old = list(value.values())
+        new = with_paths(old, changed)
+        return value if new is old else dict(zip(value, new, strict=True))
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        fields = _values(value)
+        new = with_paths(fields, changed)
+        return value if new is fields else dataclasses.replace(value, **new)
+    return value
+
+
+def _values(record: Any) -> dict[str, Any]:
+    return {f.name: getattr(record, f.name) for f in dataclasses.fields(record) if f.init}
 
 
 def _checked(hint: Any, field: dataclasses.Field[Any], value: Any, joints: Sequence[str]) -> Any:
@@ -137,7 +164,7 @@ def _converted(hint: Any, value: Any, joints: Sequence[str]) -> Any:
         return _number(hint, value)
     if _kind(hint) in (list, tuple, dict):
         return _collection(hint, value, joints)
-    return value
+    return Path(value) if hint is Path else value
 
 
 def _by_type_key(records: list[Any], data: dict[str, Any]) -> Any:

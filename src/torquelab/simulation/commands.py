@@ -6,18 +6,36 @@ from typing import Any
 import numpy as np
 
 from torquelab.errors import ControllerError, NonFiniteCommandError
+from torquelab.robot.robot import Robot
 from torquelab.signals import Array, Command
 
 
-def checked(given: Any, joints: tuple[str, ...]) -> Command:
+def checked(given: Any, robot: Robot) -> Command:
     """Return a copy, because a law may reuse its buffers while the command is still held."""
+    joints = robot.joints
     if not isinstance(given, Command):
         return Command(joint_values(given, joints))
     setpoints = (
         None if values is None else joint_values(values, joints)
         for values in (given.position, given.velocity)
     )
-    return Command(joint_values(given.effort, joints), *setpoints)
+    command = Command(joint_values(given.effort, joints), *setpoints)
+    refuse_idle_setpoints(command, robot)
+    return command
+
+
+def refuse_idle_setpoints(command: Command, robot: Robot) -> None:
+    """Raise for a setpoint that no drive has a gain for. Zero velocity asks for nothing."""
+    has_velocity = command.velocity is not None and command.velocity.any()
+    for what, is_given, gain, gains in (
+        ("position", command.position is not None, "servo_kp", robot.servo_kp),
+        ("velocity", has_velocity, "servo_kd", robot.servo_kd),
+    ):
+        if is_given and not gains.any():
+            raise ControllerError(
+                f"its command has a {what} setpoint, but no drive has the servo gain to follow it; "
+                f"set {gain} under robot.joints"
+            )
 
 
 def joint_values(values: Any, joints: tuple[str, ...]) -> Array:

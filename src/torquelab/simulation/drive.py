@@ -43,7 +43,7 @@ class Drive:
             self._held = waiting.popleft()[1]
             self._has_acted = is_new = True
         demand = self._held.effort
-        if self._held.position is not None:
+        if self._held.position is not None or self._held.velocity is not None:
             demand = self._actuators.demand(self._held, self._state.q, self._state.v)
         if self._is_handing_over and is_new:
             self._is_handing_over = False

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from typing import Any
 
 from torquelab.control.base import Controller
-from torquelab.control.catalog import describe_exception, file_of
 from torquelab.errors import ControllerError
 from torquelab.scenario.entries import Entry
 from torquelab.signals import Command, Observation
@@ -16,20 +15,26 @@ class Host:
         self.entry = entry
         self.controller: Controller = entry.create()
         self._activation: object = None
-        self._joints = entry.surroundings.joints
+        self._robot = self.controller.robot
+        self._scope = entry.law.scope
 
     def answer(self, activation: object, observation: Observation) -> Command:
         """A new `activation` gets a new instance, so no state outlives a switch or a reset."""
+        if self._scope:  # `with` would cost every law a tenth of a microsecond
+            self._scope.__enter__()
         try:
             if activation != self._activation:
                 self.controller = self.entry.create()
                 self.controller.reset(observation)
                 self._activation = activation
-            return checked(self.controller.update(observation), self._joints)
+            return checked(self.controller.update(observation), self._robot)
         except ControllerError:
             raise
-        except Exception as error:  # the user's code may raise anything
-            raise ControllerError(describe_exception(error, file_of(self.entry.law))) from error
+        except (Exception, SystemExit) as error:  # the user's code may raise anything
+            raise ControllerError(self.entry.law.describe(error)) from error
+        finally:
+            if self._scope:
+                self._scope.__exit__()
 
     def change(self, settings: Mapping[str, Any]) -> None:
         """Change settings while running. The controller keeps its state. Raises InputError."""

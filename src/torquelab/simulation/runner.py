@@ -9,7 +9,13 @@ from typing import Literal
 
 import numpy as np
 
-from torquelab.errors import ControllerError, DivergenceError, InputError, NonFiniteCommandError
+from torquelab.errors import (
+    ControllerError,
+    DivergenceError,
+    InputError,
+    NonFiniteCommandError,
+    within,
+)
 from torquelab.scenario.scenario import Scenario
 from torquelab.simulation.host import Host
 from torquelab.simulation.simulation import Simulation
@@ -19,25 +25,30 @@ CTRL_C = "stopped by the user"
 
 @dataclass(frozen=True)
 class Ending:
-    status: Literal["finished", "diverged", "interrupted"]
+    status: Literal["finished", "diverged", "failed", "interrupted"]
     reason: str = ""
+    error: BaseException | None = None  # why it failed
 
 
 def refuse_unrunnable(scenario: Scenario) -> None:
-    """Raise for what only works over ROS."""
+    """Raise for what cannot run in this process."""
     with scenario.document.locating_errors():
         if scenario.steps is None:
             raise InputError("needs a 'duration' to run without ROS, such as --set duration=5")
-        for name in (scenario.active, *(event.switch for event in scenario.options.events)):
-            if name and scenario.controllers[name].is_external:
+        for name in scenario.drivers:
+            if scenario.controllers[name].is_external:
                 raise InputError(
                     "an external controller needs ROS: use ros2 launch", ("controllers", name)
                 )
+            with within("controllers", name, "type"):
+                scenario.controllers[name].law.type.require_libraries()
 
 
 def run_to_end(simulation: Simulation) -> Ending:
     """Run unpaced. Lockstep would hold time at a controller's fault; here that ends the run."""
-    hosts = {name: Host(entry) for name, entry in simulation.scenario.controllers.items()}
+    hosts = {
+        name: Host(simulation.scenario.controllers[name]) for name in simulation.scenario.drivers
+    }
     steps = simulation.scenario.steps or 0
     try:
         with _noting_ctrl_c() as interrupts, np.errstate(over="ignore", invalid="ignore"):
@@ -52,9 +63,9 @@ def run_to_end(simulation: Simulation) -> Ending:
         return Ending("diverged", str(error))
     except ControllerError as error:
         reason = f"controller '{simulation.active}' failed at {simulation.time:g} s: {error}"
-        return Ending(
-            "diverged" if isinstance(error, NonFiniteCommandError) else "interrupted", reason
-        )
+        if isinstance(error, NonFiniteCommandError):
+            return Ending("diverged", reason)
+        return Ending("failed", reason, error.__cause__)
     finally:
         simulation.flush()
     return Ending("finished")
@@ -67,9 +78,9 @@ def play_reference(simulation: Simulation) -> Ending:
         for step in range((scenario.steps or 0) + 1):
             if interrupts:
                 break
-            q, v, _ = scenario.reference.at(step / scenario.clock.rate)
+            target = scenario.reference.at(step / scenario.clock.rate)
             base = scenario.robot.coordinates.base(scenario.initial_q, 0 * scenario.initial_v)
-            state = scenario.robot.at(q, v, base)
+            state = scenario.robot.at(target.q, scenario.robot.rates(target)[0], base)
             simulation.pose(state.configuration, state.velocity, step)
     simulation.flush()
     return Ending("interrupted", CTRL_C) if interrupts else Ending("finished")

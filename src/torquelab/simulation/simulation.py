@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from dataclasses import dataclass
+from fractions import Fraction
 
 import numpy as np
 
@@ -78,9 +79,10 @@ class Simulation:
         """Return how deep in the ground each touching link is, in m, before any force answers."""
         return {link: -gap for link, gap in self.plant.gaps().items()}
 
-    def forward(self, effort: Array) -> Forward:
+    def forward(self, effort: Array | Command) -> Forward:
         """Evaluate what this step would do under `effort`, and change nothing."""
-        return self.plant.forward(self._checked(effort).effort)
+        plant = self.plant
+        return plant.forward(plant.actuators.demand(self._checked(effort), *plant.live[:2]))
 
     def submit(self, command: Command) -> None:
         """Hand in the active controller's answer to the current state."""
@@ -128,7 +130,7 @@ class Simulation:
     def push(self, push: Push, duration: float, source: object = None) -> None:
         """Apply a push from this step on. It replaces an earlier one from the same `source`."""
         self.flush()
-        self._pushes[source or object()] = push, self.step + self.clock.steps(duration)
+        self._pushes[source or object()] = push, self.step + self.clock.exact_steps(duration)
         self._do_chores()
 
     def brake(self) -> None:
@@ -168,7 +170,7 @@ class Simulation:
 
     def _checked(self, command: Command | Array) -> Command:
         try:
-            return checked(command, self.plant.robot.joints)
+            return checked(command, self.plant.robot)
         except (ControllerError, TypeError, ValueError) as error:
             raise InputError(f"controller '{self.active}': {error}") from error
 
@@ -177,7 +179,7 @@ class Simulation:
         self.step = 0
         self.is_braking = False
         self._drive = Drive(self.plant, self.clock.steps(options.handover))
-        self._pushes: dict[object, tuple[Push, int]] = {}  # with the step at which each ends
+        self._pushes: dict[object, tuple[Push, Fraction]] = {}  # with its end, in steps
         self._events: dict[int, list[Event]] = defaultdict(list)
         for event in options.events:
             self._events[self.clock.steps(event.at)].append(event)
@@ -210,9 +212,13 @@ class Simulation:
                 wrench = np.array([*push.force, *push.torque])
                 self._pushes[object()] = (
                     Push(push.link, wrench),
-                    self.step + self.clock.steps(push.duration),
+                    self.step + self.clock.exact_steps(push.duration),
                 )
         self._pushes = {key: timed for key, timed in self._pushes.items() if timed[1] > self.step}
-        self.plant.pushes = [push for push, _ in self._pushes.values()]
-        ends = (end for _, end in self._pushes.values())
+        # A push that ends within a step acts in proportion, so that its impulse is exact.
+        self.plant.pushes = [
+            Push(push.link, min(float(end - self.step), 1.0) * push.wrench)
+            for push, end in self._pushes.values()
+        ]
+        ends = (max(math.floor(end), self.step + 1) for _, end in self._pushes.values())
         self._next_chore = min(self.step + BLOCK_STEPS, *self._events, *ends, math.inf)

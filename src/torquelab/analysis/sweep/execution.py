@@ -12,10 +12,9 @@ from multiprocessing import resource_tracker
 from typing import Any
 
 from torquelab.analysis.findings import Checkup
-from torquelab.analysis.runs import run
+from torquelab.analysis.runs import run_to_summary
 from torquelab.analysis.stability import Stability
 from torquelab.analysis.sweep.journal import Row
-from torquelab.analysis.sweep.modules import adopt, imported_from
 from torquelab.analysis.sweep.plan import Point
 from torquelab.errors import InputError, TorquelabError, require
 from torquelab.scenario.document import Document
@@ -46,17 +45,16 @@ class Sweep:
     def __init__(self, document: Document, points: Sequence[Point]) -> None:
         self._document, self._sources = document, Sources(document.folder)
         for point in points:
-            refuse_unrunnable(self._scenario(point))
-        self._modules = imported_from(self._sources.law_folders())
-        identity = (
-            repr((document.data, points, self._modules)).encode() + self._sources.fingerprint()
-        )
+            scenario = self._scenario(point)
+            refuse_unrunnable(scenario)
+            for entry in scenario.controllers.values():
+                entry.paths(self._sources.carry)
+        identity = repr((document.data, points)).encode() + self._sources.fingerprint()
         self.fingerprint = hashlib.sha256(identity).hexdigest()
 
     def row(self, index: int, point: Point) -> Row:
-        adopt(self._modules)
         scenario = self._scenario(point)
-        summary = run(scenario, checkup=Checkup([], {}, {}))
+        summary, _ = run_to_summary(scenario, checkup=Checkup([], {}, {}))
         verdict = Stability(scenario).verdict(scenario.active)
         return {
             "run": index,
@@ -99,7 +97,7 @@ def _client(
         if scheduler is None:
             resource_tracker.ensure_running()  # its start would unblock the signal
             # The workers inherit this mask, so Ctrl-C reaches only us, and we end them in order.
-            mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+            mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT, signal.SIGHUP])
             cluster = distributed.LocalCluster(
                 n_workers=min(workers or require("dask.system", "sweep").CPU_COUNT, runs),
                 threads_per_worker=1,

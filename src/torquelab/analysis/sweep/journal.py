@@ -7,10 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from torquelab.errors import InputError
-from torquelab.recording.folder import FORMAT, claim_folder
+from torquelab.recording.folder import claim_folder
 from torquelab.recording.table import as_text
 
 Row = dict[str, Any]
+
+_FORMAT = 1
 
 
 class Journal:
@@ -27,7 +29,7 @@ class Journal:
         except BlockingIOError as error:
             raise InputError(f"a sweep is already running in {folder}") from error
         *lines, unfinished = path.read_bytes().split(b"\n")
-        identity = {"format": FORMAT, "sweep": fingerprint}
+        identity = {"format": _FORMAT, "sweep": fingerprint}
         if lines and json.loads(lines[0]) != identity:
             raise InputError(
                 f"{folder} holds a sweep of other values or files, which is never overwritten"

@@ -10,7 +10,7 @@ from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 
 from torquelab.analysis import page
-from torquelab.analysis.stability import SLOWEST_GROWTH
+from torquelab.analysis.linear_loop import SLOWEST_GROWTH
 from torquelab.analysis.sweep.journal import Row
 from torquelab.analysis.sweep.plan import Plan
 from torquelab.signals import Array

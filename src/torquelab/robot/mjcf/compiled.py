@@ -2,6 +2,7 @@
 
 import contextlib
 from pathlib import Path
+from typing import Any
 
 import mujoco
 import numpy as np
@@ -13,17 +14,16 @@ from torquelab.signals import Array
 
 
 class Compiled:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, text: str, folder: Path) -> None:
         try:
-            # MuJoCo opens only files that end in .xml, so it gets the text, from the file's folder.
-            with contextlib.chdir(path.parent):
-                spec = mujoco.MjSpec.from_string(path.read_text(encoding="utf-8-sig"))
+            with contextlib.chdir(folder):  # where MuJoCo looks for what a text includes
+                spec = mujoco.MjSpec.from_string(text)
                 self.model = spec.compile()
         except ValueError as error:
             raise InputError(f"MuJoCo cannot compile it: {' '.join(str(error).split())}") from error
         self.title: str = spec.modelname
         self.mesh_files = {
-            mesh.name: (path.parent / spec.meshdir / mesh.file).resolve()
+            mesh.name: (folder / spec.meshdir / mesh.file).resolve()
             for mesh in spec.meshes
             if mesh.file
         }
@@ -40,6 +40,10 @@ class Compiled:
             )
             name = " to ".join(filter(None, names))
         return name or f"{kind}{index}"
+
+    def named(self, kind: str, indices: Any) -> list[str]:
+        """Return words such as `body 'arm'` for each element, for a message."""
+        return [f"{kind} '{self.name(kind, int(index))}'" for index in np.unique(indices)]
 
     def site_name(self, site: int) -> str:
         """Sites and bodies both become frames, but MJCF lets them share a name."""

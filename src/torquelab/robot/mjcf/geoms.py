@@ -5,6 +5,7 @@ from typing import Any
 
 import mujoco
 import numpy as np
+import pinocchio as pin
 
 from torquelab.errors import InputError
 from torquelab.robot.description import Ground, Shape, Surface
@@ -120,14 +121,26 @@ def _shape(compiled: Compiled, geom: int) -> Shape:
     kind: Any = mujoco.mjtGeom(model.geom_type[geom]).name.removeprefix("mjGEOM_").lower()
     placement, size = pose(model.geom_pos[geom], model.geom_quat[geom]), model.geom_size[geom]
     if kind == "mesh":
-        mesh = model.geom_dataid[geom]
-        first = model.mesh_vertadr[mesh]
-        vertices = model.mesh_vert[first : first + model.mesh_vertnum[mesh]].astype(float)
-        return Shape("mesh", placement, np.ones(3), vertices=vertices)
+        return _mesh(compiled, model.geom_dataid[geom], placement)
     sizes = {"sphere": [0, 0, 0], "capsule": [0, 0, 1], "cylinder": [0, 0, 1]}
     if kind not in (*sizes, "box", "ellipsoid"):
         raise InputError(f"geom '{compiled.name('geom', geom)}' is of the unsupported type {kind}")
     return Shape(kind, placement, size[sizes.get(kind, [0, 1, 2])])
+
+
+def _mesh(compiled: Compiled, mesh: int, placement: pin.SE3) -> Shape:
+    """MuJoCo moves a mesh into its frame of inertia. This is in the frame of the mesh's file."""
+    model = compiled.model
+    first = model.mesh_vertadr[mesh]
+    moved = model.mesh_vert[first : first + model.mesh_vertnum[mesh]].astype(float)
+    frame = pose(model.mesh_pos[mesh], model.mesh_quat[mesh])
+    return Shape(
+        "mesh",
+        placement * frame.inverse(),
+        model.mesh_scale[mesh].copy(),
+        file=compiled.mesh_files.get(model.mesh(mesh).name),
+        vertices=moved @ frame.rotation.T + frame.translation,
+    )
 
 
 def _for_display(compiled: Compiled, geom: int, shape: Shape) -> Shape:
@@ -135,15 +148,6 @@ def _for_display(compiled: Compiled, geom: int, shape: Shape) -> Shape:
     material = model.geom_matid[geom]
     has_own_color = material < 0 or not np.array_equal(model.geom_rgba[geom], [0.5, 0.5, 0.5, 1])
     rgba = model.geom_rgba[geom] if has_own_color else model.mat_rgba[material]
-    shape = replace(shape, color=tuple(rgba.tolist()))
-    if shape.kind != "mesh":
-        return shape
-    mesh = model.geom_dataid[geom]
-    file = compiled.mesh_files.get(model.mesh(mesh).name)
-    if file is None:  # its vertices are written in the MJCF itself
-        return replace(shape, kind="box", size=model.geom_size[geom].copy(), vertices=None)
-    # MuJoCo moves a mesh into its frame of inertia; the file is where it was before.
-    placement = shape.placement * pose(model.mesh_pos[mesh], model.mesh_quat[mesh]).inverse()
     return replace(
-        shape, placement=placement, size=model.mesh_scale[mesh].copy(), file=file, vertices=None
+        shape, color=tuple(rgba.tolist()), vertices=None if shape.file else shape.vertices
     )

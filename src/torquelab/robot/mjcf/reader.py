@@ -18,9 +18,10 @@ from torquelab.robot.description import (
     placement,
 )
 from torquelab.robot.mjcf.compiled import Compiled, pose, softness
-from torquelab.robot.mjcf.drives import read_sensors, with_drives
+from torquelab.robot.mjcf.drives import with_drives
 from torquelab.robot.mjcf.geoms import ground_geom, read_ground, read_shapes
 from torquelab.robot.mjcf.refusals import refuse_unsupported
+from torquelab.robot.mjcf.sensors import CLIPPED_SENSORS, by_kind, imu_site
 
 _KINDS: dict[int, Any] = {
     mujoco.mjtJoint.mjJNT_FREE.value: "floating",
@@ -30,8 +31,9 @@ _KINDS: dict[int, Any] = {
 }
 
 
-def read_mjcf(path: Path) -> Description:
-    compiled = Compiled(path)
+def read_mjcf(text: str, folder: Path) -> Description:
+    """Convert the text of a file in `folder`."""
+    compiled = Compiled(text, folder)
     refuse_unsupported(compiled)
     model, ground = compiled.model, ground_geom(compiled)
     links: dict[str, Link] = {}
@@ -47,7 +49,7 @@ def read_mjcf(path: Path) -> Description:
             links[frame] = Link(frame)
             origin = pose(model.site_pos[site], model.site_quat[site])
             joints.append(Joint(f"{frame}_mount", "fixed", name, frame, origin))
-    imu, noise = read_sensors(compiled)
+    is_rk4 = model.opt.integrator == mujoco.mjtIntegrator.mjINT_RK4
     return Description(
         compiled.title,
         links,
@@ -58,8 +60,11 @@ def read_mjcf(path: Path) -> Description:
         gravity=tuple((model.opt.gravity * compiled.enabled("gravity")).tolist()),
         rate=round(1 / model.opt.timestep, 9),
         ground=None if ground is None else read_ground(compiled, ground),
-        imu=imu,
-        noise=noise,
+        integrator="rk4" if is_rk4 else "semi_implicit_euler",
+        imu=imu_site(compiled),
+        noise=by_kind(compiled, model.sensor_noise),
+        cutoffs=by_kind(compiled, model.sensor_cutoff, CLIPPED_SENSORS),
+        folder=folder,
         base_is_placed=True,
     )
 

@@ -1,22 +1,24 @@
 """What an MJCF file can hold that would change the motion and is not simulated."""
 
+from collections import Counter
 from collections.abc import Iterator
-from typing import Any
 
 import mujoco
 import numpy as np
 
-from torquelab.errors import InputError, listed
+from torquelab.errors import refuse_features
+from torquelab.robot.mjcf import drives
 from torquelab.robot.mjcf.compiled import Compiled
 from torquelab.robot.mjcf.geoms import obstacles
+from torquelab.robot.mjcf.sensors import USED_SENSORS, sensors_of
 
 # Arrays of the compiled model that must be zero: (array, kind of element, feature).
 _MUST_BE_ZERO = (
-    ("eq_active0", "equality", "closed loops and other equality constraints"),
     ("body_gravcomp", "body", "gravity compensation"),
     ("jnt_stiffnesspoly", "joint", "nonlinear springs"),
     ("jnt_springyield", "joint", "plastic springs"),
     ("geom_adhesion", "geom", "adhesion"),
+    ("pair_adhesion", "pair", "adhesion"),
     ("geom_surfacevel", "geom", "moving surfaces"),
     ("actuator_delay", "actuator", "actuator delay"),
     ("actuator_dampingpoly", "actuator", "nonlinear damping"),
@@ -24,17 +26,13 @@ _MUST_BE_ZERO = (
 
 
 def refuse_unsupported(compiled: Compiled) -> None:
-    found = [f"{feature} ({listed(names)})" for feature, names in _unsupported(compiled) if names]
-    if found:
-        raise InputError(f"it uses what torquelab does not simulate: {'; '.join(found)}")
+    refuse_features(_unsupported(compiled))
 
 
 def _unsupported(compiled: Compiled) -> Iterator[tuple[str, list[str]]]:
-    model = compiled.model
-
-    def named(kind: str, indices: Any) -> list[str]:
-        return [f"{kind} '{compiled.name(kind, int(index))}'" for index in np.unique(indices)]
-
+    model, named = compiled.model, compiled.named
+    equalities = np.flatnonzero(model.eq_active0 * compiled.enabled("equality", "constraint"))
+    yield "closed loops and other equality constraints", named("equality", equalities)
     for array, kind, feature in _MUST_BE_ZERO:
         yield feature, named(kind, np.nonzero(getattr(model, array))[0])
     yield "nonlinear damping", named("joint", model.dof_jntid[np.nonzero(model.dof_dampingpoly)[0]])
@@ -45,8 +43,18 @@ def _unsupported(compiled: Compiled) -> Iterator[tuple[str, list[str]]]:
     is_ball = model.jnt_type == mujoco.mjtJoint.mjJNT_BALL
     yield "ranges on ball joints", named("joint", np.flatnonzero(is_ball & model.jnt_limited))
     yield "springs on free joints", named("joint", np.flatnonzero(is_free * model.jnt_stiffness))
-    odd = [index for index in range(model.nactuator) if not _is_joint_drive(compiled, index)]
-    yield "actuators other than a motor or servo on a hinge or slide", named("actuator", odd)
+    yield from _unsupported_drives(compiled)
+    along, across, _, rolling_along, rolling_across = model.pair_friction.T
+    is_uneven = (model.pair_dim > 1) & (along != across)
+    is_uneven |= (model.pair_dim > 4) & (rolling_along != rolling_across)
+    yield "friction that differs by direction", named("pair", np.flatnonzero(is_uneven))
+    used = [sensor for sensor, _ in sensors_of(compiled, USED_SENSORS)]
+    late = [s for s in used if model.sensor_delay[s] or model.sensor_interval[s, 0]]
+    yield "a sensor's delay or interval", named("sensor", late)
+    yield "mocap bodies that a keyframe moves", named("body", _moved_mocap_bodies(compiled))
+    starts_asleep = model.tree_sleep_policy == mujoco.mjtSleepPolicy.mjSLEEP_INIT
+    can_sleep = bool(model.opt.enableflags & mujoco.mjtEnableBit.mjENBL_SLEEP.value)
+    yield "bodies that start asleep", named("body", model.tree_bodyadr[starts_asleep & can_sleep])
     yield (
         "fluid forces",
         [f"option {key}" for key in ("density", "viscosity") if getattr(model.opt, key)],
@@ -70,23 +78,48 @@ def _loose_bodies(compiled: Compiled) -> list[int]:
     return free if is_fixed_robot else [int(root) for root in set(roots) if root != robot]
 
 
+def _unsupported_drives(compiled: Compiled) -> Iterator[tuple[str, list[str]]]:
+    model, named = compiled.model, compiled.named
+    every = range(model.nactuator)
+    odd = [actuator for actuator in every if not _is_joint_drive(compiled, actuator)]
+    yield "actuators other than a motor or servo on a hinge or slide", named("actuator", odd)
+    powered = [a for a in every if a not in odd and drives.is_powered(compiled, a)]
+    lagged = [actuator for actuator in powered if drives.lag_of(compiled, actuator)]
+    clipped = (a for a in lagged if model.actuator_actlimited[a] or model.actuator_forcelimited[a])
+    yield "a range that applies after a motor's lag", named("actuator", list(clipped))
+    started = [a for a in lagged if model.key_act[:, model.actuator_actadr[a]].any()]
+    yield "a motor's activation in a keyframe", named("actuator", started)
+    lags = {(model.actuator_trnid[a, 0], drives.lag_of(compiled, a)) for a in powered}
+    counts = Counter(joint for joint, _ in lags)
+    mixed = [joint for joint, count in counts.items() if count > 1]
+    yield "motors with different lags on one joint", named("joint", mixed)
+
+
 def _is_joint_drive(compiled: Compiled, actuator: int) -> bool:
     model = compiled.model
     transmissions = (mujoco.mjtTrn.mjTRN_JOINT, mujoco.mjtTrn.mjTRN_JOINTINPARENT)
-    if int(model.actuator_trntype[actuator]) not in transmissions:
-        return False
-    joint_type = int(model.jnt_type[model.actuator_trnid[actuator, 0]])
-    gain, bias = int(model.actuator_gaintype[actuator]), int(model.actuator_biastype[actuator])
-    filters = (
-        mujoco.mjtDyn.mjDYN_NONE,
-        mujoco.mjtDyn.mjDYN_FILTER,
-        mujoco.mjtDyn.mjDYN_FILTEREXACT,
-    )
-    is_servo = bias == mujoco.mjtBias.mjBIAS_AFFINE or gain == mujoco.mjtGain.mjGAIN_PID
-    is_motor = (
-        gain == mujoco.mjtGain.mjGAIN_FIXED
-        and bias == mujoco.mjtBias.mjBIAS_NONE
-        and int(model.actuator_dyntype[actuator]) in filters
-    )
     scalar_joints = (mujoco.mjtJoint.mjJNT_HINGE, mujoco.mjtJoint.mjJNT_SLIDE)
-    return joint_type in scalar_joints and bool(is_servo or is_motor)
+    return (
+        int(model.actuator_trntype[actuator]) in transmissions
+        and int(model.jnt_type[model.actuator_trnid[actuator, 0]]) in scalar_joints
+        and (drives.is_motor(compiled, actuator) or drives.is_servo(compiled, actuator))
+    )
+
+
+def _moved_mocap_bodies(compiled: Compiled) -> list[int]:
+    """Return those that a keyframe moves, and that carry a joint or can be hit."""
+    model = compiled.model
+    solid = model.geom_bodyid[(model.geom_contype | model.geom_conaffinity) != 0]
+    carriers = model.body_rootid[np.concatenate((model.jnt_bodyid, solid))]
+    positions = model.key_mpos.reshape(model.nkey, model.nmocap, 3)
+    quaternions = model.key_mquat.reshape(model.nkey, model.nmocap, 4)
+    return [
+        body
+        for body, mocap in enumerate(model.body_mocapid)
+        if mocap >= 0
+        and body in carriers
+        and not (
+            np.allclose(positions[:, mocap], model.body_pos[body])
+            and np.allclose(quaternions[:, mocap], model.body_quat[body])
+        )
+    ]

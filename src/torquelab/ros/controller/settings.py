@@ -18,7 +18,7 @@ def expose_settings(node: Node, host: Host, after_change: Callable[[], None]) ->
     """A value that ROS has no type for, such as gains by joint name, is YAML in a string."""
     fields = {
         name: field
-        for name, (_, field) in typed_fields(host.entry.law).items()
+        for name, (_, field) in typed_fields(host.entry.law.type).items()
         if not node.has_parameter(name)
     }
     values = plain(host.controller) | {

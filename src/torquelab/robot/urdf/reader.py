@@ -3,10 +3,8 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from xml.etree.ElementTree import Element
 
 import numpy as np
 import pinocchio as pin
@@ -20,10 +18,13 @@ from torquelab.robot.description import (
     Link,
     Mimic,
     Shape,
+    inertia_of,
     placement,
 )
 from torquelab.robot.packages import find_file
-from torquelab.signals import Array
+from torquelab.robot.urdf import extensions
+from torquelab.robot.urdf.attributes import about, child, magnitude, number, numbers
+from torquelab.robot.xml_file import Element, xml_text
 
 _JOINT_TYPES = ("revolute", "continuous", "prismatic", "fixed", "floating", "planar")
 
@@ -35,10 +36,12 @@ def read_urdf(robot: Element, folder: Path) -> Description:
     joints: list[Joint] = []
     remarks: list[tuple[str, str]] = []
     for element in _uniquely_named(robot, "link"):
-        with _about(element):
-            links[element.attrib["name"]] = _link(element, folder, colors)
+        with about(element):
+            links[element.attrib["name"]] = extensions.with_surface(
+                _link(element, folder, colors), element
+            )
     for element in _uniquely_named(robot, "joint"):
-        with _about(element):
+        with about(element):
             joint = _joint(element, links)
             if element.get("type") == "planar":
                 joints += _planar_chain(joint, links)
@@ -46,18 +49,26 @@ def read_urdf(robot: Element, folder: Path) -> Description:
             if joint.lower == joint.upper == 0:
                 joint = replace(joint, lower=-math.inf, upper=math.inf)
                 remarks.append((joint.name, "its lower and upper limits are both 0: no stops"))
-            joints.append(joint)
+            joints.append(extensions.with_extensions(joint, robot))
     root = _root(links, joints)
     if root != WORLD:
         if WORLD in links:
             raise InputError(f"the link '{WORLD}' must be the root, but '{root}' is")
         links[WORLD] = Link(WORLD, hidden=True)
         joints.append(Joint(f"{WORLD}_to_{root}", "fixed", WORLD, root))
-    return Description(robot.get("name", "robot"), links, _depth_first(joints), remarks=(*remarks,))
+    return Description(
+        robot.get("name", "robot"),
+        links,
+        _depth_first(joints),
+        remarks=tuple(remarks),
+        urdf=xml_text(robot),
+        folder=folder,
+        gravity=extensions.gravity_of(robot),
+    )
 
 
 def _uniquely_named(robot: Element, tag: str) -> list[Element]:
-    elements = robot.findall(tag)
+    elements: list[Element] = robot.findall(tag)
     for name, count in Counter(element.get("name") for element in elements).items():
         if not name:
             raise InputError(f"a <{tag}> has no name")
@@ -66,53 +77,12 @@ def _uniquely_named(robot: Element, tag: str) -> list[Element]:
     return elements
 
 
-@contextmanager
-def _about(element: Element) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{element.tag} '{element.get('name')}': {error}") from error
-
-
-def _child(element: Element, tag: str) -> Element:
-    """Return the one <tag> inside, or an empty one so that its attributes take their defaults."""
-    found = element.findall(tag)
-    if len(found) > 1:
-        raise InputError(f"has {len(found)} <{tag}> elements where only one can count")
-    return found[0] if found else Element(tag)
-
-
-def _numbers(element: Element, name: str, count: int, default: str | None = None) -> Array:
-    text = element.get(name, default)
-    if text is None:
-        raise InputError(f"needs <{element.tag} {name}=...>")
-    try:
-        values = np.array([float(word) for word in text.split()])
-    except ValueError:
-        values = np.empty(0)
-    if len(values) != count or not np.isfinite(values).all():
-        wanted = "a finite number" if count == 1 else f"{count} finite numbers between spaces"
-        raise InputError(f'<{element.tag} {name}="{text}"> must be {wanted}')
-    return values
-
-
-def _number(element: Element, name: str, default: str | None = None) -> float:
-    return float(_numbers(element, name, 1, default)[0])
-
-
-def _magnitude(element: Element, name: str, default: str | None = "0") -> float:
-    value = _number(element, name, default)
-    if value < 0:
-        raise InputError(f'<{element.tag} {name}="{value:g}"> must not be negative')
-    return value
-
-
 def _origin(element: Element) -> pin.SE3:
-    origin = _child(element, "origin")
-    xyz = _numbers(origin, "xyz", 3, "0 0 0")
+    origin = child(element, "origin")
+    xyz = numbers(origin, "xyz", 3, "0 0 0")
     if "quat_xyzw" in origin.attrib:
-        return pin.SE3(pin.Quaternion(_numbers(origin, "quat_xyzw", 4)).normalized(), xyz)
-    return placement(xyz, _numbers(origin, "rpy", 3, "0 0 0"))
+        return pin.SE3(pin.Quaternion(numbers(origin, "quat_xyzw", 4)).normalized(), xyz)
+    return placement(xyz, numbers(origin, "rpy", 3, "0 0 0"))
 
 
 def _link(element: Element, folder: Path, colors: dict[str | None, Color | None]) -> Link:
@@ -122,26 +92,26 @@ def _link(element: Element, folder: Path, colors: dict[str | None, Color | None]
         color = None if material is None else _color(material) or colors.get(material.get("name"))
         visuals += [replace(shape, color=color) for shape in _shapes(visual, folder)]
     collisions = [shape for c in element.findall("collision") for shape in _shapes(c, folder)]
-    inertia = _inertia(_child(element, "inertial"))
+    inertia = _inertia(child(element, "inertial"))
     return Link(element.attrib["name"], inertia, tuple(visuals), tuple(collisions))
 
 
 def _inertia(inertial: Element) -> pin.Inertia:
     if not len(inertial):
         return pin.Inertia.Zero()
-    mass = _magnitude(_child(inertial, "mass"), "value", None)
-    tensor = _child(inertial, "inertia")
-    xx, yy, zz = (_number(tensor, name, None if mass else "0") for name in ("ixx", "iyy", "izz"))
-    xy, xz, yz = (_number(tensor, name, "0") for name in ("ixy", "ixz", "iyz"))
-    # Pinocchio's constructor would reject a tensor that no body can have; `check` reports those.
-    about_centre = pin.Inertia.FromDynamicParameters(np.array([1, 0, 0, 0, xx, xy, yy, xz, yz, zz]))
-    about_centre.mass = mass
+    mass = magnitude(child(inertial, "mass"), "value", None)
+    tensor = child(inertial, "inertia")
+    xx, yy, zz = (number(tensor, name, None if mass else "0") for name in ("ixx", "iyy", "izz"))
+    xy, xz, yz = (number(tensor, name, "0") for name in ("ixy", "ixz", "iyz"))
+    about_centre = inertia_of(
+        mass, np.zeros(3), np.array([[xx, xy, xz], [xy, yy, yz], [xz, yz, zz]])
+    )
     return _origin(inertial).act(about_centre)
 
 
 def _color(material: Element) -> Color | None:
     try:
-        red, green, blue, alpha = _numbers(_child(material, "color"), "rgba", 4).tolist()
+        red, green, blue, alpha = numbers(child(material, "color"), "rgba", 4).tolist()
     except InputError:
         return None
     return red, green, blue, alpha
@@ -149,19 +119,19 @@ def _color(material: Element) -> Color | None:
 
 def _shapes(holder: Element, folder: Path) -> Iterator[Shape]:
     origin = _origin(holder)
-    for solid in _child(holder, "geometry"):
+    for solid in child(holder, "geometry"):
         if solid.tag == "box":
-            yield Shape("box", origin, _numbers(solid, "size", 3) / 2)
+            yield Shape("box", origin, numbers(solid, "size", 3) / 2)
         elif solid.tag == "sphere":
-            yield Shape("sphere", origin, np.full(3, _magnitude(solid, "radius", None)))
+            yield Shape("sphere", origin, np.full(3, magnitude(solid, "radius", None)))
         elif solid.tag in ("cylinder", "capsule"):
-            radius, length = _magnitude(solid, "radius", None), _magnitude(solid, "length", None)
+            radius, length = magnitude(solid, "radius", None), magnitude(solid, "length", None)
             size = np.array([radius, radius, length / 2])
             yield Shape("cylinder" if solid.tag == "cylinder" else "capsule", origin, size)
         elif solid.tag == "mesh":
             address = solid.get("filename", "")
             file = find_file(address, folder) or address
-            yield Shape("mesh", origin, _numbers(solid, "scale", 3, "1 1 1"), file=file)
+            yield Shape("mesh", origin, numbers(solid, "scale", 3, "1 1 1"), file=file)
         elif holder.tag == "collision":
             raise unknown("collision geometry", solid.tag, ("box", "sphere", "cylinder", "mesh"))
 
@@ -170,17 +140,17 @@ def _joint(element: Element, links: dict[str, Link]) -> Joint:
     kind = element.get("type")
     if kind not in _JOINT_TYPES:
         raise unknown("type", kind, _JOINT_TYPES)
-    parent, child = (_child(element, end).get("link", "") for end in ("parent", "child"))
-    for link in (parent, child):
+    above, below = (child(element, end).get("link", "") for end in ("parent", "child"))
+    for link in (above, below):
         if link not in links:
             raise unknown("link", link, links)
-    joint = Joint(element.attrib["name"], "fixed", parent, child, _origin(element))
+    joint = Joint(element.attrib["name"], "fixed", above, below, _origin(element))
     if kind in ("fixed", "floating"):
         return replace(joint, kind="floating") if kind == "floating" else joint
-    axis = _numbers(_child(element, "axis"), "xyz", 3, "1 0 0")
+    axis = numbers(child(element, "axis"), "xyz", 3, "1 0 0")
     if not axis.any():
         raise InputError("its axis is zero")
-    dynamics, limit = _child(element, "dynamics"), _child(element, "limit")
+    dynamics, limit = child(element, "dynamics"), child(element, "limit")
     # Exporters write 0 or -1 for a limit that nobody filled in.
     effort, velocity = (
         max(_limit(limit, name, "0"), 0) or math.inf for name in ("effort", "velocity")
@@ -191,10 +161,10 @@ def _joint(element: Element, links: dict[str, Link]) -> Joint:
         axis=axis / np.linalg.norm(axis),
         effort_range=(-effort, effort),
         velocity_limit=velocity,
-        damping=_magnitude(dynamics, "damping"),
-        friction=_magnitude(dynamics, "friction"),
-        armature=_magnitude(dynamics, "armature"),
-        mimic=_mimic(_child(element, "mimic")),
+        damping=magnitude(dynamics, "damping"),
+        friction=magnitude(dynamics, "friction"),
+        armature=magnitude(dynamics, "armature"),
+        mimic=_mimic(child(element, "mimic")),
     )
     if kind in ("continuous", "planar"):
         return joint
@@ -206,13 +176,13 @@ def _joint(element: Element, links: dict[str, Link]) -> Joint:
 
 def _limit(limit: Element, name: str, default: str) -> float:
     text = limit.get(name, "").strip().lower()
-    return float(text) if text in ("inf", "+inf", "-inf") else _number(limit, name, default)
+    return float(text) if text in ("inf", "+inf", "-inf") else number(limit, name, default)
 
 
 def _mimic(mimic: Element) -> Mimic | None:
     if not mimic.attrib:
         return None
-    multiplier, offset = _number(mimic, "multiplier", "1"), _number(mimic, "offset", "0")
+    multiplier, offset = number(mimic, "multiplier", "1"), number(mimic, "offset", "0")
     return Mimic(mimic.get("joint", ""), multiplier, offset)
 
 

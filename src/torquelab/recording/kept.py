@@ -1,0 +1,77 @@
+"""The copy of a scenario in a run's folder, with all that it needs to run again from anywhere."""
+
+from pathlib import Path
+from typing import Any
+
+from torquelab.files import read_tree, write_tree
+from torquelab.robot import stored
+from torquelab.scenario.document import yaml_text
+from torquelab.scenario.entries import Entry
+from torquelab.scenario.scenario import Scenario
+from torquelab.scenario.sources import MOST_SETTING_BYTES
+from torquelab.settings import plain
+
+SOURCES = Path("sources")
+MODEL = SOURCES / f"robot{stored.SUFFIX}"
+
+
+def meshes_folder(run_or_bag: Path) -> Path:
+    """Return where to look for the packages that a recording's robot_description names."""
+    path = run_or_bag.resolve()
+    models = (folder / MODEL for folder in (path, *path.parents[:2]))
+    return next((stored.read_stored(model).folder for model in models if model.is_file()), path)
+
+
+class KeptScenario:
+    """Writes scenario.yaml, with every default spelled out and every path within sources/."""
+
+    def __init__(self, scenario: Scenario, folder: Path) -> None:
+        self._scenario, self._folder = scenario, folder
+        self._places: dict[Path, Path] = {}  # of each controller file and setting's file
+        (folder / SOURCES).mkdir()
+        data = scenario.resolved()
+        has_ground = scenario.robot.description.ground is not None
+        as_read = scenario.sources.description(scenario.options.robot, has_ground)
+        stored.write_stored(as_read, folder / MODEL)
+        data["robot"] |= {"model": str(MODEL), "arguments": {}}
+        if isinstance(ground := data["world"]["ground"], dict) and "image" in ground:
+            image = SOURCES / f"terrain{Path(ground['image']).suffix}"
+            (folder / image).write_bytes(scenario.sources.image(ground["image"]))
+            ground["image"] = str(image)
+        for name, entry in scenario.controllers.items():
+            data["controllers"][name] |= self._keep(entry)
+        (folder / "scenario.yaml").write_text(yaml_text(data), encoding="utf-8")
+
+    def finish(self) -> None:
+        """Add the modules that the controllers turned out to import."""
+        for entry in self._scenario.controllers.values():
+            for file in entry.law.scope.files_found_late if entry.law.scope else ():
+                self._write_beside(entry, file, file.read_bytes())
+
+    def _keep(self, entry: Entry) -> dict[str, Any]:
+        """Return those of its keys that name a file."""
+        keys: dict[str, Any] = plain(entry.paths(self._keep_setting))
+        if entry.law.scope:
+            code = entry.law.scope.code
+            place = self._places.setdefault(code.main.file, SOURCES / "controllers" / entry.name)
+            for file in code.named_files():
+                if file.stat().st_size <= MOST_SETTING_BYTES:
+                    self._write_beside(entry, file, file.read_bytes())
+            for module in (code.main, *code.neighbours):
+                self._write_beside(entry, module.file, module.source)
+            keys["type"] = f"{place / code.main.file.name}:{entry.type.rpartition(':')[2]}"
+        return keys
+
+    def _write_beside(self, entry: Entry, file: Path, content: bytes) -> None:
+        assert entry.law.scope
+        code = entry.law.scope.code
+        place = self._places[code.main.file] / file.relative_to(code.folder)
+        write_tree(self._folder / place, ((Path(), content),))
+
+    def _keep_setting(self, path: Path) -> Path:
+        if not path.exists():  # the controller will make it
+            return Path(path.name)
+        if path not in self._places:
+            self._places[path] = SOURCES / "files" / str(len(self._places)) / path.name
+            write_tree(self._folder / self._places[path], read_tree(path, MOST_SETTING_BYTES))
+        return self._places[path]

@@ -1,0 +1,87 @@
+"""A Description as one compact file, exact to the bit, for a run's folder.
+
+It is a NumPy archive. Its member `description` is JSON, in which each record names its class and a
+long array is the name of another member. A field that a file lacks takes its default.
+"""
+
+import dataclasses
+import json
+import os
+import zipfile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pinocchio as pin
+
+from torquelab.errors import InputError
+from torquelab.robot import description as records
+from torquelab.robot.description import Description, inertia_of
+
+SUFFIX = ".npz"
+
+_MOST_BYTES = 512 * 2**20  # once unpacked
+_LONGEST_INLINE = 16
+
+
+def write_stored(description: Description, path: Path) -> None:
+    """Mesh files are only pointed to, from this file's folder. Contact never needs them."""
+    arrays: dict[str, Any] = {}
+
+    def plain(value: Any) -> Any:
+        if dataclasses.is_dataclass(value):
+            return {type(value).__name__: {key: plain(v) for key, v in vars(value).items()}}
+        if isinstance(value, dict):
+            return {"dict": {key: plain(item) for key, item in value.items()}}
+        if isinstance(value, tuple):
+            return [plain(item) for item in value]
+        if isinstance(value, pin.SE3):
+            return {"SE3": value.homogeneous.tolist()}
+        if isinstance(value, pin.Inertia):
+            return {"Inertia": [value.mass, value.lever.tolist(), value.inertia.tolist()]}
+        if isinstance(value, Path):
+            return {"Path": os.path.relpath(value, path.resolve().parent)}
+        if isinstance(value, np.ndarray) and value.size > _LONGEST_INLINE:
+            arrays[name := f"array{len(arrays)}"] = value
+            return {"member": name}
+        return {"array": value.tolist()} if isinstance(value, np.ndarray) else value
+
+    text = json.dumps(plain(dataclasses.replace(description, urdf="")))
+    np.savez_compressed(path, description=np.frombuffer(text.encode(), np.uint8), **arrays)
+
+
+def read_stored(path: Path) -> Description:
+    try:
+        with np.load(path, allow_pickle=False) as archive:
+            if sum(member.file_size for member in archive.zip.infolist()) > _MOST_BYTES:
+                raise InputError(f"it unpacks to more than the limit of {_MOST_BYTES >> 20} MiB")
+            description: Description = _built(
+                json.loads(archive["description"].tobytes()), archive, path.parent
+            )
+    except (OSError, EOFError, ValueError, KeyError, TypeError, zipfile.BadZipFile) as error:
+        raise InputError(f"it is not the model of a run's folder ({error})") from error
+    return description
+
+
+def _built(plain: Any, archive: Any, folder: Path) -> Any:
+    if isinstance(plain, list):
+        return tuple(_built(item, archive, folder) for item in plain)
+    if not isinstance(plain, dict):
+        return plain
+    ((kind, content),) = plain.items()
+    if isinstance(content, dict):
+        fields = {key: _built(item, archive, folder) for key, item in content.items()}
+        record = dict if kind == "dict" else vars(records)[kind]
+        if not (record is dict or dataclasses.is_dataclass(record)):
+            raise KeyError(kind)
+        if isinstance(fields.get("file"), Path) and not fields["file"].is_file():
+            fields["file"] = fields["file"].name
+        return record(**fields)
+    builders: dict[str, Any] = {
+        "SE3": lambda: pin.SE3(np.array(content)),
+        "Inertia": lambda: inertia_of(content[0], *map(np.array, content[1:])),
+        "Path": lambda: (folder / content).resolve(),
+        "member": lambda: archive[content],
+        "array": lambda: np.array(content),
+    }
+    return builders[kind]()

@@ -1,0 +1,1 @@
+"""Read a URDF into a Description, and write one for other programs."""
