@@ -1,13 +1,13 @@
 """The scenario's `reference`: where the joints should be over time."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
-from torquelab.control.spline import Reference, Setpoint, Spline, at_rest, passing_velocities
-from torquelab.errors import InputError, within
+from torquelab.control.spline import Reference, Setpoint, Spline, at_rest
+from torquelab.control.trajectory import trajectory
+from torquelab.errors import within
 from torquelab.robot.robot import Robot
 from torquelab.settings import JointValues, per_joint, setting
 from torquelab.signals import Array
@@ -116,40 +116,6 @@ class Waypoints:
             times.append(point.at or times[-1] + max(shortest, _SHORTEST_PIECE))
         with within("points"):
             return trajectory(robot, at_rest(initial), times, np.array(positions))
-
-
-def trajectory(
-    robot: Robot,
-    start: Setpoint,
-    times: Sequence[float],
-    positions: Array,
-    velocities: Array | None = None,
-    accelerations: Array | None = None,
-) -> Spline:
-    """Return smooth motion through rows of positions. `start` stands in for the first row."""
-    if len(times) < 2:
-        raise InputError("needs at least one point")
-    for index, span in enumerate(np.diff(times)):
-        if span <= 0:
-            raise InputError(f"point {index} must come later than what precedes it", (index,))
-    if accelerations is None:
-        accelerations = np.zeros_like(positions)
-        if velocities is not None:
-            accelerations[1:-1] = np.gradient(velocities, times, axis=0)[1:-1]
-    if velocities is None:
-        velocities = passing_velocities(times, positions)
-    knots = [Setpoint(*knot) for knot in zip(positions, velocities, accelerations, strict=True)]
-    spline = Spline.through(times, [start, *knots[1:]])
-    peaks = spline.peak_speeds()
-    # A planner may run exactly at a limit, and a quintic through its points passes it slightly.
-    if too_fast := np.argwhere(peaks > 1.02 * robot.velocity_limits).tolist():
-        index, joint = too_fast[0]
-        raise InputError(
-            f"to reach point {index} in time, '{robot.joints[joint]}' needs a speed of "
-            f"{peaks[index, joint]:.3g}, over its limit of {robot.velocity_limits[joint]:.3g}",
-            (index,),
-        )
-    return spline
 
 
 ReferenceOptions = Hold | Step | Ramp | Sine | Waypoints

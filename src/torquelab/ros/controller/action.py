@@ -9,10 +9,11 @@ from rclpy.action import ActionServer, CancelResponse
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.task import Future
 
+from torquelab.control.goals import TooLateError
 from torquelab.control.spline import Spline
 from torquelab.errors import InputError, unknown
 from torquelab.recording import messages
-from torquelab.ros.controller.live import JointsError, TooLateError
+from torquelab.ros.controller.live import JointsError
 from torquelab.ros.conversion import message, nanoseconds_of
 from torquelab.ros.protocol import Request
 from torquelab.signals import Array

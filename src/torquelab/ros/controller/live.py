@@ -6,26 +6,22 @@ import numpy as np
 from geometry_msgs.msg import PoseStamped
 from trajectory_msgs.msg import JointTrajectory
 
+from torquelab.control.goals import Goal, TooLateError, following, stopping
 from torquelab.control.impedance import Impedance
-from torquelab.control.references import trajectory
 from torquelab.control.spline import Setpoint, Spline, at_rest
-from torquelab.errors import InputError, listed, unknown
+from torquelab.errors import InputError, unknown
 from torquelab.ros.conversion import nanoseconds_of, pose_of
-from torquelab.signals import Array
+from torquelab.signals import Array, Observation
 
 if TYPE_CHECKING:
     from torquelab.ros.controller.node import Controller
 
-_STOPPING_TIME = 0.2  # s
+_PARTS = ("positions", "velocities", "accelerations")
 _FARTHEST_START = 3600  # s; a later stamp is from the wall clock
 
 
 class JointsError(InputError):
     """A trajectory names the wrong joints."""
-
-
-class TooLateError(InputError):
-    """A trajectory ends in the past."""
 
 
 class LiveReferences:
@@ -42,8 +38,8 @@ class LiveReferences:
             )
 
     def follow(self, message: JointTrajectory) -> Spline:
-        """Go on from the current setpoint, so that neither it nor the effort jumps."""
-        now, stamp, setpoint = self._now()
+        """Make it the reference, or raise InputError."""
+        seen, stamp, setpoint = self._now()
         columns = self._columns(list(message.joint_names))
         delay = (
             (nanoseconds_of(message.header.stamp) - stamp) / 1e9
@@ -54,55 +50,32 @@ class LiveReferences:
             raise InputError(
                 "its stamp is not in simulated time; leave it zero, or set use_sim_time"
             )
-        offsets = np.array(
-            [delay + nanoseconds_of(point.time_from_start) / 1e9 for point in message.points]
+        points = list(message.points)
+        positions, velocities, accelerations = (
+            _rows(points, part, columns, rest)
+            for part, rest in zip(_PARTS, at_rest(setpoint.q), strict=True)
         )
-        if (np.diff(offsets) <= 0).any():
-            raise InputError("each point's time_from_start must be later than the one before")
-        points = [
-            point for point, offset in zip(message.points, offsets, strict=True) if offset > 0
-        ]
         if not points:
             raise TooLateError("it has no point in the future")
-        positions, velocities, accelerations = (
-            _rows(points, part, columns, start, rest)
-            for part, start, rest in zip(
-                ("positions", "velocities", "accelerations"),
-                setpoint,
-                at_rest(setpoint.q),
-                strict=True,
-            )
-        )
         if positions is None:
             raise InputError("its points have no positions")
-        if velocities is not None and abs(velocities[-1]).max() > 1e-3:
-            raise InputError("its last point must be at rest")
-        is_outside = ((positions < self._robot.lower) | (positions > self._robot.upper))[1:].any(
-            axis=0
-        )
-        if is_outside.any():
-            raise InputError(
-                f"it leaves the range of {listed(np.array(self._robot.joints)[is_outside])}"
-            )
-        times = [now, *(now + offsets[offsets > 0]).tolist()]
-        spline = trajectory(self._robot, setpoint, times, positions, velocities, accelerations)
+        times = np.array([nanoseconds_of(point.time_from_start) / 1e9 for point in points])
+        goal = Goal(delay, times, positions, velocities, accelerations)
+        spline = following(self._robot, goal, seen.time, setpoint, seen.q)
         self._controller.host.controller.reference = spline
         return spline
 
     def stop(self) -> None:
         """Bring the reference smoothly to rest."""
-        now, _, setpoint = self._now()
-        end = at_rest(setpoint.q + setpoint.v * _STOPPING_TIME / 2)
-        self._controller.host.controller.reference = Spline.through(
-            [now, now + _STOPPING_TIME], [setpoint, end]
-        )
+        seen, _, setpoint = self._now()
+        self._controller.host.controller.reference = stopping(seen.time, setpoint)
 
-    def _now(self) -> tuple[float, int, Setpoint]:
+    def _now(self) -> tuple[Observation, int, Setpoint]:
         controller = self._controller
         if not (controller.request and controller.is_driving):
             raise InputError(f"'{controller.name}' is on standby; switch to it first")
-        time = controller.request.observation.time
-        return time, controller.request.nanoseconds, controller.host.controller.reference.at(time)
+        seen, reference = controller.request.observation, controller.host.controller.reference
+        return seen, controller.request.nanoseconds, reference.at(seen.time)
 
     def _columns(self, names: list[str]) -> list[int]:
         for name in names:
@@ -129,10 +102,8 @@ class LiveReferences:
             )
 
 
-def _rows(
-    points: list[Any], part: str, columns: list[int], start: Array, rest: Array
-) -> Array | None:
-    """Return `start` and then a row for each point. A joint that isn't named is at `rest`."""
+def _rows(points: list[Any], part: str, columns: list[int], rest: Array) -> Array | None:
+    """Return a row for each point. A joint that isn't named is at `rest`."""
     given = [getattr(point, part) for point in points]
     if not any(given):
         return None
@@ -142,4 +113,4 @@ def _rows(
         )
     rows = np.tile(rest, (len(points), 1))
     rows[:, columns] = given
-    return np.vstack((start, rows))
+    return rows
