@@ -59,6 +59,7 @@ setup(
         ("share/torquelab/launch", glob("launch/*.launch.py")),
         ("share/torquelab/urdf", glob("urdf/*.urdf")),
         ("share/torquelab/config/scenarios", glob("config/scenarios/*.yaml")),
+        ("share/torquelab/config/dds", glob("config/dds/*.xml")),
         ("share/torquelab/config/rviz", glob("config/rviz/*.rviz")),
     ],
     install_requires=[

@@ -1,44 +1,54 @@
 """Play a recorded bag into RViz."""
 
 from launch import LaunchDescription
-from launch.actions import DeclareLaunchArgument, ExecuteProcess, Shutdown
-from launch.substitutions import LaunchConfiguration
+from launch.actions import DeclareLaunchArgument, ExecuteProcess, OpaqueFunction, Shutdown
 from launch_ros.actions import Node
 
 from torquelab.ros.discovery import discovery_environment
+from torquelab.ros.launching import full_namespace, prepare, refusing_bad_input
+from torquelab.ros.native_store import topics_in
+from torquelab.ros.options import parse_arguments
+from torquelab.ros.processes import FOREIGN_PREFIX, moved_topics
 from torquelab.share import rviz_config
 
 RVIZ_STARTUP_SECONDS = "3"
 
 
 def generate_launch_description():
-    # A bag holds efforts, which must no more reach a real robot than live ones.
-    confined = discovery_environment(network=False)
-    play = [
-        "ros2",
-        "bag",
-        "play",
-        LaunchConfiguration("bag"),
-        "--clock",
-        "--delay",
-        RVIZ_STARTUP_SECONDS,
-    ]
     return LaunchDescription(
         [
             DeclareLaunchArgument("bag", description="The bag's folder"),
             DeclareLaunchArgument("rate", default_value="1.0", description="1 is real time"),
-            ExecuteProcess(
-                cmd=[*play, "--rate", LaunchConfiguration("rate"), "--disable-keyboard-controls"],
-                additional_env=confined,
-                output="screen",
+            DeclareLaunchArgument(
+                "network", default_value="false", description="Let other hosts see the replay"
             ),
-            Node(
-                package="rviz2",
-                executable="rviz2",
-                arguments=["-d", str(rviz_config())],
-                parameters=[{"use_sim_time": True}],
-                additional_env=confined,
-                on_exit=Shutdown(),
-            ),
+            OpaqueFunction(function=start),
         ]
     )
+
+
+def start(context):
+    bag, rate, network = (context.launch_configurations[key] for key in ("bag", "rate", "network"))
+    namespace = full_namespace(context)
+    play = ["ros2", "bag", "play", bag, "--rate", rate, "--delay", RVIZ_STARTUP_SECONDS]
+    play += ["--clock", "--disable-keyboard-controls"]
+    with refusing_bad_input():
+        # A bag holds efforts, which must no more reach a real robot than live ones.
+        network = parse_arguments({"network": network}).network
+        prepare(context, network)
+        if namespace != "/":
+            topics = ["/clock", *topics_in(bag)]
+            play += ["--remap", *(f"{topic}:={namespace}{topic}" for topic in topics)]
+    shared = {"additional_env": discovery_environment(network), "prefix": " ".join(FOREIGN_PREFIX)}
+    return [
+        ExecuteProcess(cmd=play, output="screen", **shared),
+        Node(
+            package="rviz2",
+            executable="rviz2",
+            arguments=["-d", str(rviz_config())],
+            parameters=[{"use_sim_time": True}],
+            remappings=moved_topics(namespace).items(),
+            on_exit=Shutdown(),
+            **shared,
+        ),
+    ]

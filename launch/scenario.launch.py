@@ -1,8 +1,9 @@
 """Run a scenario: the simulator, a node for each controller, robot_state_publisher and RViz."""
 
 import os
-import sys
 import tempfile
+from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 
 from launch import LaunchDescription
@@ -11,7 +12,7 @@ from launch.event_handlers import OnShutdown
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
-from torquelab.errors import InputError
+from torquelab.ros.launching import full_namespace, prepare, refusing_bad_input
 from torquelab.ros.options import LaunchOptions, parse_arguments
 from torquelab.ros.processes import plan_processes, scenario_for
 from torquelab.ros.rviz_view import write_aimed_config
@@ -35,9 +36,12 @@ def default_text(field):
 
 
 def start(context):
-    folder = tempfile.TemporaryDirectory(prefix="torquelab-")
-    try:
+    with refusing_bad_input(), ExitStack() as on_failure:
+        folder = tempfile.TemporaryDirectory(prefix="torquelab-")
+        on_failure.callback(folder.cleanup)
         options = parse_arguments({name: context.launch_configurations[name] for name in ARGUMENTS})
+        options = replace(options, namespace=full_namespace(context, options.namespace))
+        prepare(context, options.network)
         scenario = scenario_for(options)
         has_screen = os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
         config = (
@@ -46,10 +50,7 @@ def start(context):
             else None
         )
         simulator, *others = plan_processes(options, scenario, config)
-    except InputError as error:
-        folder.cleanup()
-        print(f"torquelab: {error.keyed()}", file=sys.stderr, flush=True)
-        os._exit(2)  # launch itself can only end with 0 or 1
+        on_failure.pop_all()
     return [
         RegisterEventHandler(OnShutdown(on_shutdown=lambda *_: folder.cleanup())),
         node(simulator, on_exit=end_launch),

@@ -9,9 +9,9 @@ from torquelab.ros.discovery import discovery_environment
 use_one_blas_thread()
 # In a background job Ctrl-C is ignored, and the processes under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
-os.environ.update(discovery_environment(network=False))
 # A domain of its own keeps the tests apart from any simulation that is running on this host.
 os.environ["ROS_DOMAIN_ID"] = str(40 + os.getpid() % 60)
+os.environ.update(discovery_environment(network=False))
 
 
 def pytest_addoption(parser):
@@ -47,6 +47,14 @@ def ros():
     rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
     yield
     rclpy.shutdown()
+
+
+@pytest.fixture
+def hosts():
+    from hosts import two_hosts
+
+    with two_hosts() as prefixes:
+        yield prefixes
 
 
 @pytest.fixture

@@ -21,7 +21,7 @@ from std_srvs.srv import Trigger
 
 from torquelab.ros.conversion import nanoseconds_of
 from torquelab.ros.options import LaunchOptions
-from torquelab.ros.processes import plan_processes, scenario_for
+from torquelab.ros.processes import Process, moved_topics, plan_processes, scenario_for
 
 PATIENCE = 180  # s; only a hang takes this long, even under emulation
 _numbers = itertools.count()
@@ -30,7 +30,8 @@ _numbers = itertools.count()
 class Running:
     """One node's process."""
 
-    def __init__(self, process, prefix=()):
+    def __init__(self, process, prefix=(), output=None):
+        """`output` is a descriptor to write to instead of the log."""
         self.log = Path(f"{process.name}{next(_numbers)}.log")
         parameters = self.log.with_suffix(".yaml")
         parameters.write_text(
@@ -41,8 +42,7 @@ class Running:
             *prefix,
             *process.prefix,
             sys.executable,
-            "-m",
-            "torquelab.ros.executables",
+            *(() if process.package is None else ("-m", "torquelab.ros.executables")),
             process.executable,
             *process.arguments,
         ]
@@ -50,7 +50,10 @@ class Running:
         command += [word for name, to in remappings.items() for word in ("-r", f"{name}:={to}")]
         with self.log.open("w") as log:
             self.process = subprocess.Popen(
-                command, stdout=log, stderr=log, env=os.environ | process.environment
+                command,
+                stdout=output or log,
+                stderr=output or log,
+                env=os.environ | process.environment,
             )
 
     @property
@@ -78,7 +81,7 @@ class Lab:
         self.node = rclpy.create_node("probe", namespace=self.namespace)
         self.executor = SingleThreadedExecutor()
         self.executor.add_node(self.node)
-        self.running, self._clients = [], {}
+        self.running, self.scripts, self._clients = [], [], {}
         self.diagnostics = {"message": ""}
         self.node.create_subscription(DiagnosticArray, "/diagnostics", self._on_diagnostics, 10)
 
@@ -86,6 +89,10 @@ class Lab:
         return self
 
     def __exit__(self, *_):
+        for script in self.scripts:
+            script.process.kill()
+            script.process.wait()
+            print(f"--- {script.log}\n{script.output}")
         for running in self.running:
             running.signal(signal.SIGCONT)
             running.signal(signal.SIGINT)
@@ -115,6 +122,22 @@ class Lab:
             Running(replace(process, parameters=process.parameters | parameters), prefix)
         )
         return self.running[-1]
+
+    def start_script(self, path, *arguments, prefix=(), environment=None, **parameters):
+        """Start a node as a user would write it, on this lab's /clock."""
+        name, moved = f"user{next(_numbers)}", moved_topics(self.namespace)
+        process = Process(
+            None,
+            str(path),
+            name,
+            self.namespace,
+            environment or {},
+            moved,
+            {"use_sim_time": False} | parameters,
+            tuple(map(str, arguments)),
+        )
+        self.scripts.append(Running(process, prefix))
+        return self.scripts[-1]
 
     def until(self, condition, what="a condition"):
         deadline = time.monotonic() + PATIENCE

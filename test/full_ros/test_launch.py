@@ -1,13 +1,16 @@
 """`ros2 launch`, `ros2 bag` and `ros2 control`, as a user types them."""
 
+import json
 import os
 import re
 import signal
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
+from hosts import HERE, LISTENER, ORDINARY, count_packets, ways_out
 from support import MODELS, needs_models, simulate, write
 from torquelab.share import shipped_scenarios
 
@@ -33,11 +36,14 @@ def counts(bag):
 def start(lab):
     processes = []
 
-    def popen(*arguments):
+    def popen(*arguments, prefix=(), output=None):
         with open(f"output{len(processes)}.log", "w") as log:
             processes.append(
                 subprocess.Popen(
-                    ["ros2", *arguments], stdout=log, stderr=log, start_new_session=True
+                    [*prefix, "ros2", *arguments],
+                    stdout=output or log,
+                    stderr=output or log,
+                    start_new_session=True,
                 )
             )
         return processes[-1]
@@ -144,6 +150,93 @@ def test_killing_the_simulator_ends_the_launch(lab, start):
     assert launch.wait(60) == 1
     lab.until(Path("bag/metadata.yaml").exists)
     assert counts("bag")["/joint_states"] > 500
+
+
+def children_of(launch):
+    return Path(f"/proc/{launch.pid}/task/{launch.pid}/children").read_text().split()
+
+
+def is_alive(pid):
+    with suppress(FileNotFoundError, ProcessLookupError):
+        return "zombie" not in Path(f"/proc/{pid}/status").read_text()
+    return False
+
+
+@pytest.mark.parametrize("end", [signal.SIGKILL, signal.SIGTERM, signal.SIGHUP])
+def test_no_node_outlives_the_launch_and_the_recording_is_whole(lab, start, end):
+    screen, terminal = os.openpty()
+    arguments = ("overrides:=duration=null", f"namespace:={lab.namespace}", "record:=bag")
+    launch = start(*launch_command(*arguments), output=terminal)
+    lab.until_time(1)
+    nodes = children_of(launch)
+    assert len(nodes) == 6
+    os.close(terminal), os.close(screen)
+    (os.killpg if end == signal.SIGHUP else os.kill)(launch.pid, end)
+    assert (launch.wait(60) == 0) == (end == signal.SIGHUP)
+    lab.until(lambda: not any(map(is_alive, nodes)), "the end of every node")
+    summary = json.loads(Path("bag/summary.json").read_text())
+    assert counts("bag")["/joint_states"] == summary["steps"] + 1 > 1000
+
+
+@pytest.mark.parametrize(("pushed", "given"), [("{}", ""), ("", "{}"), ("{}", "{}"), ("a", "b")])
+def test_a_pushed_namespace_moves_everything(lab, start, pushed, given):
+    pushed, given = (name.format(lab.namespace[1:]) for name in (pushed, given))
+    namespace = "/a/b" if given == "b" else lab.namespace
+    outer = f"""<launch><group><push_ros_namespace namespace="/{pushed}"/>
+        <include file="$(find-pkg-share torquelab)/launch/scenario.launch.py">
+        <arg name="scenario" value="ur5e_external"/><arg name="rviz" value="false"/>
+        <arg name="namespace" value="{given}"/></include></group></launch>"""
+    start("launch", write("outer.launch.xml", outer))
+    wanted = [f"{namespace}/{name}" for name in ("clock", "tf", "robot_description", "markers")]
+    lab.until(
+        lambda: all(map(lab.node.count_publishers, [*wanted, f"{namespace}/pd_gravity/effort"]))
+    )
+    topics = {name for name, _ in lab.node.get_topic_names_and_types()}
+    outside = {name for name in topics if not name.startswith(f"{namespace}/")}
+    assert outside <= {"/diagnostics", "/parameter_events", "/rosout"}
+
+
+def test_each_node_loads_its_own_dump(lab, start):
+    arguments = ("scenario:=ur5e_impedance", "overrides:=duration=null", "paused:=true")
+    start(*launch_command(*arguments, f"namespace:={lab.namespace}"))
+    lab.until_said("paused")
+    for name in ("simulator", "impedance", "computed_torque", "display"):
+        lab.get(name, "scenario")
+        node = f"{lab.namespace}/{name}"
+        lab.until(lambda: node in ros2("node", "list").stdout)  # noqa: B023
+        dump = ros2("param", "dump", node).stdout
+        loaded = ros2("param", "load", node, write("dump.yaml", dump))
+        assert (loaded.returncode, loaded.stderr) == (0, "")
+        assert "scenario successful" in loaded.stdout and ros2("param", "dump", node).stdout == dump
+
+
+@pytest.mark.parametrize("middleware", ["rmw_fastrtps_cpp", "rmw_cyclonedds_cpp"])
+def test_no_process_of_a_launch_reaches_another_host(hosts, lab, start, monkeypatch, middleware):
+    from ament_index_python import get_packages_with_prefixes
+
+    if middleware not in get_packages_with_prefixes():
+        pytest.skip(f"{middleware} is not installed")
+    monkeypatch.setenv("RMW_IMPLEMENTATION", middleware)
+    (here, there), sent = hosts, count_packets(hosts[1], HERE)
+    caller = lab.start_script(LISTENER, prefix=[*there, *ORDINARY, f"ROS_STATIC_PEERS={HERE}"])
+    run = launch_command("scenario:=ur5e_external", f"namespace:={lab.namespace}")
+    launch = start(*run, prefix=[*here, *ways_out()])
+    lab.until(lambda: "listening" in caller.output)
+    lab.spin_for(15)  # the other host calls at least every 8 s
+    assert (sent(), "heard" in caller.output) == (0, False)
+
+    for default_profile in Path().glob("DEFAULT_*.xml"):
+        default_profile.unlink()
+    for topic, kind in {
+        "joint_states": "sensor_msgs/JointState",
+        "tf": "tf2_msgs/TFMessage",
+    }.items():
+        echo = ("topic", "echo", "--once", "--no-daemon", f"{lab.namespace}/{topic}", kind)
+        assert start(*echo, prefix=[*here, *ORDINARY]).wait(60) == 0
+    os.killpg(launch.pid, signal.SIGINT)
+    assert launch.wait(60) == 0 and "heard" not in caller.output
+    start(*run, "network:=true", prefix=[*here, *ORDINARY])
+    lab.until(lambda: "heard" in caller.output, "a state on the other host")
 
 
 def test_a_bag_written_without_ros_plays(lab, start):

@@ -267,3 +267,18 @@ def test_ten_simulated_minutes_in_flat_memory(lab, endurance):
         lab.until_time(seconds * endurance)
         sizes.append(np.array([node.status("VmRSS") for node in nodes]))
     assert (sizes[1] - sizes[0]).max() < 4000  # kB; keeping every state would take 15,000
+
+
+def test_closing_the_terminal_is_a_normal_end(lab):
+    from lab import Running
+
+    lab.plan(*BALANCE, "duration=null", real_time_factor=1.0, record="bag")
+    screen, terminal = os.openpty()
+    nodes = [Running(lab.planned[name], output=terminal) for name in ("simulator", "pd")]
+    lab.running += nodes
+    lab.until_time(0.05)
+    os.close(terminal), os.close(screen)
+    for node in nodes:
+        node.signal(signal.SIGHUP)
+    assert [lab.exit_status(node) for node in nodes] == [0, 0]
+    assert recorded_steps() == json.loads(Path("bag/summary.json").read_text())["steps"]

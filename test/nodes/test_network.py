@@ -1,12 +1,12 @@
-"""Two hosts: network namespaces made here, joined by a cable of their own."""
+"""What crosses the cable between two hosts."""
 
-import os
-import shutil
+import re
 import subprocess
+import sys
 from dataclasses import replace
+from pathlib import Path
 
-import pytest
-
+from hosts import HERE, LISTENER, ORDINARY, THERE, count_packets, ways_out
 from support import simulate
 
 RUN = ("ur5e_swap", "duration=1", "active=pd_gravity", "events=[]")
@@ -16,75 +16,42 @@ LOSS = (
 )
 
 
-@pytest.fixture
-def hosts():
-    """The command prefix that runs on each host. Each has its own shared memory too."""
-    if os.geteuid() or not (shutil.which("ip") and shutil.which("nft")):
-        pytest.skip("making test hosts takes root, iproute2 and nftables")
-    names = [f"torquelab{os.getpid()}{side}" for side in "ab"]
-    script = [f"ip netns add {name}" for name in names]
-    script.append(f"ip link add cable netns {names[0]} type veth peer name cable netns {names[1]}")
-    for number, name in enumerate(names, 1):
-        steps = (
-            "link set lo up",
-            f"address add 10.77.0.{number}/24 dev cable",
-            "link set cable up",
-            "route add 224.0.0.0/4 dev cable",
-        )
-        script += [f"ip -n {name} {step}" for step in steps]
-    try:
-        subprocess.run(["sh", "-ec", "\n".join(script)], check=True)
-        yield [
-            [
-                "ip",
-                "netns",
-                "exec",
-                name,
-                "sh",
-                "-c",
-                'mount -t tmpfs none /dev/shm && exec "$@"',
-                "sh",
-            ]
-            for name in names
-        ]
-    finally:
-        for name in names:
-            subprocess.run(["ip", "netns", "delete", name], check=False)
-
-
-def test_another_host_sees_nothing_by_default_and_with_network_survives_packet_loss(hosts, lab):
+def test_nothing_leaves_whoever_calls_and_whatever_is_set_yet_this_host_sees_it(hosts, lab):
     here, there = hosts
-    lab.plan(*RUN, network=True)
-    lab.start("pd_gravity", there)
-    open_simulator = lab.planned["simulator"]
+    sent, received = count_packets(there, HERE), count_packets(here, THERE)
+    lab.plan(*RUN, "duration=null", real_time_factor=0.05)
+    caller = lab.start_script(LISTENER, prefix=[*there, *ORDINARY, f"ROS_STATIC_PEERS={HERE}"])
+    # As when they are started by hand, with nothing from the launch file.
+    lab.planned = {name: replace(each, environment={}) for name, each in lab.planned.items()}
+    simulator, _ = (lab.start(name, [*here, *ways_out()]) for name in ("simulator", "pd_gravity"))
+    switch = ["-m", "torquelab", "switch", "pd_gravity", "--namespace", lab.namespace]
+    subprocess.run([*here, *ways_out(), sys.executable, *switch, "--timeout", "120"], check=True)
+    lab.until(lambda: "listening" in caller.output)
+    calls = received()
+    lab.until(lambda: received() > calls, "the other host's next call")
+    lab.spin_for(2)
+    assert (sent(), "heard" in caller.output) == (0, False)
 
+    for default_profile in Path().glob("DEFAULT_*.xml"):
+        default_profile.unlink()
+    neighbour = lab.start_script(LISTENER, prefix=[*here, *ORDINARY])
+    lab.until(lambda: re.search("heard [1-9]", neighbour.output), "a state on this host")
+    assert "heard" not in caller.output and simulator.process.poll() is None
+
+
+def test_a_middleware_that_cannot_be_confined_is_refused(lab):
     lab.plan(*RUN)
-    # As when it is started by hand in a sourced ROS, with nothing from the launch file.
-    lab.planned["simulator"] = replace(
-        lab.planned["simulator"], environment={"ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET"}
-    )
-    subprocess.run(
-        [
-            *there,
-            "nft",
-            "table inet seen { chain input { type filter hook input priority 0; ip saddr 10.77.0.1 "
-            "meta l4proto udp counter; }; }",
-        ],
-        check=True,
-    )
-    confined = lab.start("simulator", here)
-    lab.until(lambda: "it is not running" in confined.output)
-    lab.spin_for(7)  # two rounds of DDS's announcements
-    confined.process.terminate()
-    assert lab.exit_status(confined) == 0
-    assert "\n0 steps" in confined.output
-    assert "packets 0 " in subprocess.check_output(
-        [*there, "nft", "list table inet seen"], text=True
-    )
+    simulator = lab.start("simulator", ["env", "RMW_IMPLEMENTATION=rmw_zenoh_cpp"])
+    assert lab.exit_status(simulator) == 2
+    assert "pass --network" in simulator.output
 
+
+def test_with_network_a_run_across_two_hosts_survives_packet_loss(hosts, lab):
+    here, there = hosts
     for host in hosts:
         subprocess.run([*host, "nft", LOSS], check=True)
-    lab.planned["simulator"] = open_simulator
+    lab.plan(*RUN, network=True)
+    lab.start("pd_gravity", there)
     simulator = lab.start("simulator", here)
     assert lab.exit_status(simulator) == 0
     assert simulator.state_hash == simulate(*RUN).summary["state_hash"]

@@ -3,16 +3,16 @@
 import faulthandler
 import gc
 import importlib
-import os
 import signal
 import sys
 import threading
 
 from torquelab.errors import InputError, TorquelabError
 from torquelab.process import use_one_blas_thread
-from torquelab.ros.discovery import NETWORK_FLAG, discovery_environment
+from torquelab.ros.discovery import NETWORK_FLAG, set_discovery
+from torquelab.ros.terminal import drop_dead_output, on_hangup
 
-_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _MOST_TEARDOWN = 10  # s
 
 
@@ -31,12 +31,18 @@ def display() -> int:
 def run_node(name: str) -> int:
     # Before the slow imports, so that Ctrl-C is a normal end at any moment.
     stop = threading.Event()
-    for number in _SIGNALS:
-        signal.signal(number, lambda *_: stop.set())
+
+    def end(*_: object) -> None:
+        drop_dead_output()
+        stop.set()
+
+    signal.signal(signal.SIGINT, end)
+    signal.signal(signal.SIGTERM, end)
+    on_hangup(stop.set)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, _SIGNALS)
     use_one_blas_thread()
-    os.environ.update(discovery_environment(NETWORK_FLAG in sys.argv))
     try:
+        set_discovery(NETWORK_FLAG in sys.argv)
         import numpy as np
         import rclpy
         from rclpy.signals import SignalHandlerOptions
@@ -44,6 +50,9 @@ def run_node(name: str) -> int:
         module = importlib.import_module(f"torquelab.ros.{name}.node")
     except ModuleNotFoundError as error:
         print(f"{name} is a ROS 2 node: source a ROS installation first ({error})", file=sys.stderr)
+        return 2
+    except InputError as error:
+        print(f"{name}: {error}", file=sys.stderr)
         return 2
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     node = rclpy.create_node(name)
@@ -60,6 +69,7 @@ def run_node(name: str) -> int:
     finally:
         for number in _SIGNALS:
             signal.signal(number, signal.SIG_IGN)
+        drop_dead_output()
         # DDS can hang while it leaves the network, holding the GIL. All files are closed by now.
         faulthandler.dump_traceback_later(_MOST_TEARDOWN, exit=True)
         gc.unfreeze()

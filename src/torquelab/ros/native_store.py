@@ -1,11 +1,20 @@
-"""Writes bags with rosbag2 itself."""
+"""Bags, through rosbag2 itself."""
 
 from pathlib import Path
 
 import rosbag2_py
 
+from torquelab.errors import InputError
 from torquelab.recording.messages import Fields
 from torquelab.ros.conversion import serialize
+
+
+def topics_in(bag: str) -> list[str]:
+    try:
+        metadata = rosbag2_py.Info().read_metadata(bag, "")
+    except RuntimeError as error:
+        raise InputError(f"{bag}: {error}") from error
+    return [topic.topic_metadata.name for topic in metadata.topics_with_message_count]
 
 
 class NativeStore:

@@ -13,7 +13,11 @@ from torquelab.ros.options import LaunchOptions
 from torquelab.scenario.scenario import Scenario, load_scenario
 
 # Python prints a traceback for a Ctrl-C that comes while it starts. This keeps it for the node.
-_HOLD_CTRL_C = ("env", "--block-signal=INT")
+_HOLD_CTRL_C = ("env", "--block-signal=INT,TERM,HUP")
+# The kernel ends the process if the launch dies, even by SIGKILL.
+_END_WITH_LAUNCH = ("setpriv", "--pdeathsig", "TERM")
+# Other packages' programs die of a hangup. The launch ends them as it does after Ctrl-C.
+FOREIGN_PREFIX = (*_END_WITH_LAUNCH, "env", "--ignore-signal=HUP")
 
 
 @dataclass(frozen=True)
@@ -26,7 +30,7 @@ class Process:
     remappings: dict[str, str]
     parameters: dict[str, Any] = field(default_factory=dict)
     arguments: tuple[str, ...] = ()
-    prefix: tuple[str, ...] = ()
+    prefix: tuple[str, ...] = FOREIGN_PREFIX
 
 
 def scenario_for(options: LaunchOptions) -> Scenario:
@@ -43,7 +47,7 @@ def plan_processes(
     if record:
         refuse_used(Path(record))
     namespace = "/" + options.namespace.strip("/")
-    moved = {f"/{topic}": topic for topic in ("clock", "tf", "tf_static") if namespace != "/"}
+    moved = moved_topics(namespace)
     environment = discovery_environment(options.network)
     shared: dict[str, Any] = {"scenario": str(scenario.document.path)}
     if overrides := _overrides(options):
@@ -60,7 +64,7 @@ def plan_processes(
             moved,
             shared | parameters,
             flags,
-            _HOLD_CTRL_C,
+            (*_END_WITH_LAUNCH, *_HOLD_CTRL_C),
         )
 
     processes = [
@@ -102,6 +106,11 @@ def plan_processes(
             )
         )
     return processes
+
+
+def moved_topics(namespace: str) -> dict[str, str]:
+    """Return the remappings that take the global topics into a namespace."""
+    return {f"/{topic}": topic for topic in ("clock", "tf", "tf_static") if namespace != "/"}
 
 
 def _overrides(options: LaunchOptions) -> list[str]:

@@ -9,13 +9,13 @@ from rclpy.parameter import Parameter
 from rclpy.signals import SignalHandlerOptions
 
 from torquelab.errors import InputError, TorquelabError
-from torquelab.ros.discovery import discovery_environment
+from torquelab.ros.discovery import set_discovery
 
 _RETRY_AFTER = 1.0  # s; a reply is lost if the server has yet to discover this client
 
 
 def switch_controller(name: str, namespace: str, network: bool, timeout: float) -> None:
-    os.environ.update(discovery_environment(network))
+    set_discovery(network)
     simulator = "/".join(["", *filter(None, namespace.split("/")), "simulator"])
     rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
     node = rclpy.create_node(f"_torquelab_switch_{os.getpid()}")
