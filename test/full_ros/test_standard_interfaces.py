@@ -1,8 +1,10 @@
 """simulation_interfaces and control_msgs, with the real packages."""
 
+import numpy as np
 import pytest
 from pytest import approx
 
+from plans import time_optimal
 from torquelab.recording import messages
 
 OK = 1
@@ -41,10 +43,17 @@ def test_simulation_interfaces(lab):
     def base(entity="humanoid"):
         return lab.call(srv.GetEntityState, "simulator/get_entity_state", entity=entity)
 
+    has_flags = hasattr(srv.SetEntityState.Request, "set_pose")
+
     def place(**fields):
+        flags = {f"set_{part}": True for part in fields if has_flags}
         wanted = message("simulation_interfaces/EntityState", fields)
         return lab.call(
-            srv.SetEntityState, "simulator/set_entity_state", entity="humanoid", state=wanted
+            srv.SetEntityState,
+            "simulator/set_entity_state",
+            entity="humanoid",
+            state=wanted,
+            **flags,
         ).result.result
 
     assert (
@@ -67,6 +76,15 @@ def test_simulation_interfaces(lab):
     after = base().state
     assert (step_of(after) - step_of(before), after.pose.position.x) == (100, approx(1.1, abs=1e-3))
     assert after.acceleration.linear.z == approx(-9.81, abs=0.05)
+    if has_flags:
+        assert place(pose=messages.pose((0, 0, 5), (0, 0, 0, 1))) == OK
+        moved = base().state
+        assert (moved.pose.position.z, moved.twist.linear) == (5, after.twist.linear)
+        assert moved.twist.angular.x == approx(after.twist.angular.x)
+        assert place(twist={"linear": messages.vector((0, 2, 0))}) == OK
+        after = base().state
+        assert (after.pose, after.twist.linear.y, after.twist.angular.x) == (moved.pose, 2, 0)
+        assert (place(), base().state) == (OK, after)
     assert (reset(1), base().state.pose, step(10)) == (OK, after.pose, OK)  # time alone
     assert step_of(base().state) == step_of(after) + 11
     assert (reset(2), base().state.pose.position.z, reset(4), reset(0)) == (OK, approx(0.75), 0, OK)
@@ -126,6 +144,22 @@ def test_follow_joint_trajectory(lab):
         lab.until(future.done)
         return future.result()
 
+    def send_plan(*parts):
+        points = [
+            {
+                "positions": q,
+                "velocities": v,
+                "accelerations": a,
+                "time_from_start": messages.time(round(1e9 * t)),
+            }
+            for t, q, v, a in zip(*parts, strict=True)
+        ]
+        fields = {"joint_names": list(states[-1].name), "points": points}
+        goal = action.Goal(trajectory=message("trajectory_msgs/JointTrajectory", fields))
+        future = clients["computed_torque"].send_goal_async(goal)
+        lab.until(future.done)
+        return future.result()
+
     def outcome(handle):
         future = handle.get_result_async()
         lab.until(future.done)
@@ -147,6 +181,13 @@ def test_follow_joint_trajectory(lab):
         == outcome(send(1.0, 1, to="pd"))
         == (GoalStatus.STATUS_ABORTED, action.Result.INVALID_GOAL)
     )
+
+    here, still = np.array(states[-1].position), np.zeros((1, 6))
+    assert outcome(send_plan([0], [here], still, still)) == (GoalStatus.STATUS_SUCCEEDED, 0)
+    for speed, code in ((1.03 * np.pi, action.Result.INVALID_GOAL), (np.pi, 0)):
+        assert (
+            outcome(send_plan(*time_optimal(here, here + 2 * np.eye(6)[5], speed, 22)))[1] == code
+        )
 
     replaced, cancelled = send(0.0, 20), send(2.0, 4)
     assert outcome(replaced)[0] == GoalStatus.STATUS_ABORTED

@@ -39,6 +39,11 @@ class StateStreams:
             self.types[topic] = messages.WRENCH
             self._contacts[link] = topic, _wrench_template(serialize, link)
         self._touching: Sequence[str] = ()
+        self.contact_links = {topic: link for link, (topic, _) in self._contacts.items()}
+
+    def no_contact(self, topic: str, nanoseconds: int) -> bytes:
+        """Return a zero for one of the contact topics."""
+        return self._contacts[self.contact_links[topic]][1].encode(nanoseconds, _NO_WRENCH)
 
     def encode(self, nanoseconds: int, observation: Observation) -> Iterator[tuple[str, bytes]]:
         readings = observation.readings

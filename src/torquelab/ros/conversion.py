@@ -57,9 +57,13 @@ def array_of(*vectors: Any) -> Array:
     return values
 
 
-def pose_of(pose: Any, frame: str) -> Pose:
+def refuse_other_frame(frame: str) -> None:
     if frame not in ("", WORLD):
         raise InputError(f"a pose must be in the frame '{WORLD}', not '{frame}'")
+
+
+def pose_of(pose: Any, frame: str) -> Pose:
+    refuse_other_frame(frame)
     quaternion = np.append(array_of(pose.orientation), pose.orientation.w)
     if not abs(np.linalg.norm(quaternion) - 1) < 0.01:
         raise InputError("its orientation is not a unit quaternion")

@@ -13,14 +13,16 @@ class _Shared:
     controller: str = setting("", "The one that drives; default: the scenario's")
     mode: Literal["lockstep", "free"] = setting("lockstep", "Whether physics waits for commands")
     real_time_factor: float = setting(1.0, "0 is as fast as it goes", minimum=0)
-    paused: bool = setting(False, "Start paused")
+    paused: bool = setting(False, "Whether time stands still")
     record: str = setting("", "A new folder for the bag")
 
 
 @dataclass(frozen=True)
 class SimulatorOptions(_Shared):
     wait_for_controller: bool = setting(False, "In free mode too, wait for the first command")
-    clock_rate: float = setting(100.0, "Of /clock, in Hz of simulated time", above=0)
+    clock_rate: float = setting(
+        0.0, "Of /clock, in Hz of simulated time; 0 is every step", minimum=0
+    )
     push_duration: float = setting(0.1, "For which a message on `push` acts, s", above=0)
 
 

@@ -1,45 +1,121 @@
-"""Declaring parameters, and the two that name every node's scenario."""
+"""A node's parameters, in a form that `ros2 param dump` and `ros2 param load` carry unharmed.
 
+`load` sets every parameter of a dump, and reads each value once more as YAML 1.1. That turns an
+unset one into the text None, 1e-05 into text and the text 12 into a number, and it fails on text
+that reads as a map.
+"""
+
+import json
+import re
 from collections.abc import Callable
 from typing import Any
 
 from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
 from rclpy.node import Node
+from rclpy.parameter import Parameter
 
 from torquelab.errors import InputError
+from torquelab.scenario.document import parse_yaml
 from torquelab.scenario.scenario import Scenario, load_scenario
+from torquelab.settings.filling import options_of
+
+_RCLPYS_OWN = "start_type_description_service"
 
 
-def declare(node: Node, name: str, default: Any, description: str, fixed: bool = False) -> Any:
-    """torquelab checks the type itself, so that 300 does for 300.0 and errors name the cause."""
-    descriptor = ParameterDescriptor(description=description, read_only=fixed, dynamic_typing=True)
-    return plain_value(node.declare_parameter(name, default, descriptor))
+class Parameters:
+    """Declares parameters, and hands changes to `on_change` as plain data.
 
+    If that raises InputError, they are rejected with the reason. A value that is not new is no
+    change, so even a parameter that is fixed at the start takes it.
+    """
 
-def plain_value(parameter: Any) -> Any:
-    return parameter.value.tolist() if hasattr(parameter.value, "tolist") else parameter.value
+    def __init__(self, node: Node) -> None:
+        self.node = node
+        self.on_change: Callable[[dict[str, Any]], None] = lambda _: None
+        self._hints: dict[str, Any] = {}
+        self._fixed = {_RCLPYS_OWN}
+        self._is_declaring = False
+        node.describe_parameter(_RCLPYS_OWN).read_only = False  # or it would refuse its own value
+        node.add_pre_set_parameters_callback(lambda given: list(map(self._tidied, given)))
+        node.add_on_set_parameters_callback(self._on_set)
 
+    def declare(
+        self, name: str, hint: Any, default: Any, description: str, fixed: bool = False
+    ) -> Any:
+        """torquelab checks the type itself, so that 300 does for 300.0 and errors say why."""
+        descriptor = ParameterDescriptor(
+            description=description,
+            additional_constraints="Fixed at the start" * fixed,
+            dynamic_typing=True,
+        )
+        self._hints[name], self._is_declaring = hint, True
+        self._fixed |= {name} if fixed else set()
+        given = self.node.declare_parameter(name, _to_parameter(default), descriptor)
+        if self._tidied(given).value != given.value:
+            self.node.set_parameters([given])
+        self._is_declaring = False
+        return self._data(given)
 
-def on_change(node: Node, apply: Callable[[dict[str, Any]], None]) -> None:
-    """Call `apply` with new values. If it raises InputError, they are rejected with that reason."""
+    def show(self, name: str, value: Any) -> None:
+        """Keep a parameter true when something else has changed what it stands for."""
+        if self.node.get_parameter(name).value != value:
+            self.node.set_parameters([Parameter(name, value=value)])
 
-    def handle(parameters: list[Any]) -> SetParametersResult:
+    def _data(self, parameter: Parameter) -> Any:
+        value = parameter.value.tolist() if hasattr(parameter.value, "tolist") else parameter.value
+        hint = self._hints.get(parameter.name, str | bool)
+        kinds = set(options_of(hint))
+        if isinstance(value, int | float) and kinds <= {str, type(None)}:
+            return str(value)
+        if not isinstance(value, str) or hint is str:
+            return value
+        if value in ("null", "None"):
+            return None
+        if value.startswith("'{"):
+            value = parse_yaml(value.encode(), parameter.name)
+        is_number = str not in kinds and re.fullmatch(r"-?[\d.]+e[-+]\d+", value)
+        is_yaml = is_number or value.startswith(("{", "["))
+        return parse_yaml(value.encode(), parameter.name) if is_yaml else value
+
+    def _tidied(self, parameter: Parameter) -> Parameter:
         try:
-            apply({parameter.name: plain_value(parameter) for parameter in parameters})
+            return Parameter(parameter.name, value=_to_parameter(self._data(parameter)))
+        except (InputError, TypeError):  # _on_set says why
+            return parameter
+
+    def _on_set(self, parameters: list[Parameter]) -> SetParametersResult:
+        if self._is_declaring:
+            return SetParametersResult(successful=True)
+        try:
+            changes = {
+                parameter.name: self._data(parameter)
+                for parameter in parameters
+                if parameter.name in self._fixed or parameter.name in self._hints
+                if self._data(parameter) != self._data(self.node.get_parameter(parameter.name))
+            }
+            for name in self._fixed & changes.keys():
+                raise InputError("is read-only: it is fixed when the node starts", (name,))
+            if changes:
+                self.on_change(changes)
         except InputError as error:
             return SetParametersResult(successful=False, reason=error.keyed())
         return SetParametersResult(successful=True)
 
-    node.add_on_set_parameters_callback(handle)
+
+def _to_parameter(value: Any) -> Any:
+    """A value that ROS has no type for is YAML in a string. A map is quoted, as in a command."""
+    if isinstance(value, dict):
+        return "'" + json.dumps(value).replace("'", "''") + "'"
+    is_uniform = isinstance(value, list) and {*map(type, value)} in ({float}, {int}, {str}, {bool})
+    is_yaml = value is None or (isinstance(value, list) and not is_uniform)
+    return json.dumps(value) if is_yaml else value
 
 
-def declared_scenario(node: Node) -> Scenario:
-    scenario = declare(node, "scenario", "", "A shipped name or a file", fixed=True)
-    overrides = declare(
-        node, "overrides", None, "KEY.PATH=VALUE changes to the scenario", fixed=True
+def declared_scenario(parameters: Parameters) -> Scenario:
+    scenario = parameters.declare("scenario", str, "", "A shipped name or a file", fixed=True)
+    overrides = parameters.declare(
+        "overrides", list[str] | str, [], "KEY.PATH=VALUE changes to the scenario", fixed=True
     )
     if not scenario:
         raise InputError("needs a scenario: --ros-args -p scenario:=NAME")
-    return load_scenario(
-        str(scenario), [overrides] if isinstance(overrides, str) else overrides or ()
-    )
+    return load_scenario(scenario, [overrides] if isinstance(overrides, str) else overrides or ())

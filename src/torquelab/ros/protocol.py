@@ -63,6 +63,7 @@ class Status(_Json):
 @dataclass(frozen=True)
 class Announcement(_Json):
     name: str
+    sender: str  # as in its commands
     type: str
     joints: list[str]
     rate: float | None

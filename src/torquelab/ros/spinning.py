@@ -59,19 +59,19 @@ class Spinner:
         subscription = self._node.create_subscription(
             kind, topic, callback, qos, callback_group=self._hidden, raw=True
         )
-        self._hot.append(subscription)
+        self._hot = [*self._hot, subscription]
         self._wait_set = private.WaitSet(len(self._hot), 1, 0, 0, 0, 0, self._node.context.handle)
         return subscription
 
     def wait(self, seconds: float) -> None:
         """Deliver the next hot messages. Return early too when there is something to `serve`."""
-        wait_set = self._wait_set
+        wait_set, hot = self._wait_set, self._hot  # a callback may subscribe to more
         wait_set.clear_entities()
         wait_set.add_guard_condition(self._bell.handle)
-        for subscription in self._hot:
+        for subscription in hot:
             wait_set.add_subscription(subscription.handle)
         wait_set.wait(int(seconds * 1e9))
-        for index, subscription in enumerate(self._hot):
+        for index, subscription in enumerate(hot):
             if wait_set.is_ready("subscription", index):
                 _deliver(subscription)
 

@@ -26,8 +26,12 @@ class Senders:
         """Whether two nodes have lately both been answering."""
         return monotonic() - self._rival_heard < _RIVAL_MEMORY
 
+    def is_incumbent(self, name: str, sender: str) -> bool:
+        """Also true if no node has answered under that name yet."""
+        return sender == self._incumbents.get(name, sender)
+
     def admits(self, name: str, sender: str, now: float) -> bool:
-        if sender == self._incumbents.get(name, sender):
+        if self.is_incumbent(name, sender):
             return True
         # Silence counts only from when another node is heard: before, the whole machine may stall.
         silent_since = max(self._asked, self._contenders.setdefault(sender, now))

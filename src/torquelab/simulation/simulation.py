@@ -163,6 +163,11 @@ class Simulation:
         )
         self._start()
 
+    def skip_to(self, stamp: int) -> None:
+        """Give the current state a later stamp, and change nothing else."""
+        self.flush()
+        self.stamp_offset += stamp - self.stamp
+
     def flush(self) -> None:
         self.log.flush(self.step, self.stamp, self.active, tuple(self.plant.pushes))
 

@@ -15,7 +15,7 @@ from torquelab.ros import protocol
 from torquelab.ros.controller.live import LiveReferences
 from torquelab.ros.controller.settings import expose_settings
 from torquelab.ros.conversion import serialize
-from torquelab.ros.parameters import declared_scenario
+from torquelab.ros.parameters import Parameters, declared_scenario
 from torquelab.ros.protocol import Announcement, Request, RequestCodec, Status
 from torquelab.ros.spinning import Spinner
 from torquelab.simulation.host import Host
@@ -29,7 +29,8 @@ _PATIENCE_ALONE, _PATIENCE_IN_COMPANY = 0.5, 10.0
 class Controller:
     def __init__(self, node: Node) -> None:
         self.node, self.name = node, node.get_name()
-        scenario = declared_scenario(node)
+        parameters = Parameters(node)
+        scenario = declared_scenario(parameters)
         if self.name not in scenario.controllers:
             error = unknown("controller", self.name, scenario.controllers)
             raise InputError(f"{error}; name the node with -r __node:=NAME")
@@ -46,13 +47,12 @@ class Controller:
         self._status = Status(0, 0, "")
         has_imu = scenario.create_sensors(scenario.create_plant()).imu_frame is not None
         self._codec = RequestCodec(scenario.robot, has_imu)
-        self._stream = CommandStream(
-            scenario.robot.joints, serialize, sender=f"{protocol.new_identity():x}"
-        )
+        self._sender = f"{protocol.new_identity():x}"
+        self._stream = CommandStream(scenario.robot.joints, serialize, self._sender)
         self._announcements = node.create_publisher(
             String, protocol.ANNOUNCEMENT_TOPIC, protocol.LATCHED
         )
-        expose_settings(node, self.host, self._announce)
+        expose_settings(parameters, self.host, self._announce)
         self._efforts = node.create_publisher(JointState, f"{self.name}/effort", 100)
         node.create_subscription(String, protocol.STATUS_TOPIC, self._on_status, protocol.LATCHED)
         self.references = LiveReferences(self)
@@ -126,6 +126,6 @@ class Controller:
     def _announce(self) -> None:
         law, joints = self.host.controller, list(self.robot.joints)
         news = Announcement(
-            self.name, self.host.entry.type, joints, law.rate, law.delay, self._fault
+            self.name, self._sender, self.host.entry.type, joints, law.rate, law.delay, self._fault
         )
         self._announcements.publish(news.encode())

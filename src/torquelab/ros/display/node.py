@@ -14,7 +14,7 @@ from torquelab.recording.markers import ground_marker
 from torquelab.recording.scene import Scene
 from torquelab.ros.conversion import message, serialize
 from torquelab.ros.display.handles import Handles
-from torquelab.ros.parameters import declared_scenario
+from torquelab.ros.parameters import Parameters, declared_scenario
 from torquelab.ros.protocol import LATEST, SNAPSHOT_TOPIC, decode_snapshot
 
 _IDLE_WAIT = 0.2  # s
@@ -24,7 +24,7 @@ _GROUND_INTERVAL = 2.0  # s; it is repeated for an RViz that starts late or is r
 class Display:
     def __init__(self, node: Node) -> None:
         self._node = node
-        scenario = declared_scenario(node)
+        scenario = declared_scenario(Parameters(node))
         self._robot, description = scenario.robot, scenario.robot.description
         self._scene = Scene(scenario)
         self._handles = (

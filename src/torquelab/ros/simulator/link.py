@@ -1,5 +1,8 @@
 """The simulator's topics for one controller."""
 
+from time import monotonic
+from typing import Any
+
 from rclpy.exceptions import InvalidTopicNameException
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
@@ -12,6 +15,7 @@ from torquelab.ros.protocol import LATEST, request_topic
 from torquelab.ros.simulator.commands import CommandDecoder
 from torquelab.ros.spinning import Spinner
 from torquelab.simulation.exchange import Exchange
+from torquelab.simulation.timers import Following
 
 # Best effort also matches a reliable publisher.
 _ANSWERS = QoSProfile(depth=10, reliability=ReliabilityPolicy.BEST_EFFORT)
@@ -34,6 +38,7 @@ class Link:
             spinner.subscribe(JointState, f"{name}/effort", self._on_answer, _ANSWERS)
         ]
         self.requests = self.states = None
+        self._silent_since = monotonic()
         if external is None:
             self.requests = node.create_publisher(Float64MultiArray, request_topic(name), LATEST)
             return
@@ -57,6 +62,30 @@ class Link:
             for subscription in self.subscriptions
         )
 
+    def look_at_graph(self) -> None:
+        """Tell the exchange what the graph shows of an external controller's node."""
+        node, exchange = self._node, self._exchange
+        by_topic = [node.get_publishers_info_by_topic(s.topic_name) for s in self.subscriptions]
+        senders = {_node_of(publisher) for publishers in by_topic for publisher in publishers}
+        # use_sim_time subscribes as best effort.
+        followers = {
+            _node_of(subscription)
+            for subscription in self._subscriptions_to("/clock")
+            if subscription.qos_profile.reliability == ReliabilityPolicy.BEST_EFFORT
+            or _node_of(subscription) in senders
+        }
+        if not senders:
+            exchange.timers.forget()
+            # It may be waiting for time to start before it makes its publisher.
+            followers &= set(map(_node_of, self._subscriptions_to("joint_states")))
+        others = Following.OTHERS if followers else Following.NOBODY
+        exchange.timers.following = Following.SENDER if followers & senders else others
+        # ros2_control's topic hardware, on command_topic, may have nothing to say.
+        if any(by_topic[2:]) and not any(by_topic[:2]):
+            exchange.note_silence(monotonic() - self._silent_since)
+        else:
+            self._silent_since = monotonic()
+
     def unheard_topics(self) -> list[str]:
         """Return the reliable topics that have a best-effort publisher, which DDS never matches."""
         return [
@@ -66,6 +95,9 @@ class Link:
             if subscription.qos_profile.reliability == ReliabilityPolicy.RELIABLE
             and publisher.qos_profile.reliability == ReliabilityPolicy.BEST_EFFORT
         ]
+
+    def _subscriptions_to(self, topic: str) -> Any:
+        return self._node.get_subscriptions_info_by_topic(self._node.resolve_topic_name(topic))
 
     def _on_answer(self, raw: bytes) -> None:
         try:
@@ -80,8 +112,19 @@ class Link:
         self._on_unstamped(raw, is_named=True)
 
     def _on_unstamped(self, raw: bytes, is_named: bool) -> None:
+        self._silent_since, exchange = monotonic(), self._exchange
+        if (
+            exchange.is_holding
+            and not exchange.is_streaming
+            and exchange.simulation.active == self.name
+        ):
+            self.look_at_graph()  # it may have only just started
         try:
             command = self._decoder.named(raw)[1] if is_named else self._decoder.in_joint_order(raw)
             self._exchange.receive_unstamped(self.name, command)
         except ControllerError as error:
             self._exchange.complain(self.name, str(error))
+
+
+def _node_of(endpoint: Any) -> tuple[str, str]:
+    return endpoint.node_namespace, endpoint.node_name

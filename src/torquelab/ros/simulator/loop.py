@@ -14,7 +14,9 @@ from torquelab.simulation.exchange import Exchange
 from torquelab.simulation.pacing import Pacer
 
 _FIRST_RETRY, _SLOWEST_RETRY = 0.02, 0.25  # s
-_IDLE_WAIT = 0.02  # s
+_IDLE_WAIT, _TIMED_WAIT = 0.02, 0.001  # s; the second while a timer is being watched
+_GRAPH_INTERVAL = 0.05  # s
+_WELCOMES = 2  # a new subscriber may not have found the publisher when the first is sent
 _SLACK = 0.001  # s before a step is due, in which nothing but commands is served
 _STEP_PATIENCE = 5.0  # s that a requested step waits for the controller
 
@@ -27,7 +29,7 @@ class Loop:
         self.simulation = simulation = exchange.simulation
         self.spinner = Spinner(node)
         self.roster = Roster(node, self.spinner, exchange)
-        self.outputs = Outputs(node, simulation, clock_rate)
+        self.outputs = Outputs(node, exchange, clock_rate)
         self.outputs.state_copies = [
             link.states for link in self.roster.links.values() if link.states
         ]
@@ -36,10 +38,11 @@ class Loop:
         self._codec = RequestCodec(
             simulation.scenario.robot, simulation.sensors.imu_frame is not None
         )
-        self._activation = self._listeners = 0
+        self._activation = self._welcomes = 0
         self._request = b""
         self._measured_stamp = -1
-        self._retry_at = self._retry_interval = 0.0
+        self._retry_at = self._retry_interval = self._look_at = 0.0
+        self._must_count_subscribers = False
 
     def turn(self) -> None:
         """Take a step if one is due, or else wait a little."""
@@ -47,8 +50,7 @@ class Loop:
         if self.exchange.is_holding and self.pacer.is_unpaced and not self.is_paused:
             self.spinner.poll(self.roster.active.subscriptions)
         if self.is_paused or self.exchange.is_holding:
-            self._while_still()
-            self.spinner.spin(_IDLE_WAIT)
+            self.spinner.spin(self._while_still(is_waiting=not self.is_paused))
             return
         remaining = self.pacer.remaining()
         if remaining > _SLACK:
@@ -64,6 +66,15 @@ class Loop:
         self.outputs.publish_snapshot_if_due()
         self.spinner.serve()
 
+    def do_chores(self) -> None:
+        """Call a few times a second."""
+        self.spinner.wait(0)  # an unpaced run may never wait otherwise
+        self._must_count_subscribers = True
+        if self.roster.active.is_external:
+            self._look_at_graph()
+            if self.exchange.is_streaming and not self.roster.active.publisher_count():
+                self.exchange.complain(self.simulation.active, "its publisher is gone")
+
     def pause(self) -> None:
         self.is_paused = True
         self.pacer.pause()
@@ -74,8 +85,7 @@ class Loop:
             self._ask()
             deadline = monotonic() + _STEP_PATIENCE
             while self.exchange.is_holding and monotonic() < deadline and not is_stopping():
-                self._while_still()
-                self.spinner.wait(_IDLE_WAIT)
+                self.spinner.wait(self._while_still(is_waiting=True))
             if self.simulation.is_over or is_stopping():
                 return "the run has ended"
             if self.exchange.is_holding:
@@ -88,8 +98,13 @@ class Loop:
 
     def publish_state(self) -> None:
         """Publish the current state, unless that is done."""
-        if self.outputs.last_stamp != self.simulation.stamp:
-            self.outputs.publish_state(*self._measure())
+        if self.outputs.last_stamp == self.simulation.stamp:
+            return
+        if self._must_count_subscribers:  # those who are here by now need no repeat
+            self._must_count_subscribers = False
+            self.outputs.has_new_subscriber()
+        self._welcomes = 0
+        self.outputs.publish_state(*self._measure())
 
     def _measure(self) -> tuple[int, Observation]:
         """Return the stamp in ns and the observation. The sensors are read once for each state."""
@@ -110,36 +125,58 @@ class Loop:
         simulation = self.simulation
         if simulation.activation != self._activation:
             self._activation = simulation.activation
+            self.outputs.is_for_external = self.roster.active.is_external
+            self._look_at = 0.0
             self.roster.publish_status()
             for callback in self.on_activation:
                 callback()
         if simulation.is_over or not self.exchange.open_tick():
             return
         self._retry_interval = _SLOWEST_RETRY
-        if requests := self.roster.active.requests:
+        if self.roster.active.requests:
             request = Request(self.roster.identity, simulation.activation, *self._measure())
             self._request = self._codec.encode(request)
-            requests.publish(self._request)
+            self._send_request()
             self._retry_interval = _FIRST_RETRY
         self._retry_at = monotonic() + self._retry_interval
 
-    def _while_still(self) -> None:
-        """Ask again now and then, and show the state to whoever has just subscribed."""
-        now = monotonic()
-        if now < self._retry_at:
-            return
-        self._retry_interval = min(2 * self._retry_interval, _SLOWEST_RETRY)
-        self._retry_at = now + self._retry_interval
-        link, is_holding = self.roster.active, self.exchange.is_holding
-        if is_holding and link.requests:
+    def _send_request(self) -> None:
+        link = self.roster.active
+        if link.requests and self.exchange.is_announced(link.name):
             link.requests.publish(self._request)
-        listeners, earlier = self.outputs.joint_states.get_subscription_count(), self._listeners
-        self._listeners = listeners
-        is_published = self.outputs.last_stamp == self.simulation.stamp
-        has_newcomer = listeners > earlier and self.simulation.stamp == 0
-        if is_published and (has_newcomer or (is_holding and link.is_external)):
-            self.outputs.repeat_joint_state()
-        if listeners or link.is_external:  # with nobody there, the first state can wait
+
+    def _look_at_graph(self) -> None:
+        if (now := monotonic()) >= self._look_at:
+            self._look_at = now + _GRAPH_INTERVAL
+            self.roster.active.look_at_graph()
+
+    def _while_still(self, is_waiting: bool) -> float:
+        """Do what must go on while time stands. Return the seconds until there may be more."""
+        exchange = self.exchange
+        if is_waiting and self.roster.active.is_external:
+            self._look_at_graph()
+            if exchange.nudge_clock():
+                self.outputs.publish_clock()
             self.publish_state()
-        self.outputs.publish_clock()
-        self.outputs.publish_snapshot_if_due()
+        if (now := monotonic()) >= self._retry_at:
+            self._retry_interval = min(2 * self._retry_interval, _SLOWEST_RETRY)
+            self._retry_at = now + self._retry_interval
+            self._repeat()
+        return _TIMED_WAIT if is_waiting and exchange.timers.is_busy else _IDLE_WAIT
+
+    def _repeat(self) -> None:
+        """Ask again, and show the state to whoever has just subscribed."""
+        outputs, is_external = self.outputs, self.roster.active.is_external
+        is_asking = self.exchange.is_holding and self.exchange.waited > 0
+        if is_asking:
+            self._send_request()
+        if outputs.has_new_subscriber():
+            self._welcomes = _WELCOMES
+        if outputs.last_stamp != self.simulation.stamp:
+            if self._welcomes or is_external or self.simulation.stamp:  # the first can wait
+                self.publish_state()
+        elif self._welcomes or (is_asking and is_external):
+            self._welcomes = max(self._welcomes - 1, 0)
+            outputs.repeat_state()
+        outputs.publish_clock()
+        outputs.publish_snapshot_if_due()

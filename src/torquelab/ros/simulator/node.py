@@ -7,17 +7,17 @@ from typing import Any
 
 from rclpy.duration import Duration
 from rclpy.node import Node
-from rclpy.parameter import Parameter
 
 from torquelab.analysis.findings import check_before_run
 from torquelab.analysis.summary import Scorer, Summary, summary_text
 from torquelab.errors import DivergenceError, InputError
 from torquelab.ros.options import SimulatorOptions
-from torquelab.ros.parameters import declare, declared_scenario, on_change
+from torquelab.ros.parameters import Parameters, declared_scenario
 from torquelab.ros.simulator.diagnostics import Diagnostics
 from torquelab.ros.simulator.loop import Loop
 from torquelab.ros.simulator.recorder import Recorder
 from torquelab.ros.simulator.services import serve
+from torquelab.ros.terminal import drop_dead_output
 from torquelab.settings import fill, plain
 from torquelab.settings.filling import typed_fields
 from torquelab.signals import Array
@@ -28,14 +28,15 @@ from torquelab.simulation.simulation import BLOCK_STEPS, Simulation
 
 _CHORE_INTERVAL = 0.25  # s
 _MOST_LAG = {"lockstep": 0.1, "free": 1.0}  # s that it makes up for by stepping faster
-_LIVE = ("controller", "real_time_factor")
+_LIVE = ("controller", "real_time_factor", "paused")
 
 
 class Simulator:
     def __init__(self, node: Node) -> None:
         self.node = node
-        self.options = options = _declared_options(node)
-        scenario = declared_scenario(node)
+        self._parameters = parameters = Parameters(node)
+        self.options = options = _declared_options(parameters)
+        scenario = declared_scenario(parameters)
         if options.controller:
             scenario = scenario.with_value("active", options.controller)
         self.simulation = simulation = Simulation(scenario)
@@ -59,7 +60,7 @@ class Simulator:
         self.stopped_at: int | None = None  # the stamp at which it was last stopped
         self._divergence = ""
         self._stamp_at_chores = 0
-        on_change(node, self._change)
+        parameters.on_change = self._change
 
     def run(self, stopping: threading.Event) -> int:
         self.stopping = stopping
@@ -68,6 +69,7 @@ class Simulator:
         try:
             with self.loop.spinner:
                 summary = self._summary(self._run_to_end())
+            drop_dead_output()
             print(summary_text([summary]), _timing_text(summary), sep="\n", flush=True)
         finally:
             if self._recorder:
@@ -81,12 +83,15 @@ class Simulator:
         self.simulation.switch(name)
         self._show_active()
 
+    def pause(self) -> None:
+        self._parameters.show("paused", True)
+
     def resume(self) -> None:
-        self.loop.is_paused, self.stopped_at = False, None
+        self._parameters.show("paused", False)
 
     def step(self, count: int = 1) -> str:
         """Pause, and take steps. Return why it fell short, if it did."""
-        self.loop.pause()
+        self.pause()
         try:
             return self.loop.step_paused(count, self.stopping.is_set)
         except DivergenceError as error:
@@ -100,7 +105,7 @@ class Simulator:
         self._show_active()
 
     def stop_and_reset(self) -> None:
-        self.loop.pause()
+        self.pause()
         self.reset()
         self.stopped_at = self.simulation.stamp
 
@@ -125,15 +130,14 @@ class Simulator:
             self._divergence = str(error)
         finally:
             loop.pacer.pause()
+            loop.exchange.timers.restart()
             loop.publish_state()
             loop.outputs.publish_clock()
             simulation.flush()
         return Ending("diverged", self._divergence) if self._divergence else Ending("finished")
 
     def _do_chores(self) -> None:
-        loop = self.loop
-        if loop.exchange.is_streaming and not loop.roster.active.publisher_count():
-            loop.exchange.complain(self.simulation.active, "its publisher is gone")
+        self.loop.do_chores()
         # The log flushes itself by steps. When they are slow, this bounds what a kill can cost.
         if self.simulation.stamp - self._stamp_at_chores < BLOCK_STEPS // 2:
             self.simulation.flush()
@@ -144,25 +148,28 @@ class Simulator:
         return self._scorer.summary(ending, self.loop.pacer.seconds) | self._diagnostics.timing()
 
     def _change(self, values: dict[str, Any]) -> None:
-        live = fill(SimulatorOptions, {name: values[name] for name in _LIVE if name in values})
+        live = fill(SimulatorOptions, values)
         if "controller" in values:
             self.simulation.switch(live.controller)
         if "real_time_factor" in values:
             self.loop.pacer.set_factor(live.real_time_factor)
+        if "paused" in values and live.paused:
+            self.loop.pause()
+        elif "paused" in values:
+            self.loop.is_paused, self.stopped_at = False, None
 
     def _show_active(self) -> None:
         """Keep the parameter true through scheduled switches and resets."""
-        if self.node.get_parameter("controller").value != self.simulation.active:
-            self.node.set_parameters([Parameter("controller", value=self.simulation.active)])
+        self._parameters.show("controller", self.simulation.active)
 
 
-def _declared_options(node: Node) -> SimulatorOptions:
+def _declared_options(parameters: Parameters) -> SimulatorOptions:
     defaults = plain(SimulatorOptions())
     values = {
-        name: declare(
-            node, name, defaults[name], field.metadata["description"], fixed=name not in _LIVE
+        name: parameters.declare(
+            name, hint, defaults[name], field.metadata["description"], fixed=name not in _LIVE
         )
-        for name, (_, field) in typed_fields(SimulatorOptions).items()
+        for name, (hint, field) in typed_fields(SimulatorOptions).items()
     }
     try:
         return fill(SimulatorOptions, values)

@@ -1,5 +1,6 @@
 """What the simulator publishes of its state."""
 
+from collections.abc import Sequence
 from time import monotonic
 
 from rclpy.node import Node
@@ -13,15 +14,17 @@ from torquelab.recording.streams import StateStreams
 from torquelab.ros.conversion import message_class, serialize
 from torquelab.ros.protocol import LATEST, SNAPSHOT_TOPIC, encode_snapshot
 from torquelab.signals import Observation
-from torquelab.simulation.simulation import Simulation
+from torquelab.simulation.exchange import Exchange
 
 # A reliable subscriber that falls further behind loses the oldest, and never stalls physics.
 _DEPTH = 2000
+_UNHEARD_CLOCK_STEPS = 10  # with no subscriber, /clock only has to notice when one comes
 
 
 class Outputs:
-    def __init__(self, node: Node, simulation: Simulation, clock_rate: float) -> None:
-        self._simulation = simulation
+    def __init__(self, node: Node, exchange: Exchange, clock_rate: float) -> None:
+        self._node, self._timers = node, exchange.timers
+        self._simulation = simulation = exchange.simulation
         self._streams = StateStreams(simulation.scenario.robot, simulation.sensors, serialize)
         self._publishers = {
             topic: node.create_publisher(message_class(kind), topic, _DEPTH)
@@ -29,33 +32,53 @@ class Outputs:
         }
         self.joint_states = self._publishers["joint_states"]
         self.state_copies: list[Publisher] = []
+        self.is_for_external = False  # whether the user's node drives, and may wait for any topic
         self._clock = node.create_publisher(Clock, "/clock", 10)
         self._clock_message = messages.Template(serialize, "rosgraph_msgs/msg/Clock", dict, ())
-        self._steps_per_clock = max(round(simulation.clock.rate / clock_rate), 1)
+        rate = simulation.clock.rate
+        self._steps_per_clock = max(round(rate / (clock_rate or rate)), 1)
+        self._is_clock_heard = True
         self._snapshots = node.create_publisher(String, SNAPSHOT_TOPIC, LATEST)
         self._next_snapshot = 0.0
-        self._last_joint_state = b""
+        self._last_state: dict[str, bytes] = {}  # by topic
+        self._last_nanoseconds = 0
+        self._awaited_contacts: list[str] = []
+        self._subscribers: set[bytes] = set()
         self.last_stamp = -1
 
     def publish_state(self, nanoseconds: int, observation: Observation) -> None:
-        self.last_stamp = self._simulation.stamp
-        for topic, data in self._streams.encode(nanoseconds, observation):
-            self._publishers[topic].publish(data)
-            if topic == "joint_states":
-                self._last_joint_state = data
-        for publisher in self.state_copies:
-            publisher.publish(self._last_joint_state)
-        if self.last_stamp % self._steps_per_clock == 0:
+        self.last_stamp = stamp = self._simulation.stamp
+        self._last_nanoseconds = nanoseconds
+        self._last_state = dict(self._streams.encode(nanoseconds, observation))
+        self._send_state(self._awaited_contacts if self.is_for_external else ())
+        if stamp % _UNHEARD_CLOCK_STEPS == 0:
+            self._is_clock_heard = self._clock.get_subscription_count() > 0
+        if self.is_for_external or (self._is_clock_heard and stamp % self._steps_per_clock == 0):
             self.publish_clock()
 
-    def repeat_joint_state(self) -> None:
-        for publisher in (self.joint_states, *self.state_copies):
-            publisher.publish(self._last_joint_state)
+    def repeat_state(self) -> None:
+        """Send every topic of the last state again, and a zero for each contact that is awaited."""
+        self._awaited_contacts = [
+            topic
+            for topic in self._streams.contact_links
+            if self._publishers[topic].get_subscription_count()
+        ]
+        self._send_state(self._awaited_contacts)
+
+    def has_new_subscriber(self) -> bool:
+        """Return whether a state topic has gained one since the last call."""
+        earlier = self._subscribers
+        self._subscribers = {
+            bytes(subscriber.endpoint_gid)
+            for publisher in (*self._publishers.values(), *self.state_copies)
+            if publisher.get_subscription_count()
+            for subscriber in self._node.get_subscriptions_info_by_topic(publisher.topic_name)
+        }
+        return bool(self._subscribers - earlier)
 
     def publish_clock(self) -> None:
-        self._clock.publish(
-            self._clock_message.encode(self._simulation.clock.nanoseconds(self._simulation.stamp))
-        )
+        nanoseconds = self._simulation.clock.nanoseconds(self._timers.clock)
+        self._clock.publish(self._clock_message.encode(nanoseconds))
 
     def publish_snapshot_if_due(self) -> None:
         now = monotonic()
@@ -76,3 +99,13 @@ class Outputs:
             tuple(plant.pushes),
         )
         self._snapshots.publish(encode_snapshot(snapshot))
+
+    def _send_state(self, contact_topics: Sequence[str]) -> None:
+        state = self._last_state
+        for topic in contact_topics:
+            if topic not in state:
+                state[topic] = self._streams.no_contact(topic, self._last_nanoseconds)
+        for topic, data in state.items():
+            self._publishers[topic].publish(data)
+        for publisher in self.state_copies:
+            publisher.publish(state["joint_states"])

@@ -3,6 +3,7 @@
 from functools import partial
 
 from rclpy.node import Node
+from rclpy.serialization import deserialize_message
 from std_msgs.msg import String
 
 from torquelab.control.external import External
@@ -24,7 +25,7 @@ class Roster:
         self.identity = protocol.new_identity()
         self.links: dict[str, Link] = {}
         for name, entry in self._simulation.scenario.controllers.items():
-            law = entry.filled()
+            law = entry.filled() if entry.is_external else None
             self.links[name] = self._create_link(
                 name, entry.type, law if isinstance(law, External) else None
             )
@@ -33,7 +34,8 @@ class Roster:
         node.create_subscription(
             String, protocol.STATUS_TOPIC, self._on_status, protocol.ALL_LATCHED
         )
-        node.create_subscription(
+        # Hot, since a requested step may wait for one from inside its service call.
+        spinner.subscribe(
             String, protocol.ANNOUNCEMENT_TOPIC, self._on_announcement, protocol.ALL_LATCHED
         )
 
@@ -74,8 +76,8 @@ class Roster:
                 "stop it, or give this one a namespace of its own"
             )
 
-    def _on_announcement(self, message: String) -> None:
-        news, simulation = Announcement.decode(message), self._simulation
+    def _on_announcement(self, raw: bytes) -> None:
+        news, simulation = Announcement.decode(deserialize_message(raw, String)), self._simulation
         if tuple(news.joints) != simulation.scenario.robot.joints:
             self._faults[news.name] = "it was started for a robot with other joints"
             self._node.get_logger().error(
@@ -83,9 +85,8 @@ class Roster:
             )
             return
         self._faults[news.name] = news.fault
-        simulation.set_timing(
-            news.name, Timing(news.rate and min(news.rate, simulation.clock.rate), news.delay)
-        )
+        timing = Timing(news.rate and min(news.rate, simulation.clock.rate), news.delay)
+        self._exchange.announce(news.name, news.sender, timing)
         if news.name not in self.links:
             self.links[news.name] = self._create_link(news.name, news.type, None)
             self._node.get_logger().info(f"controller '{news.name}' has joined")

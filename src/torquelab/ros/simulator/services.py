@@ -24,7 +24,7 @@ _STANDARD_INTERFACES = {
 
 def serve(simulator: "Simulator") -> None:
     actions: dict[str, Callable[[], str | None]] = {
-        "pause": simulator.loop.pause,
+        "pause": simulator.pause,
         "resume": simulator.resume,
         "step": simulator.step,
         "reset": simulator.reset,

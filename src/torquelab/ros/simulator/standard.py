@@ -10,9 +10,9 @@ from simulation_interfaces.msg import Result, SimulationState, SimulatorFeatures
 
 from torquelab.errors import InputError, unknown
 from torquelab.recording import messages
-from torquelab.robot.description import WORLD, quaternion_of
+from torquelab.robot.description import WORLD, quaternion_of, rotation_of
 from torquelab.robot.dynamics import Dynamics
-from torquelab.ros.conversion import array_of, message, pose_of
+from torquelab.ros.conversion import array_of, message, pose_of, refuse_other_frame
 
 if TYPE_CHECKING:
     from torquelab.ros.simulator.node import Simulator
@@ -89,7 +89,7 @@ def _set_state(simulator: "Simulator", request: Any, response: Any) -> Outcome:
     actions = {
         SimulationState.STATE_STOPPED: simulator.stop_and_reset,
         SimulationState.STATE_PLAYING: simulator.resume,
-        SimulationState.STATE_PAUSED: simulator.loop.pause,
+        SimulationState.STATE_PAUSED: simulator.pause,
         SimulationState.STATE_QUITTING: simulator.stopping.set,
     }
     if wanted not in actions:
@@ -175,15 +175,22 @@ def _set_entity_state(simulator: "Simulator", request: Any, response: Any) -> Ou
         return Result.RESULT_NOT_FOUND, str(error)
     if not simulation.scenario.robot.floating:
         return Result.RESULT_OPERATION_FAILED, "the robot's base is fixed"
+    # Before version 2 the request has no flags, and sets everything.
+    sets_pose, sets_twist = (getattr(request, flag, True) for flag in ("set_pose", "set_twist"))
+    q, v = simulation.state.q.copy(), simulation.state.v.copy()
+    rotation = rotation_of(q[3:7])
+    twist = np.append(v[:3], rotation @ v[3:6])  # in world axes, where it stays if the base turns
     try:
-        pose, twist = (
-            pose_of(wanted.pose, wanted.header.frame_id),
-            array_of(wanted.twist.linear, wanted.twist.angular),
-        )
+        refuse_other_frame(wanted.header.frame_id)
+        if sets_pose:
+            pose = pose_of(wanted.pose, wanted.header.frame_id)
+            rotation = pose.rotation
+            q[:7] = *pose.position, *quaternion_of(rotation)
+        if sets_twist:
+            twist = array_of(wanted.twist.linear, wanted.twist.angular)
     except InputError as error:
         return response.INVALID_POSE, str(error)
-    q, v = simulation.state.q.copy(), simulation.state.v.copy()
-    q[:7] = *pose.position, *quaternion_of(pose.rotation)
-    v[:6] = *twist[:3], *twist[3:] @ pose.rotation
-    simulator.teleport(q, v)
+    if sets_pose or sets_twist:
+        v[:6] = *twist[:3], *twist[3:] @ rotation
+        simulator.teleport(q, v)
     return None
