@@ -37,7 +37,8 @@ def test_a_time_optimal_plan_is_followed_through_its_points(acceleration, delay)
         spline = follow(goal)
         reached = spline.positions(spline.times[-1] - goal.times[-1] + goal.times[1:])
         assert reached == approx(goal.positions[1:], abs=1e-4)
-        assert np.array(spline.at(NOW)) == approx(np.array(at_rest(HOME)))
+        for waiting in (0, max(delay - 0.3, 0)):
+            assert np.array(spline.at(NOW + waiting)) == approx(np.array(at_rest(HOME)), abs=1e-9)
 
 
 def test_a_plan_starts_from_where_the_arm_has_sagged_to():

@@ -60,6 +60,8 @@ def following(robot: Robot, goal: Goal, now: float, setpoint: Setpoint, measured
         if (abs(velocities[-1]) > np.maximum(_REST, _REST_FRACTION * limits)).any():
             raise InputError("its last point must be at rest")
         velocities[-1] = 0
+    if accelerations is not None and not past and goal.times[0] == 0:
+        accelerations[1] = 0  # it is that of the motion to come, and would bend the wait before it
     times = [now, *(now + offsets[ahead:]).tolist()]
     knots = [setpoint, *knots_of(times, positions, velocities, accelerations)[1:]]
     spline = Spline.through(times, knots)
