@@ -51,8 +51,8 @@ def test_with_network_a_run_across_two_hosts_survives_packet_loss(hosts, lab):
     for host in hosts:
         subprocess.run([*host, "nft", LOSS], check=True)
     lab.plan(*RUN, network=True)
-    lab.start("pd_gravity", there)
-    simulator = lab.start("simulator", here)
+    lab.start("pd_gravity", [*there, *ORDINARY])
+    simulator = lab.start("simulator", [*here, *ORDINARY])
     assert lab.exit_status(simulator) == 0
     assert simulator.state_hash == simulate(*RUN).summary["state_hash"]
     assert all(
