@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from hosts import HERE, LISTENER, ORDINARY, count_packets, ways_out
-from support import MODELS, needs_models, simulate, write
+from support import MODELS, needs_models, simulate, torquelab, write
 from torquelab.share import shipped_scenarios
 
 
@@ -258,6 +258,24 @@ def test_a_bag_written_without_ros_plays(lab, start):
     lab.until(lambda: len(markers) > 10)
     descriptions = lab.listen(String, "/robot_description", LATCHED)
     assert 'name="humanoid"' in lab.until(lambda: descriptions)[0].data
+
+
+def test_a_replay_follows_a_pushed_namespace_and_rviz_dies_with_a_killed_launch(lab, start):
+    from ament_index_python import get_packages_with_prefixes
+
+    if "rviz2" not in get_packages_with_prefixes() or not os.environ.get("DISPLAY"):
+        pytest.skip("needs RViz and a screen")
+    assert torquelab("run", "arm_step", "--out", "run").status == 0
+    outer = f"""<launch><group><push_ros_namespace namespace="{lab.namespace}"/>
+        <include file="$(find-pkg-share torquelab)/launch/replay.launch.py">
+        <arg name="bag" value="run/bag"/><arg name="rate" value="0.1"/></include></group></launch>"""
+    launch, states = start("launch", write("outer.launch.xml", outer)), lab.states()
+    lab.until(lambda: states and lab.node.count_subscribers(f"{lab.namespace}/markers"))
+    assert lab.node.count_publishers(f"{lab.namespace}/clock") == 1
+    nodes = children_of(launch)
+    launch.kill()
+    lab.until(lambda: not any(map(is_alive, nodes)), "the end of the player and RViz")
+    assert len(nodes) == 2
 
 
 def test_ros2_control_lists_and_switches_and_its_topic_hardware_drives_the_plant(lab, start):

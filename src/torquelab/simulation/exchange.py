@@ -101,7 +101,7 @@ class Exchange:
             if not self.lockstep:
                 self._receive_freely(nanoseconds, command, now)
                 return
-            if self.timers.note_stamped(now, is_answer=nanoseconds in self._open):
+            if self.timers.note_stamped(now, nanoseconds in self._open, self.is_streaming):
                 self._stream(command)
                 return
         if not (is_heard and nanoseconds in self._open):

@@ -173,18 +173,18 @@ class TimerWatch:
         self._probe = self._cadence = None
 
     def forget(self) -> None:
-        """The node is gone, and the next may be of the other kind."""
+        """Another node has the name now, and may be of the other kind."""
         self._has_timer.pop(self._simulation.active, None)
 
     def note_question(self, now: float) -> None:
         if self._probe:
             self._probe.restart(now)
 
-    def note_stamped(self, now: float, is_answer: bool) -> bool:
+    def note_stamped(self, now: float, is_answer: bool, is_streaming: bool) -> bool:
         """Return whether the command is from a timer."""
         self._is_stamped = True
         # A timer may happen to answer every tick, and would then lose the firings in between.
-        if not self.is_busy and self._is_timer_likely():
+        if not (self.is_busy or is_streaming) and self._is_timer_likely():
             self._start_probe(now)
         self._note_command(now, is_answer)
         return self._cadence is not None

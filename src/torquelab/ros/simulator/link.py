@@ -39,6 +39,7 @@ class Link:
         ]
         self.requests = self.states = None
         self._silent_since = monotonic()
+        self._identities: set[bytes] = set()  # of the publishers of its commands
         if external is None:
             self.requests = node.create_publisher(Float64MultiArray, request_topic(name), LATEST)
             return
@@ -74,8 +75,11 @@ class Link:
             if subscription.qos_profile.reliability == ReliabilityPolicy.BEST_EFFORT
             or _node_of(subscription) in senders
         }
-        if not senders:
+        identities = {bytes(each.endpoint_gid) for publishers in by_topic for each in publishers}
+        if identities != self._identities:
+            self._identities = identities
             exchange.timers.forget()
+        if not senders:
             # It may be waiting for time to start before it makes its publisher.
             followers &= set(map(_node_of, self._subscriptions_to("joint_states")))
         others = Following.OTHERS if followers else Following.NOBODY

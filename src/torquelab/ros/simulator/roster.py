@@ -55,10 +55,8 @@ class Roster:
             return f"it publishes {topics[0]} as best effort, which must be reliable"
         if link.publisher_count():
             known = self._exchange.complaint or self._faults.get(link.name)
-            hint = (
-                "; a command must carry the stamp of the state that it answers" * link.is_external
-            )
-            return known or f"it has not answered{hint}"
+            hint = "; a command must carry the stamp of the state that it answers, or a timer's"
+            return known or f"it has not answered{hint * link.is_external}"
         if link.is_external:
             return f"nothing publishes {' or '.join(s.topic_name for s in link.subscriptions)}"
         scenario = self._simulation.scenario.document.path
