@@ -268,7 +268,8 @@ def test_a_replay_follows_a_pushed_namespace_and_rviz_dies_with_a_killed_launch(
     assert torquelab("run", "arm_step", "--out", "run").status == 0
     outer = f"""<launch><group><push_ros_namespace namespace="{lab.namespace}"/>
         <include file="$(find-pkg-share torquelab)/launch/replay.launch.py">
-        <arg name="bag" value="run/bag"/><arg name="rate" value="0.1"/></include></group></launch>"""
+        <arg name="bag" value="run/bag"/><arg name="rate" value="0.1"/>
+        </include></group></launch>"""
     launch, states = start("launch", write("outer.launch.xml", outer)), lab.states()
     lab.until(lambda: states and lab.node.count_subscribers(f"{lab.namespace}/markers"))
     assert lab.node.count_publishers(f"{lab.namespace}/clock") == 1

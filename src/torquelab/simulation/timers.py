@@ -158,6 +158,10 @@ class TimerWatch:
         return bool(self._probe or self._cadence)
 
     @property
+    def is_probing(self) -> bool:
+        return self._probe is not None
+
+    @property
     def patience(self) -> float:
         """The seconds for which a tick stays open before the clock moves, if it ever does."""
         if self.following is Following.NOBODY:

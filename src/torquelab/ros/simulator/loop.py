@@ -14,7 +14,7 @@ from torquelab.simulation.exchange import Exchange
 from torquelab.simulation.pacing import Pacer
 
 _FIRST_RETRY, _SLOWEST_RETRY = 0.02, 0.25  # s
-_IDLE_WAIT, _TIMED_WAIT = 0.02, 0.001  # s; the second while a timer is being watched
+_IDLE_WAIT, _PROBE_WAIT, _TIMER_WAIT = 0.02, 0.005, 0.001  # s
 _GRAPH_INTERVAL = 0.05  # s
 _WELCOMES = 2  # a new subscriber may not have found the publisher when the first is sent
 _SLACK = 0.001  # s before a step is due, in which nothing but commands is served
@@ -162,7 +162,9 @@ class Loop:
             self._retry_interval = min(2 * self._retry_interval, _SLOWEST_RETRY)
             self._retry_at = now + self._retry_interval
             self._repeat()
-        return _TIMED_WAIT if is_waiting and exchange.timers.is_busy else _IDLE_WAIT
+        if not (is_waiting and exchange.timers.is_busy):
+            return _IDLE_WAIT
+        return _PROBE_WAIT if exchange.timers.is_probing else _TIMER_WAIT
 
     def _repeat(self) -> None:
         """Ask again, and show the state to whoever has just subscribed."""
