@@ -1,7 +1,5 @@
 """Nodes as users write them, each in its own process."""
 
-
-
 from support import simulate, write, write_doc_files
 from timer_runs import USERS, check_rate_after_a_switch_and_a_reset
 
