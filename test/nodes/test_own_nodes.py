@@ -1,0 +1,29 @@
+"""Nodes as users write them, each in its own process."""
+
+from support import simulate, write, write_doc_files
+from timer_runs import USERS, check_rate_after_a_switch_and_a_reset
+
+
+def test_the_manuals_timer_node_drives_the_arm(lab):
+    write_doc_files("docs/controllers.md")
+    lab.plan("ur5e_external", "duration=0.25", controller="external")
+    states, simulator = lab.states(), lab.start("simulator")
+    lab.start_script("timer_node.py", use_sim_time=True)
+    assert lab.exit_status(simulator) == 0
+    lab.until(lambda: states and 0.3 < states[-1].position[0] < 0.7)
+
+
+def test_a_late_slow_node_on_simulated_time_that_waits_for_every_topic_repeats(lab):
+    scenario = "robot: {model: biped}\nworld: {ground: {type: plane}}\nduration: 0.02\n"
+    run = write("run.yaml", scenario + "controllers: {mine: {type: external}}")
+    lab.plan(run)
+    simulator = lab.start("simulator")
+    lab.until_said("holding at 0 s")
+    lab.start_script(USERS / "matching.py", use_sim_time=True)
+    assert lab.exit_status(simulator) == 0
+    law = "controllers.mine={type: pd, kp: 30, kd: 0.5}"
+    assert simulator.state_hash == simulate(run, law).summary["state_hash"]
+
+
+def test_a_timer_that_is_faster_than_its_entry_keeps_its_rate(lab):
+    check_rate_after_a_switch_and_a_reset(lab, "effort", 500, 30)
