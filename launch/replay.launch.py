@@ -1,14 +1,26 @@
 """Play a recorded bag into RViz."""
 
+import tempfile
+from pathlib import Path
+
 from launch import LaunchDescription
-from launch.actions import DeclareLaunchArgument, ExecuteProcess, OpaqueFunction, Shutdown
+from launch.actions import (
+    DeclareLaunchArgument,
+    ExecuteProcess,
+    OpaqueFunction,
+    RegisterEventHandler,
+    Shutdown,
+)
+from launch.event_handlers import OnShutdown
 from launch_ros.actions import Node
 
+from torquelab.recording.kept import kept_description
 from torquelab.ros.discovery import discovery_environment
 from torquelab.ros.launching import full_namespace, prepare, refusing_bad_input
 from torquelab.ros.native_store import topics_in
 from torquelab.ros.options import parse_arguments
 from torquelab.ros.processes import FOREIGN_PREFIX, moved_topics
+from torquelab.ros.rviz_view import package_overlay
 from torquelab.share import rviz_config
 
 RVIZ_STARTUP_SECONDS = "3"
@@ -39,8 +51,15 @@ def start(context):
         if namespace != "/":
             topics = ["/clock", *topics_in(bag)]
             play += ["--remap", *(f"{topic}:={namespace}{topic}" for topic in topics)]
-    shared = {"additional_env": discovery_environment(network), "prefix": " ".join(FOREIGN_PREFIX)}
+        description = kept_description(Path(bag))
+    folder, environment = (
+        tempfile.TemporaryDirectory(prefix="torquelab-"),
+        discovery_environment(network),
+    )
+    overlay = package_overlay(description, Path(folder.name)) if description else {}
+    shared = {"additional_env": environment | overlay, "prefix": " ".join(FOREIGN_PREFIX)}
     return [
+        RegisterEventHandler(OnShutdown(on_shutdown=lambda *_: folder.cleanup())),
         ExecuteProcess(cmd=play, output="screen", **shared),
         Node(
             package="rviz2",

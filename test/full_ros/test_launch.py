@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from hosts import HERE, LISTENER, ORDINARY, count_packets, ways_out
-from support import MODELS, needs_models, simulate, torquelab, write
+from support import MODELS, needs_models, rotor, simulate, torquelab, write
 from torquelab.share import shipped_scenarios
 
 
@@ -132,6 +132,23 @@ def test_swapping_from_the_command_line_tf_through_a_time_reset_and_ctrl_c(lab, 
     assert launch.wait(60) == 0
     assert not re.search("Traceback|ERROR", Path("output0.log").read_text())
     assert counts("bag")["/computed_torque/effort"] > 0
+
+
+def test_the_users_own_urdf_is_published_and_hangs_from_the_world_on_tf(lab, start):
+    from std_msgs.msg import String
+    from tf2_msgs.msg import TFMessage
+
+    from torquelab.ros.protocol import ALL_LATCHED
+
+    model = rotor(0.25, inside="<!-- the user's own -->")
+    path = write("s.yaml", f"robot: {{model: {model}}}\ninitial: {{base: {{position: [1, 2, 3]}}}}")
+    start(*launch_command(f"scenario:={path}", f"namespace:={lab.namespace}"))
+    texts = lab.listen(String, "robot_description", ALL_LATCHED)
+    static = lab.listen(TFMessage, "tf_static", ALL_LATCHED)
+    assert 'izz="0.25"' in lab.until(lambda: texts)[0].data and "user's own" in texts[0].data
+    (mount,) = lab.until(lambda: [each for message in static for each in message.transforms])
+    assert (mount.header.frame_id, mount.child_frame_id) == ("world", "base")
+    assert mount.transform.translation.z == 3
 
 
 def test_killing_the_simulator_ends_the_launch(lab, start):

@@ -6,7 +6,7 @@ import struct
 import numpy as np
 import pytest
 
-from support import simulate
+from support import rotor, scenario_of, simulate
 from torquelab import load_robot
 
 LAW = "{type: pd, kp: 30, kd: 2}"
@@ -134,3 +134,17 @@ def test_a_command_like_the_last_is_read_right_without_parsing(messages, name_le
     assert deserialize_message(later, messages[0]).effort.tolist() == [3, 4]
     nanoseconds, command, heard = decoder.named(later)
     assert (nanoseconds, command.effort.tolist(), heard) == (10**9 + 5, [4, 3], sender)
+
+
+def test_a_velocity_setpoint_alone_reaches_the_drives(messages):
+    from torquelab import Command
+    from torquelab.recording.streams import CommandStream
+    from torquelab.ros.conversion import serialize
+    from torquelab.ros.simulator.commands import CommandDecoder
+
+    robot = scenario_of({"robot": {"model": rotor(), "joints": {"j": {"servo_kd": 1}}}}).robot
+    raw = CommandStream(robot.joints, serialize).encode(
+        0, Command(np.ones(1), None, np.full(1, 2.0))
+    )
+    _, command, _ = CommandDecoder(robot).named(raw)
+    assert (command.effort, command.position, command.velocity) == ([1], None, [2])

@@ -93,6 +93,22 @@ def test_an_exception_holds_time_and_names_its_line_until_another_is_chosen(lab)
     assert lab.exit_status(simulator) == 0
 
 
+def test_a_users_law_stays_out_of_the_simulator_and_its_fault_fails_the_run(lab):
+    law = write(
+        "bad.py",
+        "import os\nfrom torquelab import Controller\nopen(f'in_{os.getpid()}', 'w').close()\n"
+        "class Bad(Controller):\n  def update(self, seen):\n    return [1 / (seen.time < 0.05)]",
+    )
+    lab.plan(*BALANCE, f"controllers.bad.type={law}:Bad", controller="bad", record="bag")
+    simulator, controller = lab.start("simulator"), lab.start("bad")
+    lab.until_said("ZeroDivisionError")
+    simulator.signal(signal.SIGINT)
+    assert lab.exit_status(simulator) == 1
+    assert json.loads(Path("bag/summary.json").read_text())["status"] == "failed"
+    assert Path(f"in_{controller.process.pid}").exists()
+    assert not Path(f"in_{simulator.process.pid}").exists()
+
+
 def test_a_diverging_run_publishes_no_nan_and_keeps_its_bag(lab):
     lab.plan("pendulum_balance", control_rate=20, record="bag")
     states, simulator = lab.states(), lab.start("simulator")

@@ -5,6 +5,7 @@ from typing import Any
 
 from torquelab.files import read_tree, write_tree
 from torquelab.robot import stored
+from torquelab.robot.description import Description
 from torquelab.scenario.document import yaml_text
 from torquelab.scenario.entries import Entry
 from torquelab.scenario.scenario import Scenario
@@ -15,11 +16,11 @@ SOURCES = Path("sources")
 MODEL = SOURCES / f"robot{stored.SUFFIX}"
 
 
-def meshes_folder(run_or_bag: Path) -> Path:
-    """Return where to look for the packages that a recording's robot_description names."""
+def kept_description(run_or_bag: Path) -> Description | None:
+    """Return the robot of a recording. Its folder is where to look for its packages."""
     path = run_or_bag.resolve()
     models = (folder / MODEL for folder in (path, *path.parents[:2]))
-    return next((stored.read_stored(model).folder for model in models if model.is_file()), path)
+    return next((stored.read_stored(model) for model in models if model.is_file()), None)
 
 
 class KeptScenario:

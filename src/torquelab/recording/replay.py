@@ -10,7 +10,7 @@ import pinocchio as pin
 from torquelab.errors import InputError
 from torquelab.recording import messages
 from torquelab.recording.bag_reading import Bag, opened_bag
-from torquelab.recording.kept import meshes_folder
+from torquelab.recording.kept import kept_description
 from torquelab.robot.description import WORLD, Description, motion, rotation_of
 from torquelab.robot.reading import locate_robot, read_description
 from torquelab.robot.urdf.reader import read_urdf
@@ -69,7 +69,8 @@ def read_replay(path: Path, robot: str | None) -> Replay:
 
 def _description(bag: Bag, path: Path) -> Description:
     for _, _, message in bag.messages(bag.topic(messages.STRING, "robot_description")):
-        return read_urdf(parse_xml(message.data), meshes_folder(path))
+        kept = kept_description(path)
+        return read_urdf(parse_xml(message.data), kept.folder if kept else path.resolve())
     raise InputError("it has no robot_description; name the robot's file with --robot")
 
 

@@ -17,12 +17,15 @@ def find_file(address: str, near: Path) -> Path | None:
     scheme, _, rest = address.replace("\\", "/").rpartition("://")
     if scheme in ("package", "model"):
         package, _, inside = rest.partition("/")
-        candidates = [folder / inside for folder in _package_folders(package, near)]
-        # A package that was downloaded or copied often sits in a folder of another name.
-        candidates += [folder / inside for folder in (near, near.parent)]
+        candidates = [folder / inside for folder in package_homes(package, near)]
     else:
         candidates = [near / rest, near / unquote(rest)]
     return next((path.resolve() for path in candidates if path.is_file()), None)
+
+
+def package_homes(name: str, near: Path) -> list[Path]:
+    """A package that was downloaded or copied often sits in a folder of another name."""
+    return [*_package_folders(name, near), near, near.parent]
 
 
 def _package_folders(name: str, near: Path) -> Iterator[Path]:

@@ -7,7 +7,7 @@ import signal
 import sys
 import threading
 
-from torquelab.errors import InputError, TorquelabError
+from torquelab.errors import OUT_OF_MEMORY, InputError, TorquelabError
 from torquelab.process import use_one_blas_thread
 from torquelab.ros.discovery import NETWORK_FLAG, set_discovery
 from torquelab.ros.terminal import drop_dead_output, on_hangup
@@ -66,6 +66,9 @@ def run_node(name: str) -> int:
     except TorquelabError as error:
         node.get_logger().fatal(str(error))
         return 2 if isinstance(error, InputError) else 1
+    except MemoryError:
+        node.get_logger().fatal(OUT_OF_MEMORY)
+        return 1
     finally:
         for number in _SIGNALS:
             signal.signal(number, signal.SIG_IGN)

@@ -43,7 +43,7 @@ class NativeStore:
         self._writer.write(topic, data, nanoseconds)
 
     def flush(self) -> None:
-        """Its small chunks leave by themselves."""
+        """rosbag2 has no way to. The recorder outlives a killed simulator, and closes the bag."""
 
     def close(self) -> None:
         self._writer.close()

@@ -15,8 +15,8 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 
 from torquelab.errors import InputError
-from torquelab.scenario.document import parse_yaml
-from torquelab.scenario.scenario import Scenario, load_scenario
+from torquelab.scenario.document import Document, parse_yaml
+from torquelab.scenario.scenario import Scenario
 from torquelab.settings.filling import options_of
 
 _RCLPYS_OWN = "start_type_description_service"
@@ -111,11 +111,12 @@ def _to_parameter(value: Any) -> Any:
     return json.dumps(value) if is_yaml else value
 
 
-def declared_scenario(parameters: Parameters) -> Scenario:
+def declared_scenario(parameters: Parameters, plant_only: bool = False) -> Scenario:
     scenario = parameters.declare("scenario", str, "", "A shipped name or a file", fixed=True)
     overrides = parameters.declare(
         "overrides", list[str] | str, [], "KEY.PATH=VALUE changes to the scenario", fixed=True
     )
     if not scenario:
         raise InputError("needs a scenario: --ros-args -p scenario:=NAME")
-    return load_scenario(scenario, [overrides] if isinstance(overrides, str) else overrides or ())
+    overrides = [overrides] if isinstance(overrides, str) else overrides or ()
+    return Scenario(Document.read(scenario).with_overrides(overrides), plant_only=plant_only)

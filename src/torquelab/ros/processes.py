@@ -10,6 +10,7 @@ from torquelab.recording.folder import refuse_used
 from torquelab.robot.urdf.writer import published_urdf
 from torquelab.ros.discovery import NETWORK_FLAG, discovery_environment
 from torquelab.ros.options import LaunchOptions
+from torquelab.ros.rviz_view import package_overlay
 from torquelab.scenario.scenario import Scenario, load_scenario
 
 # Python prints a traceback for a Ctrl-C that comes while it starts. This keeps it for the node.
@@ -40,7 +41,10 @@ def scenario_for(options: LaunchOptions) -> Scenario:
 def plan_processes(
     options: LaunchOptions, scenario: Scenario, rviz_config: Path | None = None
 ) -> list[Process]:
-    """Return the simulator first. The launch ends when it does."""
+    """Return the simulator first. The launch ends when it does.
+
+    `rviz_config` is in a temporary folder, which also takes links to the robot's packages.
+    """
     if not re.fullmatch(r"(/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*)?/?", options.namespace, re.ASCII):
         raise InputError(f"'{options.namespace}' is not a ROS namespace")
     record = str(Path(options.record).expanduser().resolve()) if options.record else ""
@@ -99,7 +103,7 @@ def plan_processes(
                 "rviz2",
                 "rviz2",
                 namespace,
-                environment,
+                environment | package_overlay(scenario.robot.description, rviz_config.parent),
                 moved,
                 {"use_sim_time": True},
                 arguments,

@@ -1,10 +1,14 @@
-"""The shipped RViz config, with its camera aimed at one robot."""
+"""What RViz needs to show one robot: a camera aimed at it, and its meshes."""
 
+import os
+import re
 from pathlib import Path
 
 import numpy as np
 
+from torquelab.robot.description import Description
 from torquelab.robot.dynamics import Dynamics
+from torquelab.robot.packages import package_homes
 from torquelab.scenario.document import parse_yaml, yaml_text
 from torquelab.scenario.scenario import Scenario
 from torquelab.share import rviz_config
@@ -32,3 +36,20 @@ def write_aimed_config(scenario: Scenario, path: Path) -> Path:
     )
     path.write_text(yaml_text(config), encoding="utf-8")
     return path
+
+
+def package_overlay(description: Description, prefix: Path) -> dict[str, str]:
+    """Return an environment in which RViz finds the packages around the robot's file.
+
+    They need not be installed, and RViz knows only those that are.
+    """
+    index = prefix / "share" / "ament_index" / "resource_index" / "packages"
+    index.mkdir(parents=True)
+    for name, inside in re.findall(r"package://(\w[\w.-]*)/([^\"']+)", description.urdf):
+        homes = package_homes(name, description.folder)
+        home = next((home for home in homes if (home / inside).is_file()), None)
+        if home and not (link := prefix / "share" / name).exists():
+            link.symlink_to(home.resolve())
+            (index / name).touch()
+    installed = os.environ.get("AMENT_PREFIX_PATH", "")
+    return {"AMENT_PREFIX_PATH": os.pathsep.join(filter(None, (str(prefix), installed)))}

@@ -12,10 +12,11 @@ from visualization_msgs.msg import MarkerArray
 from torquelab.recording import messages
 from torquelab.recording.markers import ground_marker
 from torquelab.recording.scene import Scene
+from torquelab.robot.urdf.writer import unpublished_mount
 from torquelab.ros.conversion import message, serialize
 from torquelab.ros.display.handles import Handles
 from torquelab.ros.parameters import Parameters, declared_scenario
-from torquelab.ros.protocol import LATEST, SNAPSHOT_TOPIC, decode_snapshot
+from torquelab.ros.protocol import LATCHED, LATEST, SNAPSHOT_TOPIC, decode_snapshot
 
 _IDLE_WAIT = 0.2  # s
 _GROUND_INTERVAL = 2.0  # s; it is repeated for an RViz that starts late or is reset
@@ -36,6 +37,11 @@ class Display:
         self._free_joints = [
             joint for joint in description.joints if joint.kind in ("floating", "ball")
         ]
+        mount = unpublished_mount(description)
+        if mount and mount.kind == "fixed":
+            fields = self._scene.transforms([mount], scenario.initial_q, 0)
+            self._mount = node.create_publisher(TFMessage, "/tf_static", LATCHED)
+            self._mount.publish(message(messages.TRANSFORMS, fields))
         self._joint_states = node.create_publisher(JointState, "display/joint_states", 10)
         self._transforms = node.create_publisher(TFMessage, "/tf", 100)
         self._markers = node.create_publisher(MarkerArray, "markers", 10)

@@ -45,11 +45,11 @@ class CommandDecoder:
         message = deserialize_message(raw, JointState)
         sender, order = message.header.frame_id, self._order_of(list(message.name))
         command = Command(self._ordered(message.effort, order, "efforts"))
-        if self._has_servos and message.position:
-            command.position = self._ordered(message.position, order, "positions")
-            command.velocity = (
-                self._ordered(message.velocity, order, "velocities") if message.velocity else None
-            )
+        if self._has_servos and (message.position or message.velocity):
+            if message.position:
+                command.position = self._ordered(message.position, order, "positions")
+            if message.velocity:
+                command.velocity = self._ordered(message.velocity, order, "velocities")
         elif not (message.position or message.velocity):
             start = _efforts_start(tuple(message.name), sender)
             if raw.startswith(message.effort.tobytes(), start):

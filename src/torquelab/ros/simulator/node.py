@@ -10,7 +10,7 @@ from rclpy.node import Node
 
 from torquelab.analysis.findings import check_before_run
 from torquelab.analysis.summary import Scorer, Summary, summary_text
-from torquelab.errors import DivergenceError, InputError
+from torquelab.errors import OUT_OF_MEMORY, DivergenceError, InputError
 from torquelab.ros.options import SimulatorOptions
 from torquelab.ros.parameters import Parameters, declared_scenario
 from torquelab.ros.simulator.diagnostics import Diagnostics
@@ -36,7 +36,7 @@ class Simulator:
         self.node = node
         self._parameters = parameters = Parameters(node)
         self.options = options = _declared_options(parameters)
-        scenario = declared_scenario(parameters)
+        scenario = declared_scenario(parameters, plant_only=True)
         if options.controller:
             scenario = scenario.with_value("active", options.controller)
         self.simulation = simulation = Simulation(scenario)
@@ -76,7 +76,7 @@ class Simulator:
                 self._recorder.close(summary)
                 print(f"Recorded in {self._recorder.folder}", flush=True)
         self.loop.outputs.joint_states.wait_for_all_acked(Duration(seconds=1))
-        return int(summary["status"] == "diverged")
+        return int(summary["status"] in ("diverged", "failed"))
 
     def switch(self, name: str) -> None:
         """Raises InputError for a name that is not there."""
@@ -119,7 +119,7 @@ class Simulator:
         try:
             while not (simulation.is_over or self._divergence):
                 if self.stopping.is_set():
-                    return Ending("interrupted", CTRL_C)
+                    return self._stopped()
                 loop.turn()
                 if monotonic() >= next_chores:
                     next_chores = monotonic() + _CHORE_INTERVAL
@@ -128,6 +128,8 @@ class Simulator:
                         return Ending("interrupted", "the recording failed")
         except DivergenceError as error:
             self._divergence = str(error)
+        except MemoryError:
+            return Ending("interrupted", OUT_OF_MEMORY)
         finally:
             loop.pacer.pause()
             loop.exchange.timers.restart()
@@ -135,6 +137,12 @@ class Simulator:
             loop.outputs.publish_clock()
             simulation.flush()
         return Ending("diverged", self._divergence) if self._divergence else Ending("finished")
+
+    def _stopped(self) -> Ending:
+        if fault := self.loop.roster.active_fault():
+            name, time = self.simulation.active, self.simulation.time
+            return Ending("failed", f"controller '{name}' failed at {time:g} s: {fault}")
+        return Ending("interrupted", CTRL_C)
 
     def _do_chores(self) -> None:
         self.loop.do_chores()

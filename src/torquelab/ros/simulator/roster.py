@@ -48,6 +48,10 @@ class Roster:
             Status(self.identity, self._simulation.activation, self._simulation.active).encode()
         )
 
+    def active_fault(self) -> str:
+        """Return what the active controller's node says is wrong with its law, if anything."""
+        return self._faults.get(self._simulation.active, "")
+
     def why_silent(self) -> str:
         """Say why the active controller has not answered."""
         link = self.active
