@@ -41,10 +41,11 @@ def start(context):
             play += ["--remap", *(f"{topic}:={namespace}{topic}" for topic in topics)]
     shared = {"additional_env": discovery_environment(network), "prefix": " ".join(FOREIGN_PREFIX)}
     return [
-        ExecuteProcess(cmd=play, output="screen", **shared),
+        ExecuteProcess(cmd=play, name="player", output="screen", **shared),
         Node(
             package="rviz2",
             executable="rviz2",
+            exec_name="rviz2",
             arguments=["-d", str(rviz_config())],
             parameters=[{"use_sim_time": True}],
             remappings=moved_topics(namespace).items(),
