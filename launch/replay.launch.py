@@ -52,18 +52,17 @@ def start(context):
             topics = ["/clock", *topics_in(bag)]
             play += ["--remap", *(f"{topic}:={namespace}{topic}" for topic in topics)]
         description = kept_description(Path(bag))
-    folder, environment = (
-        tempfile.TemporaryDirectory(prefix="torquelab-"),
-        discovery_environment(network),
-    )
+    folder = tempfile.TemporaryDirectory(prefix="torquelab-")
+    environment = discovery_environment(network)
     overlay = package_overlay(description, Path(folder.name)) if description else {}
     shared = {"additional_env": environment | overlay, "prefix": " ".join(FOREIGN_PREFIX)}
     return [
         RegisterEventHandler(OnShutdown(on_shutdown=lambda *_: folder.cleanup())),
-        ExecuteProcess(cmd=play, output="screen", **shared),
+        ExecuteProcess(cmd=play, name="player", output="screen", **shared),
         Node(
             package="rviz2",
             executable="rviz2",
+            exec_name="rviz2",
             arguments=["-d", str(rviz_config())],
             parameters=[{"use_sim_time": True}],
             remappings=moved_topics(namespace).items(),
