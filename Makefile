@@ -1,7 +1,7 @@
 # `make demo` and `make test` set up all that they need, in .venv.
 PYTHON ?= python3
 BIN := .venv/bin
-NATIVE := $(wildcard src/torquelab/physics/native/*)
+NATIVE := $(shell find src/torquelab/physics/native -type f)
 
 ifneq ($(wildcard $(addsuffix /share/pinocchio,$(subst :, ,$(AMENT_PREFIX_PATH)))),)
 # ROS has Pinocchio, so build on the system's packages as the nodes do, and keep their NumPy.

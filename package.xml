@@ -7,12 +7,13 @@
   <maintainer email="maintainers@torquelab.invalid">The torquelab maintainers</maintainer>
   <license>MIT</license>
 
+  <buildtool_depend>cmake</buildtool_depend>
   <buildtool_depend>python3-setuptools</buildtool_depend>
   <build_depend>pybind11-dev</build_depend>
   <build_depend>python3-dev</build_depend>
+  <depend>coal</depend>
+  <depend>pinocchio</depend>
 
-  <exec_depend>coal</exec_depend>
-  <exec_depend>pinocchio</exec_depend>
   <exec_depend>proxsuite</exec_depend>
   <exec_depend>python3-bs4</exec_depend>
   <exec_depend>python3-lxml</exec_depend>

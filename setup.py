@@ -2,29 +2,47 @@
 
 import importlib.util
 import os
+import sys
+import sysconfig
 from glob import glob
 from pathlib import Path
 from xml.etree import ElementTree
 
 from setuptools import Extension, find_packages, setup
+from setuptools.command.build_ext import build_ext
 
 manifest = ElementTree.parse(Path(__file__).with_name("package.xml"))
 native = "src/torquelab/physics/native"
 
+# Under a ROS that has Pinocchio, pip must not bring its own: it would replace NumPy.
+ros_has_pinocchio = any(
+    Path(prefix, "share", "pinocchio").is_dir()
+    for prefix in os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep)
+    if prefix
+)
+# Exactly those that pyproject.toml builds against, as their sonames carry no version.
+wheels = [] if ros_has_pinocchio else ["pin==4.1.0", "coal==3.0.3", "proxsuite>=0.7"]
 
-def pybind11_headers():
-    """pip's build has the pybind11 module; under colcon, the headers are the system's."""
-    spec = importlib.util.find_spec("pybind11")
-    return [str(Path(spec.origin).with_name("include"))] if spec else []
 
+class BuildWithCMake(build_ext):
+    """Pinocchio and coal are found through their own CMake packages."""
 
-def robotics_libraries():
-    """Under a ROS that has Pinocchio, pip must not bring its own: it would replace NumPy."""
-    prefixes = os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep)
-    has_pinocchio = any(
-        Path(prefix, "share", "pinocchio").is_dir() for prefix in prefixes if prefix
-    )
-    return [] if has_pinocchio else ["pin>=4.1", "proxsuite>=0.7"]
+    def build_extension(self, extension):
+        headers = [sysconfig.get_path("include")]
+        if pybind11 := importlib.util.find_spec("pybind11"):  # else they are the system's
+            headers.append(str(Path(pybind11.origin).with_name("include")))
+        prefixes = [found for path in sys.path if wheels for found in glob(f"{path}/cmeel.prefix")]
+        output = Path(self.get_ext_fullpath(extension.name)).resolve()
+        self.spawn(
+            [
+                *("cmake", "-S", native, "-B", self.build_temp, "-Wno-dev"),
+                "-DCMAKE_BUILD_TYPE=Release",
+                f"-DCMAKE_PREFIX_PATH={';'.join(prefixes)}",
+                f"-DHEADERS={';'.join(headers)}",
+                f"-DOUTPUT={output}",
+            ]
+        )
+        self.spawn(["cmake", "--build", self.build_temp, "--parallel", "2"])
 
 
 setup(
@@ -36,22 +54,9 @@ setup(
     python_requires=">=3.11",
     package_dir={"": "src"},
     packages=find_packages("src"),
-    package_data={"torquelab": ["py.typed", "physics/_native.pyi"]},
-    ext_modules=[
-        Extension(
-            "torquelab.physics._native",
-            [f"{native}/module.cpp"],
-            depends=sorted(glob(f"{native}/*.hpp")),
-            include_dirs=pybind11_headers(),
-            extra_compile_args=[
-                "-std=c++17",
-                "-O3",
-                "-g0",
-                "-fvisibility=hidden",
-                "-fno-math-errno",
-            ],
-        )
-    ],
+    package_data={"torquelab": ["py.typed"]},
+    ext_modules=[Extension("torquelab.physics._native", sources=[])],
+    cmdclass={"build_ext": BuildWithCMake},
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/torquelab"]),
         ("share/torquelab", ["package.xml"]),
@@ -73,7 +78,7 @@ setup(
         "scipy>=1.11",
         "tqdm",
         "xacro",
-        *robotics_libraries(),
+        *wheels,
     ],
     extras_require={
         "mjcf": ["mujoco>=4.2"],

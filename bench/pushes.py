@@ -2,6 +2,7 @@
 
 import math
 from functools import cache
+from itertools import product
 
 from models import ATOM01
 from scipy.spatial import ConvexHull
@@ -11,6 +12,7 @@ from torquelab.robot.dynamics import Dynamics
 
 SETTLED = 1.5  # s
 PUSH_DURATION = 0.1  # s
+CORNERS = list(product((-1, 1), repeat=3))
 
 
 @cache
@@ -47,10 +49,11 @@ def _support(scenario):
     blocks, robot, points = [], scenario.robot, []
     run(scenario.with_value("duration", SETTLED), [blocks.append])
     state = Dynamics(robot, blocks[-1].states.q[-1], blocks[-1].states.v[-1])
-    for link, patches in robot.patches.items():
-        pose = state.pose(link)
-        for shape, patch in patches:
-            on_link = patch.points @ shape.placement.rotation.T + shape.placement.translation
+    for geom in (geom for geom in scenario.world.geoms if geom.owner is robot):
+        pose, shape = state.pose(geom.link), geom.shape
+        corners = shape.size * CORNERS if shape.kind == "box" else shape.vertices
+        if corners is not None:  # no other shape is a sole
+            on_link = corners @ shape.placement.rotation.T + shape.placement.translation
             points += list(on_link @ pose.rotation.T + pose.position)
     return state.com, ConvexHull([point[:2] for point in points if point[2] < 1e-3]).equations
 

@@ -33,6 +33,8 @@ class Result:
     v: np.ndarray
     effort: np.ndarray
     report: np.ndarray
+    object_q: np.ndarray
+    object_v: np.ndarray
 
     @property
     def time(self):
@@ -63,7 +65,7 @@ def simulate(source, *overrides):
     summary, _ = run_to_summary(scenario, [blocks.append])
     rows = (
         np.vstack([getattr(block.states, name) for block in blocks])
-        for name in ("q", "v", "effort", "report")
+        for name in ("q", "v", "effort", "report", "object_q", "object_v")
     )
     return Result(scenario, summary, *rows)
 
@@ -110,12 +112,13 @@ def urdf(*parts, name="robot.urdf"):
     return write(name, f'<robot name="test">{"".join(parts)}</robot>')
 
 
-def rotor(inertia=0.1, kind="continuous", inside=""):
+def rotor(inertia=0.1, kind="continuous", inside="", shape="", name="robot.urdf"):
     """One joint `j` about the vertical, so that gravity plays no part."""
     return urdf(
         '<link name="base"/>',
-        link("disc", inertia=[inertia] * 3),
+        link("disc", inertia=[inertia] * 3, shape=shape),
         joint("j", "base", "disc", kind, inside=inside),
+        name=name,
     )
 
 

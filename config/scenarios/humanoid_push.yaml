@@ -10,7 +10,12 @@ world:
 sensors:
   std: {effort: 0.001, gyro: 0.005, accelerometer: 0.005, orientation: 0.001, base_position: 0.001}
 initial:
-  q: {"*_hip_pitch_joint": -0.3, "*_knee_joint": 0.6, "*_ankle_pitch_joint": -0.3}
+  q:
+    "*_hip_pitch_joint": -0.3
+    "*_knee_joint": 0.6
+    "*_ankle_pitch_joint": -0.3
+    left_shoulder_roll_joint: 0.2
+    right_shoulder_roll_joint: -0.2
 controllers:
   pd: {type: pd, kp: 300, kd: 5}
   balance: {type: balance, rate: 500}

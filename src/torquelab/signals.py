@@ -1,7 +1,8 @@
 """What passes between the plant and a controller. SI units; quaternions are x, y, z, w."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from itertools import accumulate, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +18,18 @@ class Base:
     quaternion: Array
     linear_velocity: Array = field(default_factory=lambda: np.zeros(3))
     angular_velocity: Array = field(default_factory=lambda: np.zeros(3))
+
+
+@dataclass(frozen=True)
+class ObjectState:
+    """An object's first link, in a Base's terms, and the state of its joints."""
+
+    position: Array
+    quaternion: Array
+    linear_velocity: Array
+    angular_velocity: Array
+    q: Array
+    v: Array
 
 
 @dataclass(frozen=True)
@@ -36,6 +49,7 @@ class Readings:
     base: Base | None
     imu: Imu | None
     contacts: dict[str, Array]
+    objects: Mapping[str, ObjectState] = field(default_factory=dict)
 
 
 class Observation:
@@ -50,6 +64,9 @@ class Observation:
         self.q = q
         self.v = v
         self._readings = readings
+
+    def __reduce__(self) -> tuple[type, tuple[float, Array, Array, Readings]]:
+        return Observation, (self.time, self.q, self.v, self.readings)
 
     @property
     def readings(self) -> Readings:
@@ -75,8 +92,13 @@ class Observation:
 
     @property
     def contacts(self) -> dict[str, Array]:
-        """The ground's force and torque on each link that it pushes, in that link's frame."""
+        """The force and torque on each link that the ground or an object pushes, in its frame."""
         return self.readings.contacts
+
+    @property
+    def objects(self) -> Mapping[str, ObjectState]:
+        """Each object's true state, by name."""
+        return self.readings.objects
 
 
 @dataclass(slots=True)
@@ -86,3 +108,8 @@ class Command:
     effort: Array
     position: Array | None = None
     velocity: Array | None = None
+
+
+def slices(*sizes: int) -> list[slice]:
+    """Return where consecutive parts of a row are. Slicing is far quicker than np.split."""
+    return [slice(*ends) for ends in pairwise(accumulate(sizes, initial=0))]

@@ -89,8 +89,9 @@ def test_a_long_run_is_thinned_with_its_peaks_kept():
     assert trace.columns["shoulder1_joint/effort"].max() == output.json["peak_effort"]
 
 
-def test_a_run_folder_of_format_1_still_opens_and_runs():
-    shutil.copytree(ROOT / "test" / "stored" / "format1", "old")
+@pytest.mark.parametrize("stored", ["format1", "format2"])
+def test_a_run_folder_of_each_format_opens_and_runs(stored):
+    shutil.copytree(ROOT / "test" / "stored" / stored, "old")
     assert torquelab("report", "old", "old/bag").status == 0
     (trace,) = read_traces(Path("old"))
     assert simulate("old/scenario.yaml").summary["final_q"] == approx(

@@ -140,12 +140,12 @@ def test_the_users_own_urdf_is_published_and_hangs_from_the_world_on_tf(lab, sta
 
     from torquelab.ros.protocol import ALL_LATCHED
 
-    model = rotor(0.25, inside="<!-- the user's own -->")
+    model = rotor(0.25, inside="<custom>mine</custom>")
     path = write("s.yaml", f"robot: {{model: {model}}}\ninitial: {{base: {{position: [1, 2, 3]}}}}")
     start(*launch_command(f"scenario:={path}", f"namespace:={lab.namespace}"))
     texts = lab.listen(String, "robot_description", ALL_LATCHED)
     static = lab.listen(TFMessage, "tf_static", ALL_LATCHED)
-    assert 'izz="0.25"' in lab.until(lambda: texts)[0].data and "user's own" in texts[0].data
+    assert 'izz="0.25"' in lab.until(lambda: texts)[0].data and "<custom>" in texts[0].data
     (mount,) = lab.until(lambda: [each for message in static for each in message.transforms])
     assert (mount.header.frame_id, mount.child_frame_id) == ("world", "base")
     assert mount.transform.translation.z == 3
@@ -262,13 +262,13 @@ def test_a_bag_written_without_ros_plays(lab, start):
     from visualization_msgs.msg import MarkerArray
 
     from support import scenario_of
-    from torquelab import run
+    from torquelab.analysis.runs import run_to_summary
     from torquelab.recording.folder import RunFiles
     from torquelab.recording.portable_store import PortableStore
     from torquelab.ros.protocol import LATCHED
 
     scenario = scenario_of("humanoid_drop", "duration=1")
-    run(scenario, files=RunFiles(scenario, Path(), Path("bag"), PortableStore))
+    run_to_summary(scenario, files=RunFiles(scenario, Path(), Path("bag"), PortableStore))
     assert counts("bag")["/joint_states"] == 1001
     markers = lab.listen(MarkerArray, "/markers")
     start("bag", "play", "bag", "--loop", "--disable-keyboard-controls")

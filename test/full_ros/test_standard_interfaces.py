@@ -5,7 +5,7 @@ import pytest
 from pytest import approx
 
 from plans import time_optimal
-from torquelab.recording import messages
+from torquelab import messages
 
 OK = 1
 
@@ -101,6 +101,33 @@ def test_simulation_interfaces(lab):
         )
     ] == [103, 0, OK]
     assert (set_state(SimulationState.STATE_QUITTING), lab.exit_status(simulator)) == (OK, 0)
+
+
+def test_objects_are_entities(lab):
+    srv = pytest.importorskip("simulation_interfaces.srv")
+    from torquelab.ros.conversion import message
+
+    lab.plan("ur5e_table", paused=True)
+    lab.start("simulator"), lab.start("computed_torque")
+
+    def place(entity):
+        wanted = message("simulation_interfaces/EntityState", {"pose": messages.pose((0, 2, 1))})
+        flags = {"set_pose": True} if hasattr(srv.SetEntityState.Request, "set_pose") else {}
+        fields = {"entity": entity, "state": wanted, **flags}
+        return lab.call(srv.SetEntityState, "simulator/set_entity_state", **fields).result.result
+
+    def state(entity):
+        return lab.call(srv.GetEntityState, "simulator/get_entity_state", entity=entity).state
+
+    names = lab.call(srv.GetEntities, "simulator/get_entities").entities
+    assert (names, state("table").pose.position.x) == (["ur5e", "table", "cube", "can"], 0.4)
+    assert (place("table"), place("cube")) == (4, OK)
+    lab.until(lambda: lab.trigger("step").success)
+    cube = state("cube")
+    assert (cube.pose.position.y, cube.twist.linear.z) == (2, approx(-9.81e-3))
+    assert cube.acceleration.linear.z == approx(-9.81)
+    lab.call(srv.ResetSimulation, "simulator/reset_simulation", scope=2)
+    assert state("cube").pose.position.y == 0
 
 
 def test_follow_joint_trajectory(lab):

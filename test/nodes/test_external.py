@@ -138,7 +138,7 @@ def test_a_command_like_the_last_is_read_right_without_parsing(messages, name_le
 
 def test_a_velocity_setpoint_alone_reaches_the_drives(messages):
     from torquelab import Command
-    from torquelab.recording.streams import CommandStream
+    from torquelab.messages.streams import CommandStream
     from torquelab.ros.conversion import serialize
     from torquelab.ros.simulator.commands import CommandDecoder
 

@@ -78,7 +78,7 @@ def test_a_target_pose_a_push_and_the_switch_command(lab):
     from geometry_msgs.msg import PoseStamped, WrenchStamped
     from sensor_msgs.msg import JointState
 
-    from torquelab.recording import messages
+    from torquelab import messages
     from torquelab.ros.conversion import message
 
     lab.plan(

@@ -30,8 +30,9 @@ def test_a_toppling_box_lands_where_mujocos_does():
 @pytest.mark.parametrize("seed", range(10))
 def test_one_step_agrees_with_pinocchios_coulomb_solver(seed):
     random = np.random.default_rng(seed)
-    half, inertia, friction = (
-        np.array([0.15, 0.1, 0.05]),
+    # On three feet, statics alone says how the load is shared.
+    corners, inertia, friction = (
+        np.array([[0.15, 0, -0.05], [-0.1, 0.1, -0.05], [-0.1, -0.12, -0.05]]),
         (0.01, 0.015, 0.02),
         random.uniform(0.1, 0.6),
     )
@@ -39,10 +40,15 @@ def test_one_step_agrees_with_pinocchios_coulomb_solver(seed):
         [*random.normal(size=2) * 10.0 ** random.integers(-3, 1), 0],
         [0, 0, random.normal()],
     )
+    feet = "".join(
+        f'<collision><origin xyz="{x} {y} -0.04"/><geometry><sphere radius="0.01"/></geometry>'
+        "</collision>"
+        for x, y, _ in corners
+    )
     scenario = scenario_of(
         {
             "robot": {
-                "model": urdf(link("body", 2, inertia, shape='<box size="0.3 0.2 0.1"/>')),
+                "model": urdf(link("body", 2, inertia, inside=feet)),
                 "base": "floating",
             },
             "world": {"ground": {"type": "plane", "friction": friction}},
@@ -60,7 +66,6 @@ def test_one_step_agrees_with_pinocchios_coulomb_solver(seed):
         pin.Inertia(2, np.zeros(3), np.diag(inertia)),
         pin.SE3.Identity(),
     )
-    corners = [half * [x, y, -1] for x in (-1, 1) for y in (-1, 1)]
     models, datas = pin.StdVec_ConstraintModel(), pin.StdVec_ConstraintData()
     for corner in corners:
         at = pin.SE3(np.eye(3), corner)
@@ -70,15 +75,13 @@ def test_one_step_agrees_with_pinocchios_coulomb_solver(seed):
         datas.append(models[-1].createData())
     jacobian = np.vstack([np.hstack((np.eye(3), -pin.skew(corner))) for corner in corners])
     mobility = np.diag(1 / np.array([2, 2, 2, *inertia]))
-    # The same slight give along each normal, which is what shares the load among four corners.
-    give = np.diag([0, 0, 0.05 / 2 / (1 + 1 + 0.25)] * 4)
     before = np.array([*linear, *spin])
     free = before - [0, 0, G * 1e-3, 0, 0, 0]
     settings, result = pin.PGSSolverSettings(), pin.PGSSolverResult()
     settings.max_iterations = 100_000
     settings.absolute_feasibility_tol = settings.absolute_complementarity_tol = 1e-14
     settings.relative_feasibility_tol = settings.relative_complementarity_tol = 0
-    delassus = pin.DelassusOperatorDense(jacobian @ mobility @ jacobian.T + give)
+    delassus = pin.DelassusOperatorDense(jacobian @ mobility @ jacobian.T)
     pin.PGSConstraintSolver().solve(delassus, jacobian @ free, models, datas, settings, result)
     theirs = free + mobility @ jacobian.T @ result.retrieveConstraintImpulses() - before
     assert ours == approx(theirs, abs=1e-6)

@@ -130,7 +130,6 @@ def test_a_mesh_rests_flat_on_its_hull():
     with open("puck.obj", "w") as file:
         file.write("\n".join(vertices + faces))
     run = body('<mesh filename="puck.obj"/>')
-    assert sum(len(patch.points) for _, patch in run.scenario.robot.patches["body"]) <= 64
     assert run.q[-1, 2] == approx(0.05, abs=1e-5)
     assert abs(run.q[-1, 3:5]).max() < 1e-5
 
@@ -169,7 +168,7 @@ def test_drawn_terrain_depends_on_its_seed_alone():
     def heights(seed):
         return body(
             BALL, {"type": "heightfield", "seed": seed}, duration=0.001
-        ).scenario.robot.description.ground.heights
+        ).scenario.world.ground.heights
 
     assert np.array_equal(heights(1), heights(1))
     assert not np.allclose(heights(1), heights(2))

@@ -45,7 +45,9 @@ def test_standing_for_a_minute_neither_creeps_nor_sinks_nor_chatters(name):
     run = simulate(atom01(name) if name.endswith(".xml") else name, "duration=61")
     robot = run.scenario.robot
     feet = tuple(
-        link for link, wrench in zip(robot.patches, run.wrenches[-1], strict=True) if wrench.any()
+        link
+        for link, wrench in zip(run.scenario.world.contact_links, run.wrenches[-1], strict=True)
+        if wrench.any()
     )
     first, last = (Dynamics(robot, run.q[k], run.v[k]).poses(feet) for k in (1000, -1))
     assert len(feet) == 2
@@ -65,8 +67,14 @@ def test_a_limp_drop_from_two_metres(seed):
         "duration=1.5",
     )
     robot = scenario.robot
+    plant = scenario.create_plant()
+    while True:  # a pose that is not inside itself
+        q = random.uniform(robot.lower, robot.upper)
+        plant.live.q[:] = robot.at(q).configuration + 10 * np.eye(robot.model.nq)[2]
+        if not plant.gaps():
+            break
     start = {
-        "q": random.uniform(robot.lower, robot.upper).tolist(),
+        "q": q.tolist(),
         "base": {"clearance": 2, "rpy": random.uniform(-3.14, 3.14, 3).tolist()},
     }
     run = simulate(scenario.with_value("initial", start))

@@ -102,7 +102,7 @@ def test_the_files_world_keyframes_and_noise_carry_over():
     description = scenario.robot.description
     assert (scenario.clock.rate, description.gravity) == (250, (0, 0, -1.6))
     assert (scenario.initial_q[0], scenario.initial_v[0]) == (0.3, 2)
-    assert description.ground.placement.translation[2] == -0.5
+    assert scenario.world.ground.placement.translation[2] == -0.5
     assert (description.imu, description.noise) == ("imu", {"position": {"j": 0.02}, "gyro": 0.5})
     with pytest.raises(InputError, match="unknown keyframe 'home'"):
         scenario_of(scenario, "initial.keyframe=home")
@@ -141,7 +141,8 @@ def test_two_geoms_settings_combine_as_in_mujoco(floor, ball, rest):
     model = mujoco.MjModel.from_xml_path(path)
     data = mujoco.MjData(model)
     mujoco.mj_forward(model, data)
-    theirs, ours = data.contact[0], load_robot(path).description.links["b"].collisions[0].surface
+    scenario = scenario_of({"robot": {"model": path}})
+    theirs, ours = data.contact[0], scenario.model.pairs.meeting(*scenario.world.geoms)
     time_constant, ratio = ours.softness.time_constant, ours.softness.damping_ratio
     solref = (
         (time_constant, ratio)
@@ -186,16 +187,7 @@ def test_a_heightfield_has_mujocos_surface():
             {"rest": '<tendon><fixed name="cable"><joint joint="j" coef="1"/></fixed></tendon>'},
             "tendons.*'cable'",
         ),
-        (
-            {"world": '<body name="cube"><freejoint/><geom size="0.1"/></body>'},
-            "loose objects.*'cube'",
-        ),
-        ({"world": '<geom name="table" type="box" size="1 1 1"/>'}, "obstacles.*'table'"),
         ({"rest": '<option density="1000"/>'}, "fluid.*density"),
-        (
-            {"inside": '<body name="light" gravcomp="1"><geom size="0.1"/></body>'},
-            "gravity compensation.*'light'",
-        ),
         (
             {
                 "inside": '<body><joint name="hip" type="ball" range="0 1"/><geom '

@@ -13,22 +13,24 @@ CARRIED = {
     "": "qpos0 qpos_spring names paths opt",
     "actuator_": """armature biasprm biastype ctrladr ctrllimited ctrlrange damping dynprm dyntype
         forcelimited forcerange gainprm gaintype gear group outadr trnid trntype""",
-    "body_": "inertia ipos iquat mass parentid pos quat rootid weldid",
+    "body_": "gravcomp inertia invweight0 ipos iquat mass parentid pos quat rootid weldid",
     "dof_": "armature damping frictionloss jntid",
     "exclude_": "signature",
     "geom_": """bodyid conaffinity condim contype dataid friction group margin matid pos priority
-        quat rgba size solref type""",
+        quat rgba size solimp solref type""",
+    "flg_": "gravcomp",
     "hfield_": "adr data ncol nrow size",
     "jnt_": """actfrclimited actfrcrange axis bodyid dofadr limited margin pos qposadr range solref
         stiffness type""",
     "key_": "qpos qvel",
-    "mesh_": "pos quat scale vert vertadr vertnum",
-    "pair_": "dim friction geom1 geom2 margin solref",
+    "mesh_": "face faceadr facenum pos quat scale vert vertadr vertnum",
+    "pair_": "dim friction geom1 geom2 margin solimp solref",
     "sensor_": "cutoff noise objid type",
     "site_": "bodyid pos quat",
-    "opt.": "disableactuator disableflags enableflags fricmix gravity integrator timestep",
-    "mjDSBL_": """ACTUATION CLAMPCTRL CONSTRAINT CONTACT DAMPER EQUALITY FRICTIONLOSS GRAVITY LIMIT
-        SPRING""",
+    "opt.": """cone disableactuator disableflags enableflags fricmix gravity impratio integrator
+        timestep""",
+    "mjDSBL_": """ACTUATION CLAMPCTRL CONSTRAINT CONTACT DAMPER EQUALITY FILTERPARENT FRICTIONLOSS
+        GRAVITY LIMIT SPRING""",
     "mjINT_": "EULER RK4",
     "mjDYN_": "NONE FILTER FILTEREXACT",
     "mjGAIN_": "FIXED PID",
@@ -39,9 +41,9 @@ CARRIED = {
 REFUSED = {
     **dict.fromkeys(("eq_", "tendon_", "ten_", "wrap_", "cap_", "flex", "efm", "plugin"), "*"),
     "actuator_": "actlimited actrange cranklength dampingpoly delay plugin",
-    "body_": "gravcomp mocapid plugin",
+    "body_": "mocapid plugin",
     "dof_": "dampingpoly",
-    "flg_": "adhesion gravcomp surfacevel",
+    "flg_": "adhesion surfacevel",
     "geom_": "adhesion fluid plugin surfacevel",
     "jnt_": "actgravcomp plasticadr springyield stiffnesspoly",
     "key_": "act mpos mquat plastic",
@@ -63,14 +65,14 @@ NO_EFFECT = {
     "": "names_map signature stat vis",
     "actuator_": """acc0 actadr actearly actnum ctrlnum ctrlspec history historyadr length0
         lengthrange outnum user""",
-    "body_": """bvhadr bvhnum conaffinity contype dofadr dofnum geomadr geomnum invweight0 jntadr
+    "body_": """bvhadr bvhnum conaffinity contype dofadr dofnum geomadr geomnum jntadr
         jntnum margin sameframe simple subtreemass treeid user""",
     "dof_": "M0 Madr bodyid invweight0 length parentid simplenum treeid",
     "geom_": "aabb castshadow gap rbound sameframe user",
     "hfield_": "pathadr",
     "jnt_": "actuatorid group user",
     "key_": "ctrl time",
-    "mesh_": """bvhadr bvhnum extrema face faceadr facenormal facenum facetexcoord graph graphadr
+    "mesh_": """bvhadr bvhnum extrema facenormal facetexcoord graph graphadr
         hullblk hulledge_id hulledge_vert hullvertadr normal normaladr normalnum octadr octnum
         pathadr polyadr polymap polymapadr polymapnum polynormal polynum polyvert polyvertadr
         polyvertnum texcoord texcoordadr texcoordnum""",
@@ -86,13 +88,12 @@ NO_EFFECT = {
 # How MuJoCo approximates the same physics. These have no effect either: the solver is our own.
 NUMERICAL = {
     "dof_": "solimp solref",
-    "geom_": "solimp",
     "jnt_": "solimp",
-    "pair_": "solimp solreffriction",
-    "opt.": """ccd_iterations ccd_tolerance cone impratio iterations jacobian ls_iterations
+    "pair_": "solreffriction",
+    "opt.": """ccd_iterations ccd_tolerance iterations jacobian ls_iterations
         ls_tolerance noslip_iterations noslip_tolerance sdf_initpoints sdf_iterations
         sleep_tolerance solver tolerance""",
-    "mjDSBL_": """AUTORESET EULERDAMP FILTERPARENT ISLAND MIDPHASE MULTICCD NATIVECCD REFSAFE
+    "mjDSBL_": """AUTORESET EULERDAMP ISLAND MIDPHASE MULTICCD NATIVECCD REFSAFE
         WARMSTART""",
     "mjENBL_": "DIAGEXACT PRIMALNOSLIP SLEEP SPECULATIVE",
     "mjINT_": "IMPLICIT IMPLICITFAST DISCRETE",

@@ -138,9 +138,7 @@ def test_a_terrain_image_of_any_depth_gives_the_same_heights(kind):
             "s.yaml", CLEAN + "world: {ground: {type: heightfield, image: terrain.png, height: 1}}"
         )
     )
-    assert scenario.robot.description.ground.heights == approx(
-        np.array([[0.6, 0.8, 1], [0, 0.2, 0.4]])
-    )
+    assert scenario.world.ground.heights == approx(np.array([[0.6, 0.8, 1], [0, 0.2, 0.4]]))
 
 
 def test_an_override_changes_one_place_and_is_blamed_for_its_own_mistake():

@@ -11,7 +11,7 @@ from torquelab.simulation.host import Host
 ENDLESS = {"ur5e_external": ("duration=1",)}
 SYMPTOMS = {
     "arm_saturated": ["saturation"],
-    "humanoid_collapse": ["fall", "slip"],
+    "humanoid_collapse": ["fall", "self-collision", "slip"],
     "humanoid_drop": ["saturation"],
 }
 

@@ -26,17 +26,17 @@ class Falls:
 
     def __init__(self, scenario: Scenario) -> None:
         robot = scenario.robot
-        self._can_fall = robot.floating and bool(robot.patches)
+        self._can_fall = robot.floating and bool(scenario.world.contact_links)
         if not (self._can_fall and robot.default_base):
             return
-        q = scenario.initial_q.copy()
+        q, self._start = scenario.initial_q.copy(), scenario.initial_q[3:7]
         up = rotation_of(q[3:7])[2]  # as all that follows, in the base's frame
         # One that starts lying down and gets up has not fallen.
         self._uprights = np.array([up, rotation_of(robot.default_base.quaternion)[2]])
         self._uprights = self._uprights[: 2 if robot.joints else 1]
         q[:7] = 0, 0, 0, 0, 0, 0, 1
-        poses = Dynamics(robot, q, scenario.initial_v).poses(tuple(robot.patches))
-        carrier = robot.model.frames[robot.frame_id(robot.base_link)].parentJoint
+        poses = Dynamics(robot, q, scenario.initial_v).poses(scenario.world.contact_links)
+        carrier = robot.carrier(robot.base_link)[0]
         shapes: list[tuple[Shape, pin.SE3]] = []
         self._trunk: list[tuple[Shape, pin.SE3]] = []
         self._trunk_columns = []
@@ -44,7 +44,7 @@ class Falls:
             frame = pin.SE3(pose.rotation, pose.position)
             own = [(s, frame * s.placement) for s in robot.description.links[link].collisions]
             shapes += own
-            if robot.model.frames[robot.frame_id(link)].parentJoint == carrier:
+            if robot.carrier(link)[0] == carrier:
                 self._trunk += own
                 self._trunk_columns += [len(Figure) + 6 * index + axis for axis in range(3)]
         self._centre = robot.model.inertias[carrier].lever
@@ -55,10 +55,12 @@ class Falls:
     def has_fallen(self, block: Block) -> bool:
         if not self._can_fall:
             return False
-        report = block.states.report
-        x, y, z, w = block.states.q[:, 3:7].T
-        ups = np.column_stack((2 * (x * z - y * w), 2 * (y * z + x * w), 1 - 2 * (x * x + y * y)))
+        report, turns = block.states.report, block.states.q[:, 3:7]
         is_on_trunk = report[:, self._trunk_columns].any(axis=1)
+        if not is_on_trunk.any() and abs(turns @ self._start).min() > np.cos(_TIPPED / 2):
+            return False  # it has not turned far enough from its start
+        x, y, z, w = turns.T
+        ups = np.column_stack((2 * (x * z - y * w), 2 * (y * z + x * w), 1 - 2 * (x * x + y * y)))
         if self._has_limbs and is_on_trunk.any():
             heights = self._height(self._trunk, ups[is_on_trunk])
             if heights.min() < _COLLAPSED * self._stance:

@@ -6,14 +6,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from torquelab.analysis.contact_findings import contact_findings
 from torquelab.analysis.stability import QUICK, THOROUGH, Margins, Stability, Verdict
 from torquelab.robot.checks import Finding, model_findings
 from torquelab.robot.description import EFFORT_UNITS
 from torquelab.robot.robot import Robot
 from torquelab.scenario.scenario import Scenario
 
-_SLIGHTLY_SUNK, _SUNK = 1e-3, 1e-2  # m
-_GENTLE = 2.0  # m/s of depth over time constant, which gives a hop of about 3 cm
 _ROUNDING = {"rad": 0.01, "m": 0.001}  # by which a typed start may miss a limit
 _REFERENCE_SAMPLES = 25
 _MOST_SHOWN_AT_START = 4
@@ -85,7 +84,7 @@ def _check(scenario: Scenario, controllers: list[str], is_thorough: bool) -> Che
         *_start_findings(scenario),
         *_reference_findings(scenario),
         *_gravity_findings(scenario),
-        *_contact_findings(scenario),
+        *contact_findings(scenario),
         *model_findings(scenario.robot),
     ]
     findings.sort(key=lambda finding: ("error", "warning", "info").index(finding.severity))
@@ -127,16 +126,6 @@ def _start_findings(scenario: Scenario) -> Iterator[Finding]:
             "error" if beyond[index] > _ROUNDING[robot.units[index]] else "warning",
             robot.joints[index],
             f"its initial position {q[index]:g} is outside its limits, {_range(robot, index)}",
-        )
-    for link, gap in scenario.create_plant().gaps(-_SLIGHTLY_SUNK).items():
-        # Files for soft contact draw their feet sunk, and they come out gently.
-        softnesses = (shape.surface.softness for shape in robot.description.links[link].collisions)
-        slowest = max(softness.time_constant or 0 for softness in softnesses)
-        yield Finding(
-            "error" if -gap > max(_SUNK, _GENTLE * slowest) else "warning",
-            link,
-            f"it starts {-1000 * gap:.1f} mm under the ground and will be pushed out; "
-            + ("set initial.base.clearance: 0" if robot.floating else "change initial.q"),
         )
 
 
@@ -191,21 +180,4 @@ def _gravity_findings(scenario: Scenario) -> Iterator[Finding]:
             "holding the target against gravity takes "
             f"{abs(needed[excess[:, index].argmax(), index]):.3g} {unit}, "
             f"but its effort limit is {robot.effort_limits[index]:g} {unit}",
-        )
-
-
-def _contact_findings(scenario: Scenario) -> Iterator[Finding]:
-    step = scenario.clock.step_size
-    if scenario.robot.description.ground and not scenario.robot.patches:
-        message = "no moving link has a collision shape, so the robot passes through it"
-        yield Finding("warning", "world.ground", message)
-    shapes = (shape for patches in scenario.robot.patches.values() for shape, _ in patches)
-    shortest = min((shape.surface.softness.time_constant or step for shape in shapes), default=step)
-    if shortest < step * (1 - 1e-9):
-        yield Finding(
-            "warning",
-            "world.ground.time_constant",
-            f"the contact time constant of {1000 * shortest:g} ms is below the step of "
-            f"{1000 * step:g} ms "
-            "and acts as two steps; raise physics.rate for a harder contact",
         )

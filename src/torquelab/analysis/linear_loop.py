@@ -5,20 +5,22 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import Any
 
 import numpy as np
 
 from torquelab.control.spline import Spline
 from torquelab.errors import ControllerError, TorquelabError
+from torquelab.physics.model import Model
 from torquelab.physics.plant import Plant
-from torquelab.physics.sensors import Sensors
 from torquelab.robot.robot import Robot
 from torquelab.scenario.clock import Ticks
 from torquelab.scenario.entries import Entry
 from torquelab.scenario.scenario import Scenario
+from torquelab.sensors.sensors import Sensors
 from torquelab.signals import Array, Command, Observation
 from torquelab.simulation.host import Host
+from torquelab.world.pairs import Pairs
+from torquelab.world.world import World
 
 _NUDGE = 1e-6
 _NEAR = 0.1  # rad or m
@@ -46,17 +48,11 @@ class LinearPlant:
     x is the joints' motion away from the target, their velocities and their efforts.
     """
 
-    def __init__(self, scenario: Scenario, target: Array, time: float) -> None:
+    def __init__(self, scenario: Scenario, model: Model, target: Array, time: float) -> None:
+        """`model` is from `unconstrained`."""
         self.scenario, self.target, self._time = scenario, target, time
-        self.robot = robot = Robot(_unconstrained(scenario.robot))
-        robot.data = scenario.robot.data  # the same tree, and gigabytes if it is a long one
-        self._plant = Plant(
-            robot,
-            scenario.physics,
-            scenario.clock.step_size,
-            scenario.initial_q,
-            scenario.initial_v,
-        )
+        self.robot = robot = model.world.robot
+        self._plant = Plant(model, scenario.initial_q, scenario.initial_v)
         self._sensors = Sensors(self._plant, replace(scenario.options.sensors, noise=False), 0)
         self.holding = robot.at(target).inverse_dynamics(np.zeros(len(target)))
         self.rest = np.concatenate((np.zeros(2 * len(target)), self.holding))
@@ -70,8 +66,10 @@ class LinearPlant:
 
     def demand(self, command: Command) -> Array:
         """A servo's setpoints count here as an effort; its feedback is part of A."""
-        state = self.robot.at(self.target)
-        return self._plant.actuators.demand(command, state.configuration, state.velocity)
+        if command.position is None and command.velocity is None:
+            return command.effort
+        self._place(self.rest)
+        return self._plant.demand(command)
 
     def under(self, command: Command) -> Array:
         """Return A with the feedback of the drives' servo, as far as such a command engages it."""
@@ -87,13 +85,15 @@ class LinearPlant:
 
     def _next(self, x_and_u: Array) -> Array:
         self._place(x_and_u[: len(self.rest)])
-        self._plant.step(x_and_u[len(self.rest) :])
+        self._plant.step(Command(x_and_u[len(self.rest) :]))
         state, coordinates = self._plant.live, self.robot.coordinates
         motion = coordinates.difference(self.target, coordinates.positions(state.q))
         return np.concatenate((motion, coordinates.velocities(state.v), state.effort))
 
 
-def _unconstrained(robot: Robot) -> Any:
+def unconstrained(scenario: Scenario) -> Model:
+    """Return the robot alone, with no stops, dry friction, effort limits or shapes."""
+    robot = scenario.robot
     unlimited = (-math.inf, math.inf)
     joints = (
         replace(
@@ -105,7 +105,11 @@ def _unconstrained(robot: Robot) -> Any:
         )
         for j in robot.description.joints
     )
-    return replace(robot.description, joints=tuple(joints), ground=None)
+    links = {name: replace(link, collisions=()) for name, link in robot.description.links.items()}
+    free = Robot(replace(robot.description, joints=tuple(joints), links=links))
+    free.data = robot.data  # the same tree, and gigabytes if it is a long one
+    world = World(free)
+    return Model(world, Pairs(world), scenario.physics, scenario.clock.step_size)
 
 
 class LinearLaw:

@@ -7,9 +7,10 @@ import numpy as np
 
 from torquelab.analysis.falls import Falls
 from torquelab.robot.description import EFFORT_UNITS
-from torquelab.robot.dynamics import Dynamics
 from torquelab.scenario.scenario import Scenario
+from torquelab.signals import Array, ObjectState
 from torquelab.simulation.log import Block
+from torquelab.world.objects import ObjectStates
 
 
 class Metrics:
@@ -21,8 +22,16 @@ class Metrics:
         self.saturated_steps = 0  # in which a motor was asked for more than it has
         self.saturated_steps_by_joint = np.zeros(len(self._robot.joints), dtype=int)
         self._hash = hashlib.sha256()
-        self._last = self._scenario.initial_q, self._scenario.initial_v
-        self._first = self._last
+        self._world = world = scenario.world
+        self._first: tuple[Array, ...]
+        self._last: tuple[Array, ...]
+        self._first = self._last = (
+            scenario.initial_q,
+            world.objects.initial_q,
+            scenario.initial_v,
+            world.objects.initial_v,
+        )
+        self.hits: dict[frozenset[str], float] = {}  # when each two links first pushed each other
         self._squared_error = 0.0
         self._final_errors = np.zeros(len(self._robot.joints))
         self._last_outside = -1
@@ -34,9 +43,11 @@ class Metrics:
     def add(self, block: Block) -> None:
         states, rate = block.states, self._scenario.clock.rate
         if block.first_step == 0:
-            self._first = states.q[0], states.v[0]
-        self.steps, self._last = block.first_step + len(block) - 1, (states.q[-1], states.v[-1])
-        self._hash.update(np.concatenate((states.q, states.v), axis=1).data)
+            self._first = tuple(part[0] for part in states[:4])
+        self.steps, self._last = block.first_step + len(block) - 1, tuple(p[-1] for p in states[:4])
+        self._hash.update(np.concatenate(states[:4], axis=1).data)
+        if states.hits.any():
+            self._add_hits(block)
         self._add_errors(block)
         self._add_efforts(block)
         if block.controller != self._controller:
@@ -44,6 +55,16 @@ class Metrics:
             time = max(block.first_step - 1, 0) / rate
             self._switches.append({"time": time, "controller": block.controller})
         self.fell = self.fell or self._falls.has_fallen(block)
+
+    def _add_hits(self, block: Block) -> None:
+        world, hits = self._world, block.states.hits
+        rows, links = hits.nonzero()
+        _, firsts = np.unique(hits[rows, links] * hits.shape[1] + links, return_index=True)
+        for row, link in zip(
+            rows[np.sort(firsts)].tolist(), links[np.sort(firsts)].tolist(), strict=True
+        ):
+            pair = frozenset((world.solid_links[link], world.geoms[int(hits[row, link]) - 1].link))
+            self.hits.setdefault(pair, (block.first_step + row - 1) / self._scenario.clock.rate)
 
     def _add_errors(self, block: Block) -> None:
         scenario, joints = self._scenario, len(self._robot.joints)
@@ -70,8 +91,9 @@ class Metrics:
 
     def figures(self) -> dict[str, Any]:
         robot, rate = self._robot, self._scenario.clock.rate
-        q, _ = self._last
-        energy_drift = Dynamics(robot, *self._last).energy - Dynamics(robot, *self._first).energy
+        q, object_q, _, object_v = self._last
+        energy_drift = sum(self._world.energy(*self._last)) - sum(self._world.energy(*self._first))
+        objects = ObjectStates(self._world.objects, object_q, object_v)
         worst = int(self._final_errors.argmax()) if robot.joints else 0
         units = robot.units or ("rad",)
         return {
@@ -97,7 +119,16 @@ class Metrics:
                 zip(robot.joints, robot.coordinates.positions(q).tolist(), strict=True)
             ),
             "final_base_position": q[:3].tolist() if robot.floating else None,
+            "final_objects": {name: self._final(name, state) for name, state in objects.items()},
+            "self_collisions": [
+                {"links": sorted(pair), "time": time} for pair, time in self.hits.items()
+            ],
             "fell": self.fell,
             "switches": self._switches[1:],
             "state_hash": self._hash.hexdigest(),
         }
+
+    def _final(self, name: str, state: ObjectState) -> dict[str, Any]:
+        pose = {"position": state.position.tolist(), "quaternion": state.quaternion.tolist()}
+        joints = self._world.objects.by_name[name].mechanism.joints
+        return pose | ({"q": dict(zip(joints, state.q.tolist(), strict=True))} if joints else {})

@@ -19,8 +19,10 @@ from torquelab.analysis.linear_loop import (
     Mode,
     NoVerdictError,
     least_stable_mode,
+    unconstrained,
 )
 from torquelab.errors import DivergenceError
+from torquelab.physics.model import Model
 from torquelab.physics.plant import Plant
 from torquelab.scenario.scenario import Scenario
 from torquelab.signals import Array
@@ -149,14 +151,19 @@ class Stability:
         if 5 * len(robot.joints) > self._most_states:
             raise NoVerdictError(f"{len(robot.joints)} joints are too many to analyse")
         self._probe.place(robot.at(pose).configuration, 0 * scenario.initial_v)
-        if link := next(iter(self._probe.gaps()), None):
+        touching = (first.link for first, _, _ in self._probe.gaps() if first.owner is robot)
+        if link := next(touching, None):
             raise NoVerdictError(
                 f"at the target '{link}' is in contact, which has no linearisation"
             )
         try:
-            return LinearPlant(scenario, pose, float(self._times[station]))
+            return LinearPlant(scenario, self._unconstrained, pose, float(self._times[station]))
         except DivergenceError as error:
             raise NoVerdictError(f"the model is singular at the target: {error}") from error
+
+    @cached_property
+    def _unconstrained(self) -> Model:
+        return unconstrained(self._scenario)
 
     @cached_property
     def _probe(self) -> Plant:

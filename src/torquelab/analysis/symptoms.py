@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from torquelab.analysis.energy import EnergyBalance
 from torquelab.analysis.metrics import Metrics
 from torquelab.control.references import Hold
 from torquelab.physics.state import Figure
@@ -40,14 +41,16 @@ class Symptoms:
         self._solves = self._capped = self._touching = 0
         self._peaks = np.zeros(len(Figure))
         self._slide = self._total_depth = 0.0
-        self._chattering = np.zeros(len(self._robot.patches))
+        self._chattering = np.zeros(len(scenario.world.contact_links))
         self._error = self._drift_start = self._overshoot = np.zeros(joints)
         self._drift_steps = np.zeros(joints)
+        self._energy = EnergyBalance(scenario.world)
         self._holders = {name for name in scenario.controllers if _should_hold(scenario, name)}
 
     def add(self, block: Block) -> None:
         fell = self._metrics.fell
         self._add_drift(block, fell)
+        self._energy.add(block)
         figures = block.states.report[:, : len(Figure)]
         solves = int(np.count_nonzero(figures[:, Figure.ITERATIONS]))
         if not solves:
@@ -63,7 +66,7 @@ class Symptoms:
             self._overshoot = np.maximum(self._overshoot, beyond.max(axis=0))
         self._total_depth += figures[:, Figure.PENETRATION].sum()
         is_loaded = block.states.report[:, len(Figure) + 2 :: 6] != 0
-        self._touching += int(is_loaded.any(axis=1).sum())
+        self._touching += int((is_loaded.any(axis=1) | (figures[:, Figure.PENETRATION] > 0)).sum())
         if not fell:  # a fallen robot slides and rattles as a matter of course
             self._chattering += (is_loaded[1:] & ~is_loaded[:-1]).sum(axis=0) >= _CHATTER_TOUCHDOWNS
             self._slide += figures[:, Figure.SLIP].sum() * self._scenario.clock.step_size
@@ -86,6 +89,21 @@ class Symptoms:
     def found(self) -> Iterator[Symptom]:
         if self._metrics.fell:
             yield Symptom("fall", "the robot fell", "a weaker push, or the balance controller")
+        if gain := self._energy.unexplained():
+            yield Symptom(
+                "energy from nowhere",
+                f"the run gained {gain:.3g} J that no drive or push put in",
+                "raise physics.rate, use physics.integrator: rk4, or start nothing overlapping",
+            )
+        if hits := self._metrics.hits:
+            pairs = [" and ".join(f"'{link}'" for link in sorted(pair)) for pair in hits]
+            yield Symptom(
+                "self-collision",
+                f"{pairs[0]} hit each other at {next(iter(hits.values())):g} s"
+                + f", and later {'; '.join(pairs[1:4])}{' and more' * (len(pairs) > 4)}"
+                * (len(pairs) > 1),
+                "another reference, or list links that are meant to overlap in robot.srdf",
+            )
         yield from self._of_joints()
         yield from self._of_contact()
         if self._capped > _CAPPED_FRACTION * self._solves:
@@ -131,15 +149,15 @@ class Symptoms:
     def _of_contact(self) -> Iterator[Symptom]:
         deepest = self._peaks[Figure.PENETRATION]
         usual = self._total_depth / max(self._touching, 1)
-        if deepest > _DEEP or usual > _DEEP_AT_REST:
+        if (deepest > _DEEP or usual > _DEEP_AT_REST) and not self._scenario.world.is_soft:
             yield Symptom(
                 "penetration",
-                f"the robot sank up to {1000 * deepest:.1f} mm into the ground, {1000 * usual:.2f} "
+                f"shapes sank up to {1000 * deepest:.1f} mm into each other, {1000 * usual:.2f} "
                 "mm on average",
                 "lower world.ground.time_constant, or raise physics.rate",
             )
         if self._chattering.max(initial=0) >= _CHATTER_BLOCKS:
-            link = list(self._robot.patches)[self._chattering.argmax()]
+            link = self._scenario.world.contact_links[self._chattering.argmax()]
             remedy = "lower kd or raise the control rate, or raise world.ground.damping_ratio"
             yield Symptom("foot chatter", f"'{link}' kept losing and regaining contact", remedy)
         if self._slide > _SLIDE:

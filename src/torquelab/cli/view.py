@@ -19,7 +19,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def execute(options: Namespace) -> int:
     require("viser", "view")
-    from torquelab.analysis.viewer import Viewer
+    from torquelab.display.viewer import Viewer
     from torquelab.recording.replay import read_replay
 
     viewer = Viewer(read_replay(options.path, options.robot), options.host, options.port)

@@ -5,7 +5,7 @@ import numpy as np
 import pinocchio as pin
 
 from torquelab.control.base import Controller
-from torquelab.control.feet import find_feet
+from torquelab.control.feet import find_feet, solid_links
 from torquelab.control.stance import StanceProgram, Wishes, qp_solver
 from torquelab.errors import InputError
 from torquelab.robot.description import quaternion_of, rotation_of
@@ -43,9 +43,9 @@ class Balance(Controller):
 
     def setup(self) -> None:
         description = self.robot.description
-        if not self.robot.floating or description.ground is None:
-            raise InputError("assumes a floating base and a ground", ("type",))
-        if not self.robot.joints or not self.robot.patches:
+        if not self.robot.floating:
+            raise InputError("assumes a floating base", ("type",))
+        if not self.robot.joints or not solid_links(self.robot):
             raise InputError("assumes legs, with collision shapes on their feet", ("type",))
         if any(description.gravity[:2]) or description.gravity[2] >= 0:
             raise InputError("assumes gravity along -z; slope the ground instead", ("type",))

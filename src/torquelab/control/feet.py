@@ -1,5 +1,6 @@
 """Find a legged robot's feet and their soles from its collision shapes."""
 
+import itertools
 import math
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -9,8 +10,9 @@ import pinocchio as pin
 from numpy.typing import NDArray
 from scipy.spatial import ConvexHull
 
+from torquelab.robot.description import Shape
 from torquelab.robot.dynamics import Dynamics, Pose
-from torquelab.robot.hulls import axes_around, outline
+from torquelab.robot.hulls import axes_around, reach_of
 from torquelab.robot.robot import Robot
 from torquelab.signals import Array
 
@@ -18,6 +20,11 @@ _UP = np.array([0.0, 0.0, 1.0])
 _LEVEL_WITH_LOWEST = 0.15  # of the height of the centre of mass: a foot is at most this far up
 _STEEPEST_SOLE = math.radians(35)
 _SOLE_THICKNESS = 1e-4  # m
+_MOST_CORNERS = 8
+_BOX = np.array(list(itertools.product((-1.0, 1.0), repeat=3)))
+_RIM = np.array(
+    [(math.cos(a), math.sin(a), z) for a in np.arange(8) * math.pi / 4 for z in (-1, 1)]
+)
 _LEAST_FLAT_AREA = 5e-4  # m²
 _SPECK = 1e-4 * np.array([[1, 1], [1, -1], [-1, 1], [-1, -1]])  # m; gives a point or line an area
 
@@ -40,14 +47,21 @@ class Foot:
         return link.rotation @ self.centre - self.radius * _UP, self.axes
 
 
+def solid_links(robot: Robot) -> list[str]:
+    links = robot.description.links.items()
+    return [
+        name for name, link in links if any(map(_spans, link.collisions)) and robot.carrier(name)[0]
+    ]
+
+
 def find_feet(robot: Robot, state: Dynamics) -> list[Foot]:
     """A foot is a link near the lowest point of the robot, with no such link beyond it."""
     poses = state.poses()
-    points = {name: _points(robot, name, poses[name]) for name in robot.patches}
+    points = {name: _points(robot, name, poses[name]) for name in solid_links(robot)}
     heights = {name: (centres[:, 2] - radii).min() for name, (centres, radii) in points.items()}
     lowest = min(heights.values())
     level = lowest + _LEVEL_WITH_LOWEST * (state.com[2] - lowest)
-    carriers = {name: robot.model.frames[robot.frame_id(name)].parentJoint for name in points}
+    carriers = {name: robot.carrier(name)[0] for name in points}
     low = [name for name in points if heights[name] <= level]
     feet = []
     for carrier in sorted({carriers[name] for name in low}):
@@ -65,16 +79,24 @@ def find_feet(robot: Robot, state: Dynamics) -> list[Foot]:
 def _points(robot: Robot, link: str, pose: Pose) -> tuple[Array, Array]:
     """Return the centres, in the world, and the radii of the balls that span a link's shapes."""
     centres, radii = [], []
-    for shape, patch in robot.patches[link]:
+    for shape in filter(_spans, robot.description.links[link].collisions):
         placement = pin.SE3(pose.rotation, pose.position) * shape.placement
-        centres.append(patch.points @ placement.rotation.T + placement.translation)
-        reach = (
-            0
-            if patch.half_axes is None
-            else np.linalg.norm(placement.rotation[2] * patch.half_axes)
-        )
-        radii.append(np.full(len(patch.points), patch.radius + reach))
+        down = -placement.rotation[2:]
+        if shape.kind in ("box", "mesh"):
+            points, radius = _BOX * shape.size if shape.vertices is None else shape.vertices, 0.0
+        elif shape.kind == "cylinder" and abs(down[0, 2]) > math.cos(_STEEPEST_SOLE):
+            points, radius = _RIM * shape.size, 0.0
+        elif shape.kind in ("cylinder", "capsule"):
+            points, radius = np.outer([-1, 1], [0, 0, shape.size[2]]), shape.size[0]
+        else:
+            points, radius = np.zeros((1, 3)), reach_of(shape, down)[0]
+        centres.append(points @ placement.rotation.T + placement.translation)
+        radii.append(np.full(len(points), radius))
     return np.concatenate(centres), np.concatenate(radii)
+
+
+def _spans(shape: Shape) -> bool:
+    return shape.kind != "mesh" or shape.is_hull
 
 
 def _foot(robot: Robot, link: str, pose: Pose, centres: Array, radii: Array) -> Foot:
@@ -94,10 +116,10 @@ def _foot(robot: Robot, link: str, pose: Pose, centres: Array, radii: Array) -> 
     middle = (corners.min(axis=0) + corners.max(axis=0)) / 2
     radius = 0.0 if is_flat else float(radii[lowest].mean())
     centre = axes @ [*middle, (centres[lowest] @ normal - radii[lowest]).mean() + radius]
-    surfaces = [shape.surface for shape in robot.description.links[link].collisions]
+    frictions = [shape.surface.friction for shape in robot.description.links[link].collisions]
     return Foot(
         link,
-        min(surface.friction * (surface.condim > 1) for surface in surfaces),
+        min(1.0 if friction is None else friction for friction in frictions),
         corners - middle,
         (centre - pose.position) @ pose.rotation,
         pose.rotation.T @ axes if is_flat else axes,
@@ -116,5 +138,18 @@ def _face(centres: Array, radii: Array, normal: Array) -> _Face:
     axes, depths = axes_around(normal), centres @ normal / np.linalg.norm(normal) - radii
     lowest = depths < depths.min() + _SOLE_THICKNESS
     points = ((centres[lowest] @ axes)[:, None, :2] + _SPECK).reshape(-1, 2)
-    chosen, area = outline(points)
+    chosen, area = _outline(points)
     return _Face(axes, lowest, points[chosen], area)
+
+
+def _outline(points: Array) -> tuple[list[int], float]:
+    """Return up to eight of the 2D points that enclose the most, anticlockwise, and their area."""
+    hull = ConvexHull(points, qhull_options="QJ")
+    kept = hull.vertices.tolist()
+    while len(kept) > 4:
+        before, after = (np.roll(points[kept], shift, axis=0) - points[kept] for shift in (1, -1))
+        areas = abs(before[:, 0] * after[:, 1] - before[:, 1] * after[:, 0])
+        if len(kept) <= _MOST_CORNERS and areas.min() > 1e-3 * hull.volume:
+            break
+        del kept[areas.argmin()]
+    return kept, float(hull.volume)

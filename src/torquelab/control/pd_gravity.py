@@ -21,4 +21,4 @@ class PdGravity(Controller):
         target = self.reference.at(observation.time)
         error, rate, _ = self.robot.tracking(target, observation.q, observation.v)
         feedback = self.kp * error + self.kd * rate
-        return feedback + self.robot.at(observation.q, observation.v).gravity
+        return feedback + self.robot.at(observation.q, observation.v).uncompensated_gravity

@@ -1,1 +1,1 @@
-"""The plant: integrators, actuators, constraints, ground and sensors."""
+"""A shared Model, a copyable State, and steps of it. native/ has the C++ that takes them."""

@@ -1,23 +1,17 @@
-"""One physics step: actuators, constraints, velocity, position."""
+"""A Model with a state that it steps."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-import pinocchio as pin
 
 from torquelab.errors import DivergenceError
-from torquelab.physics import _native
-from torquelab.physics.actuators import Actuators
-from torquelab.physics.constraints import build_constraints
-from torquelab.physics.motion import FreeMotion, Push
-from torquelab.physics.options import PhysicsOptions
-from torquelab.physics.state import Figure, Layout, State
-from torquelab.robot.robot import Robot
-from torquelab.signals import Array
-
-RUNAWAY_SPEED = 1e4  # rad/s or m/s: beyond any robot, and still far from overflow
-_LOCKING_FRICTION = 1e9  # N·m, the brake of a joint with no effort limit
+from torquelab.physics.model import Model, Push
+from torquelab.physics.native_module import native
+from torquelab.physics.state import Figure, Row
+from torquelab.signals import Array, Command
+from torquelab.world.pairs import Gaps
 
 
 @dataclass(frozen=True)
@@ -31,112 +25,145 @@ class Forward:
     residual: float
 
 
+@dataclass(frozen=True)
+class State:
+    """All that the next steps depend on, warm starts too. Any Plant of its Model can take it."""
+
+    native: Any
+    pushes: tuple[Push, ...]
+
+
 class Plant:
     row: bytes  # the current state, in the form that is cheapest to keep
 
-    def __init__(
-        self, robot: Robot, options: PhysicsOptions, step: float, q: Array, v: Array
-    ) -> None:
-        self.robot = robot
-        self.step_size = step
-        self.contact_links = tuple(robot.patches)
-        self.actuators = Actuators(robot, step)
-        self.layout = Layout(robot)
-        self._live_row = np.zeros(self.layout.width)
-        self.live = self.layout.views(self._live_row)  # like `state`, but each step overwrites it
-        self._next = self.layout.views(np.zeros(self.layout.width))
-        force = np.zeros(robot.model.nv)
-        self._motion = FreeMotion(robot, step, self.live.q, self.live.v, force)
-        self._other_integrator = {
-            "explicit_euler": self._motion.explicit_euler,
-            "rk4": self._motion.rk4,
-        }.get(options.integrator or "")
-        self._constraints = build_constraints(robot, options, step, self._motion.armature)
-        self._stepper = _native.Stepper(
-            self._constraints,
-            self.live,
-            self._next,
-            force,
-            self.actuators.motors,
-            robot.passive.damping.tolist(),
-            robot.coordinates.slots.tolist(),
-            robot.coordinates.first_ball_dofs,
-        )
-        self.place(q, v)
+    def __init__(self, model: Model, q: Array, v: Array) -> None:
+        """It starts at the robot's q and v, with the objects where the scenario puts them."""
+        self.model, self.world, self.robot = model, model.world, model.world.robot
+        self.step_size, self.layout = model.step_size, model.layout
+        self.contact_links = model.world.contact_links
+        self._stepper, self._state = native.Stepper(model.native), native.State(model.native)
+        self._step, self._row_bytes = self._stepper.step, 8 * model.layout.width
+        self.live = self.layout.views(self._state.row)  # like `state`, but each step overwrites it
+        self._pushes: tuple[Push, ...] = ()
+        self.place(q, v, objects=(self.world.objects.initial_q, self.world.objects.initial_v))
 
     @property
-    def state(self) -> State:
+    def state(self) -> Row:
         """The current state, in read-only arrays that later steps leave alone."""
         return self.state_of(self.row)
 
     @property
     def pushes(self) -> Sequence[Push]:
-        return self._motion.pushes
+        return self._pushes
 
     @pushes.setter
     def pushes(self, pushes: Sequence[Push]) -> None:
-        self._motion.set_pushes(pushes)
+        self._pushes = tuple(pushes)
+        self._state.set_pushes(self.model.pushes_on(list(pushes)))
 
-    def state_of(self, row: bytes) -> State:
+    def state_of(self, row: bytes) -> Row:
         return self.layout.views(np.frombuffer(row))
 
-    def place(self, q: Array, v: Array, effort: Array | float = 0.0) -> None:
-        """Start afresh from the model's q and v, with the drives giving `effort`."""
-        self.show((q, v, v, 0.0, effort, 0.0))
-        self._constraints.forget()
-        self.set_brakes(False)
+    def save(self) -> State:
+        copy = native.State(self.model.native)
+        copy.assign(self._state)
+        return State(copy, self._pushes)
 
-    def show(self, state: Sequence[Array | float]) -> None:
-        """Take on the parts of a State, as when the sensors are to read a recorded one."""
-        for live, part in zip(self.live, state, strict=True):
+    def restore(self, state: State) -> None:
+        self._state.assign(state.native)
+        self._pushes, self.row = state.pushes, self._state.row.tobytes()
+
+    def place(
+        self,
+        q: Array,
+        v: Array,
+        effort: Array | float = 0.0,
+        objects: tuple[Array, Array] | None = None,
+    ) -> None:
+        """Start afresh from the robot's q and v, with the drives giving `effort`.
+
+        The objects get their own q and v, or else go on as they were.
+        """
+        object_q, object_v = objects or (self.live.object_q.copy(), self.live.object_v.copy())
+        q, v = q.copy(), v.copy()  # they may be views of the live state
+        self._state.assign(native.State(self.model.native))
+        self.pushes = self._pushes
+        self.show((q, object_q, v, object_v, v, 0.0, effort, 0.0, 0.0, np.nan))
+
+    def show(self, row: Sequence[Array | float]) -> None:
+        """Take on the parts of a Row, as when the sensors are to read a recorded one."""
+        for live, part in zip(self.live, row, strict=True):
             live[:] = part
-        self.row = self._live_row.tobytes()
+        self.row = self._state.row.tobytes()
 
     def set_brakes(self, engaged: bool) -> None:
         """A brake is dry friction as strong as the joint's effort limit."""
-        robot = self.robot
-        friction = robot.by_dof(lambda joint: joint.friction)
-        if engaged:
-            friction[robot.coordinates.dofs] += robot.effort_limits.clip(max=_LOCKING_FRICTION)
-        self._constraints.dry_friction = friction.tolist() if friction.any() else []
+        self._state.is_braking = engaged
 
-    def gaps(self, reach: float = 0.0) -> dict[str, float]:
-        """Return the distance to the ground, negative inside it, of each link within `reach` m."""
-        pin.forwardKinematics(self.robot.model, self.robot.data, self.live.q)
-        gaps = zip(self.contact_links, self._constraints.gaps(reach), strict=True)
-        return {link: gap for link, gap in gaps if gap < reach}
+    def gaps(self, reach: float = 0.0, *, within_robot: bool = True) -> Gaps:
+        """Return the pairs of geoms that can touch and are within `reach` m, the robot's first."""
+        geoms, robot = self.world.geoms, self.robot
+        found = self._stepper.gaps(self._state, max(reach, 0.0), within_robot)
+        pairs = ((geoms[first], geoms[second], gap) for first, second, gap in found if gap < reach)
+        return [(b, a, gap) if b.owner is robot else (a, b, gap) for a, b, gap in pairs]
 
-    def forward(self, demand: Array) -> Forward:
-        """Evaluate the next step without taking it."""
-        self._find_next(demand)
-        state = self._next
-        iterations, residual = state.report[[Figure.ITERATIONS, Figure.RESIDUAL]].tolist()
-        acceleration = (state.v - state.previous_v) / self.step_size
-        contacts = self.wrenches(state)
-        return Forward(state.effort.copy(), acceleration, contacts, int(iterations), residual)
+    def touches(self) -> list[Array]:
+        """Return the points, normals and gaps that the last step or `gaps` found, in the world."""
+        found = self._stepper.touches()
+        return [found[:, :3], found[:, 3:6], found[:, 6]]
 
-    def wrenches(self, state: State) -> dict[str, Array]:
-        """Return the ground's wrench on each link it pushed, in world axes about its origin."""
-        rows = state.report[len(Figure) :].reshape(-1, 6)
+    def link_gaps(self, reach: float = 0.0) -> dict[str, float]:
+        """Return the least distance to the ground or an object, of each link within `reach` m."""
+        least: dict[str, float] = {}
+        for geom, _, gap in self.gaps(reach, within_robot=False):
+            if geom.owner is self.robot and geom.joint:
+                least[geom.link] = min(gap, least.get(geom.link, gap))
+        return least
+
+    def demand(self, command: Command) -> Array:
+        """Return the command's effort plus what the drives' servo would now add."""
+        parts = command.effort, command.position, command.velocity
+        demand: Array = self._stepper.demand(self._state, *parts)
+        return demand
+
+    def attempt(self, command: Command) -> Row:
+        """Return the state after the next step, without taking it."""
+        self._step(self.save().native, command.effort, command.position, command.velocity, 1)
+        return self.layout.views(self._stepper.attempt())
+
+    def forward(self, command: Command) -> Forward:
+        row = self.attempt(command)
+        iterations, residual = row.report[[Figure.ITERATIONS, Figure.RESIDUAL]].tolist()
+        acceleration = (row.v - row.previous_v) / self.step_size
+        return Forward(row.effort, acceleration, self.wrenches(row), int(iterations), residual)
+
+    def wrenches(self, row: Row) -> dict[str, Array]:
+        """Return the world's wrench on each link it pushed, in world axes about its origin."""
+        rows = row.report[len(Figure) :].reshape(-1, 6)
         return {self.contact_links[i]: rows[i].copy() for i in np.flatnonzero(rows.any(axis=1))}
 
-    def step(self, demand: Array) -> bytes:
-        """Return the new `row`."""
-        self._find_next(demand)
-        row = self._stepper.accept_if_slower(RUNAWAY_SPEED)
-        if row is None:
-            raise DivergenceError(f"{self._fastest(self._next)} ran away")
-        self.row = row
-        return row
+    def step(self, command: Command, count: int = 1) -> bytes:
+        """Take steps under one command, with the GIL released, and return their rows.
 
-    def _find_next(self, demand: Array) -> None:
-        self._stepper.actuate(demand)
-        is_constrained = self._stepper.integrate(self._motion.acceleration())
-        # An impulse has no higher order to keep, so a constrained step stays semi-implicit.
-        if self._other_integrator and not is_constrained:
-            self._next.q[:], self._next.v[:] = self._other_integrator(self._next.v)
+        If one would run away, it stops short. It raises DivergenceError only if that is the first.
+        """
+        rows: bytes = self._step(
+            self._state, command.effort, command.position, command.velocity, count
+        )
+        if not rows:
+            raise DivergenceError(f"{self._fastest()} ran away")
+        self.row = rows if count == 1 else rows[-self._row_bytes :]
+        return rows
 
-    def _fastest(self, state: State) -> str:
-        speeds = abs(state.v if np.isfinite(state.v).all() else state.previous_v)
-        joint = self.robot.coordinates.owners[int(speeds.argmax())]
+    def _fastest(self) -> str:
+        attempt, objects = self.layout.views(self._stepper.attempt()), self.world.objects
+        speeds = abs(np.append(attempt.v, attempt.object_v))
+        if not np.isfinite(speeds).all():
+            speeds = abs(np.append(self.live.v, self.live.object_v))
+        dof = int(speeds.argmax()) - len(attempt.v)
+        if dof >= 0:
+            return next(
+                f"object '{name}'" for name, part in objects.in_v.items() if dof < part.stop
+            )
+        joint = self.robot.coordinates.owners[dof]
         return f"the base '{joint.child}'" if joint.kind == "floating" else f"joint '{joint.name}'"

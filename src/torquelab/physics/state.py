@@ -1,15 +1,14 @@
-"""The plant's state at one instant, which is one row of doubles."""
+"""A state as one row of doubles, which is how it is kept, hashed and sent."""
 
 import enum
-from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from torquelab.robot.robot import Robot
-from torquelab.signals import Array
+from torquelab.signals import Array, slices
+from torquelab.world.world import World
 
 
 class Figure(enum.IntEnum):
-    """The start of a solve's report. A wrench for each contact link follows."""
+    """The start of a step's report. A wrench for each contact link follows."""
 
     ITERATIONS = 0
     RESIDUAL = 1  # m/s or rad/s
@@ -18,32 +17,34 @@ class Figure(enum.IntEnum):
     OVERSHOOT = 4  # rad or m past a stop
 
 
-class State(NamedTuple):
-    """The model's q and v at one instant, and what happened in the step that ended there."""
+class Row(NamedTuple):
+    """The models' q and v at one instant, and what happened in the step that ended there."""
 
     q: Array
+    object_q: Array
     v: Array
+    object_v: Array
     previous_v: Array
     demand: Array  # what was asked of the drives
     effort: Array  # what they gave
     report: Array  # of the constraint solve: see Figure
-
-
-def slices(*sizes: int) -> list[slice]:
-    """Return where consecutive parts of a row are. Slicing is far quicker than np.split."""
-    return [slice(*ends) for ends in pairwise(accumulate(sizes, initial=0))]
+    hits: Array  # for each solid link, 1 + the robot's own geom that pushed it hardest, or 0
+    work: Array  # J, of the drives and the pushes; NaN if the state was set and not stepped to
 
 
 class Layout:
-    """Where each part of a State is in its row."""
+    """Where each part of a Row is among the doubles."""
 
-    def __init__(self, robot: Robot) -> None:
-        model, joints = robot.model, len(robot.joints)
-        report = len(Figure) + 6 * len(robot.patches)
-        sizes = model.nq, model.nv, model.nv, joints, joints, report
+    def __init__(self, world: World) -> None:
+        model, joints, objects = world.robot.model, len(world.robot.joints), world.objects
+        sizes = (
+            *(model.nq, len(objects.initial_q), model.nv, len(objects.initial_v), model.nv),
+            *(joints, joints, len(Figure) + 6 * len(world.contact_links)),
+            *(len(world.solid_links), 1),
+        )
         self.width = sum(sizes)
         self._parts = [(..., part) for part in slices(*sizes)]
 
-    def views(self, rows: Array) -> State:
+    def views(self, rows: Array) -> Row:
         """Return the parts of one row, or the columns of many. Nothing is copied."""
-        return State._make([rows[part] for part in self._parts])
+        return Row._make([rows[part] for part in self._parts])

@@ -1,1 +1,1 @@
-"""A run as files and as ROS messages: CSV, rosbag2, and what RViz draws."""
+"""A run as CSV and as a bag, in a folder that runs again."""

@@ -4,17 +4,17 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Protocol
 
-from torquelab.physics.state import State
-from torquelab.recording import messages
-from torquelab.recording.markers import ground_marker
-from torquelab.recording.messages import Fields
-from torquelab.recording.scene import FRAME_RATE, Scene, Snapshot
-from torquelab.recording.streams import CommandStream, StateStreams
+from torquelab import messages
+from torquelab.display.scene import FRAME_RATE, Scene, Snapshot
+from torquelab.display.scenery import scenery_markers
+from torquelab.messages import Fields
+from torquelab.messages.streams import CommandStream, StateStreams
+from torquelab.physics.state import Row
 from torquelab.robot.urdf.writer import published_urdf
 from torquelab.scenario.scenario import Scenario
 from torquelab.simulation.log import Block
 
-_FRAMES_PER_GROUND = 5 * FRAME_RATE  # it is repeated for an RViz that starts late
+_FRAMES_PER_SCENERY = 5 * FRAME_RATE  # it is repeated for an RViz that starts late
 
 
 class Store(Protocol):
@@ -43,28 +43,23 @@ class BagWriter:
         robot, description = scenario.robot, scenario.robot.description
         self._plant = scenario.create_plant()
         self._sensors = scenario.create_sensors(self._plant)
-        self._states = StateStreams(robot, self._sensors, store.serialize)
+        self._states = StateStreams(scenario.world, self._sensors, store.serialize)
         self._commands = CommandStream(robot.joints, store.serialize)
         self._scene = Scene(scenario)
         self._moving_joints = list(description.moving_joints())
         self._steps_per_frame = max(round(scenario.clock.rate / FRAME_RATE), 1)
         self._topics: set[str] = set()
-        self._ground = description.ground and store.serialize(
-            messages.MARKERS, {"markers": [ground_marker(description.ground)]}
-        )
+        scenery = scenery_markers(scenario.world)
+        self._scenery = store.serialize(messages.MARKERS, {"markers": scenery}) if scenery else b""
         fixed = [joint for joint in description.joints if joint.kind == "fixed"]
         for topic, kind, fields in (
             ("robot_description", messages.STRING, {"data": published_urdf(description)}),
-            (
-                "tf_static",
-                messages.TRANSFORMS,
-                self._scene.transforms(fixed, scenario.initial_q, 0),
-            ),
+            ("tf_static", messages.TRANSFORMS, self._scene.static_transforms(fixed)),
         ):
             self._write(topic, kind, 0, store.serialize(kind, fields), latched=True)
 
     def add(self, block: Block) -> None:
-        for index, state in enumerate(map(State, *block.states)):
+        for index, state in enumerate(map(Row, *block.states)):
             step, stamp = block.first_step + index, block.first_stamp + index
             self._plant.show(state)
             nanoseconds = self._clock.nanoseconds(stamp)
@@ -76,7 +71,15 @@ class BagWriter:
                 contacts = self._plant.wrenches(state)
                 self._add_frame(
                     frame,
-                    Snapshot(nanoseconds, step, block.controller, state.q, contacts, block.pushes),
+                    Snapshot(
+                        nanoseconds,
+                        step,
+                        block.controller,
+                        state.q,
+                        state.object_q,
+                        contacts,
+                        block.pushes,
+                    ),
                 )
         for controller, stamp, command in block.commands:
             nanoseconds = self._clock.nanoseconds(stamp)
@@ -89,14 +92,10 @@ class BagWriter:
 
     def _add_frame(self, frame: int, snapshot: Snapshot) -> None:
         nanoseconds = snapshot.nanoseconds
-        if self._ground and frame % _FRAMES_PER_GROUND == 0:
-            self._write("markers", messages.MARKERS, nanoseconds, self._ground)
+        if self._scenery and frame % _FRAMES_PER_SCENERY == 0:
+            self._write("markers", messages.MARKERS, nanoseconds, self._scenery)
         for topic, kind, fields in (
-            (
-                "tf",
-                messages.TRANSFORMS,
-                self._scene.transforms(self._moving_joints, snapshot.q, nanoseconds),
-            ),
+            ("tf", messages.TRANSFORMS, self._scene.transforms(self._moving_joints, snapshot)),
             ("markers", messages.MARKERS, self._scene.markers(snapshot)),
         ):
             self._write(topic, kind, nanoseconds, self._store.serialize(kind, fields))

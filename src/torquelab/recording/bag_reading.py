@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from torquelab.errors import InputError, require
-from torquelab.recording.messages import JOINT_STATE
+from torquelab.messages import JOINT_STATE
 from torquelab.recording.salvage import is_cut_off, salvage
 
 

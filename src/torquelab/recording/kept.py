@@ -11,9 +11,11 @@ from torquelab.scenario.entries import Entry
 from torquelab.scenario.scenario import Scenario
 from torquelab.scenario.sources import MOST_SETTING_BYTES
 from torquelab.settings import plain
+from torquelab.world.options import ObjectOptions
 
 SOURCES = Path("sources")
 MODEL = SOURCES / f"robot{stored.SUFFIX}"
+_SRDF = SOURCES / "robot.srdf"
 
 
 def kept_description(run_or_bag: Path) -> Description | None:
@@ -29,16 +31,21 @@ class KeptScenario:
     def __init__(self, scenario: Scenario, folder: Path) -> None:
         self._scenario, self._folder = scenario, folder
         self._places: dict[Path, Path] = {}  # of each controller file and setting's file
+        self._objects: dict[int, str] = {}  # the file of each description, which copies share
         (folder / SOURCES).mkdir()
         data = scenario.resolved()
-        has_ground = scenario.robot.description.ground is not None
-        as_read = scenario.sources.description(scenario.options.robot, has_ground)
-        stored.write_stored(as_read, folder / MODEL)
+        stored.write_stored(scenario.builder.as_read, folder / MODEL)
         data["robot"] |= {"model": str(MODEL), "arguments": {}}
         if isinstance(ground := data["world"]["ground"], dict) and "image" in ground:
             image = SOURCES / f"terrain{Path(ground['image']).suffix}"
             (folder / image).write_bytes(scenario.sources.image(ground["image"]))
             ground["image"] = str(image)
+        if scenario.options.robot.srdf is not None:
+            text = scenario.sources.srdf(scenario.options.robot.srdf)
+            (folder / _SRDF).write_text(text, encoding="utf-8")
+            data["robot"]["srdf"] = str(_SRDF)
+        for name, options in scenario.options.world.objects.items():
+            data["world"]["objects"][name] |= self._keep_object(options)
         for name, entry in scenario.controllers.items():
             data["controllers"][name] |= self._keep(entry)
         (folder / "scenario.yaml").write_text(yaml_text(data), encoding="utf-8")
@@ -48,6 +55,17 @@ class KeptScenario:
         for entry in self._scenario.controllers.values():
             for file in entry.law.scope.files_found_late if entry.law.scope else ():
                 self._write_beside(entry, file, file.read_bytes())
+
+    def _keep_object(self, options: ObjectOptions) -> dict[str, Any]:
+        if options.mesh is None and options.model is None:
+            return {}
+        description = self._scenario.builder.object_as_read(options)
+        if id(description) not in self._objects:
+            place = SOURCES / f"object{len(self._objects)}{stored.SUFFIX}"
+            stored.write_stored(description, self._folder / place)
+            self._objects[id(description)] = str(place)
+        key = "model" if options.mesh is None else "mesh"
+        return {key: self._objects[id(description)], "scale": 1.0, "arguments": {}}
 
     def _keep(self, entry: Entry) -> dict[str, Any]:
         """Return those of its keys that name a file."""

@@ -9,7 +9,7 @@ from rosbags.interfaces import Nodetype
 from rosbags.rosbag2 import StoragePlugin, Writer
 from rosbags.typesys import Stores, get_typestore
 
-from torquelab.recording.messages import Fields
+from torquelab.messages import Fields
 
 
 class PortableStore:

@@ -1,17 +1,20 @@
-"""A bag as the poses of a robot's links over time."""
+"""Read a bag as a Replay."""
 
-from dataclasses import dataclass
+from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pinocchio as pin
 
+from torquelab import messages
+from torquelab.display.markers import MESH, PRIMITIVES, TRIANGLE_LIST
+from torquelab.display.replay import Frame, Replay
+from torquelab.display.scenery import GROUND, OBJECT
 from torquelab.errors import InputError
-from torquelab.recording import messages
 from torquelab.recording.bag_reading import Bag, opened_bag
 from torquelab.recording.kept import kept_description
-from torquelab.robot.description import WORLD, Description, motion, rotation_of
+from torquelab.robot.description import Description, Shape, rotation_of
 from torquelab.robot.reading import locate_robot, read_description
 from torquelab.robot.urdf.reader import read_urdf
 from torquelab.robot.urdf.writer import unpublished_mount
@@ -20,34 +23,6 @@ from torquelab.signals import Array
 
 _FRAME_RATE = 50  # Hz
 _MOST_FRAMES = 20_000
-
-
-@dataclass(frozen=True)
-class Frame:
-    time: float
-    positions: dict[str, float]  # by joint
-    transforms: dict[str, pin.SE3]  # by child link, for the joints that have no single position
-
-
-@dataclass(frozen=True)
-class Replay:
-    description: Description
-    frames: list[Frame]
-    ground: Any  # the Marker that draws it, or None
-
-    def poses(self, frame: Frame) -> dict[str, pin.SE3]:
-        poses = {WORLD: pin.SE3.Identity()}
-        for joint in self.description.joints:
-            relative = frame.transforms.get(joint.child, joint.origin)
-            if joint.kind in ("revolute", "prismatic"):
-                position = frame.positions.get(
-                    joint.mimic.leader if joint.mimic else joint.name, 0.0
-                )
-                if joint.mimic:
-                    position = joint.mimic.multiplier * position + joint.mimic.offset
-                relative = joint.origin * motion(joint, position)
-            poses[joint.child] = poses[joint.parent] * relative
-        return poses
 
 
 def read_replay(path: Path, robot: str | None) -> Replay:
@@ -59,12 +34,28 @@ def read_replay(path: Path, robot: str | None) -> Replay:
     with opened_bag(path) as bag:
         description = description or _description(bag, path)
         first_markers = next(bag.messages(bag.topic(messages.MARKERS, "markers")), None)
-        ground = (
-            next((m for m in first_markers[2].markers if m.ns == "ground"), None)
-            if first_markers
-            else None
+        ground, objects = None, defaultdict(list)
+        for marker in first_markers[2].markers if first_markers else ():
+            if marker.ns == GROUND:
+                ground = _shape(marker)
+            elif marker.ns.startswith(OBJECT):
+                objects[marker.header.frame_id].append(_shape(marker))
+        return Replay(description, _frames(bag, description, set(objects)), ground, dict(objects))
+
+
+def _shape(marker: Any) -> Shape:
+    place, scale = _se3(marker.pose.position, marker.pose.orientation), _xyz(marker.scale)
+    color = marker.color.r, marker.color.g, marker.color.b, marker.color.a
+    if marker.type == MESH:
+        return Shape(
+            "mesh", place, scale, color, file=Path(marker.mesh_resource.removeprefix("file://"))
         )
-        return Replay(description, _frames(bag, description), ground)
+    if marker.type == TRIANGLE_LIST:
+        points = np.array([_xyz(point) for point in marker.points])
+        triangles = np.arange(len(points)).reshape(-1, 3)
+        return Shape("mesh", place, scale, color, vertices=points, triangles=triangles)
+    kinds: dict[int, Any] = {number: kind for kind, number in PRIMITIVES.items()}
+    return Shape(kinds[marker.type], place, scale / 2, color)
 
 
 def _description(bag: Bag, path: Path) -> Description:
@@ -74,8 +65,10 @@ def _description(bag: Bag, path: Path) -> Description:
     raise InputError("it has no robot_description; name the robot's file with --robot")
 
 
-def _frames(bag: Bag, description: Description) -> list[Frame]:
-    free = {joint.child for joint in description.joints if joint.kind in ("floating", "ball")}
+def _frames(bag: Bag, description: Description, objects: set[str]) -> list[Frame]:
+    free = objects | {
+        joint.child for joint in description.joints if joint.kind in ("floating", "ball")
+    }
     if mount := unpublished_mount(description):
         free.add(mount.child)
     states = bag.state_topic()
@@ -92,7 +85,7 @@ def _frames(bag: Bag, description: Description) -> list[Frame]:
         else:
             transforms.update(
                 {
-                    t.child_frame_id: _se3(t.transform)
+                    t.child_frame_id: _se3(t.transform.translation, t.transform.rotation)
                     for t in message.transforms
                     if t.child_frame_id in free
                 }
@@ -106,10 +99,9 @@ def _frames(bag: Bag, description: Description) -> list[Frame]:
     return frames
 
 
-def xyz(vector: Any) -> Array:
+def _xyz(vector: Any) -> Array:
     return np.array([vector.x, vector.y, vector.z])
 
 
-def _se3(transform: Any) -> pin.SE3:
-    rotation = transform.rotation
-    return pin.SE3(rotation_of(np.append(xyz(rotation), rotation.w)), xyz(transform.translation))
+def _se3(position: Any, rotation: Any) -> pin.SE3:
+    return pin.SE3(rotation_of(np.append(_xyz(rotation), rotation.w)), _xyz(position))

@@ -46,7 +46,8 @@ class TableWriter:
     def _columns(self, block: Block) -> dict[str, Array]:
         scenario, robot = self._scenario, self._scenario.robot
         rows = np.arange(len(block))
-        q, v, _, _, effort, report = block.states
+        q, object_q, v, object_v, _, _, effort, report, _, _ = block.states
+        world = scenario.world
         columns: dict[str, Array] = {"time": (block.first_stamp + rows) / scenario.clock.rate}
 
         def add(subject: str, parts: Iterable[str], values: Array) -> None:
@@ -74,9 +75,17 @@ class TableWriter:
                 (*_POSE, "vx", "vy", "vz", "wx", "wy", "wz"),
                 np.hstack((q[:, :7], v[:, :6])),
             )
-        for index, link in enumerate(robot.patches):
+        for each in world.objects.moving:
+            add(each.name, _POSE, world.objects.poses(each.name, object_q, object_v))
+            positions = each.mechanism.coordinates.positions(
+                object_q[:, world.objects.in_q[each.name]]
+            )
+            add(each.name, (f"{joint}/q" for joint in each.mechanism.joints), positions)
+        for index, link in enumerate(world.contact_links):
             first = len(Figure) + 6 * index
             add(link, ("force_x", "force_y", "force_z"), report[:, first : first + 3])
         add("solver", (figure.name.lower() for figure in Figure), report[:, : len(Figure)])
-        columns["energy"] = np.array([state.energy for state in states])
+        columns["energy"] = np.array(
+            [sum(world.energy(*row)) for row in zip(*block.states[:4], strict=True)]
+        )
         return columns

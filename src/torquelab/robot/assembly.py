@@ -3,7 +3,7 @@
 import numpy as np
 import pinocchio as pin
 
-from torquelab.errors import InputError, listed
+from torquelab.errors import InputError
 from torquelab.robot.description import MOST_JOINTS, WORLD, Description, Joint
 
 _ALIGNED = {
@@ -23,9 +23,6 @@ def assemble(description: Description) -> tuple[pin.Model, pin.SE3 | None]:
     axes. In the base's own axes, an Euler step would add energy to a body that flies and spins.
     """
     moving = list(description.moving_joints())
-    if not moving:
-        links = listed(f"'{name}'" for name in description.links if name != WORLD)
-        raise InputError(f"no joint moves the links {links}; for one free body, set base: floating")
     if len(moving) > MOST_JOINTS:
         raise InputError(f"it has {len(moving)} moving joints, and the limit is {MOST_JOINTS}")
     model = pin.Model()
@@ -42,7 +39,7 @@ def assemble(description: Description) -> tuple[pin.Model, pin.SE3 | None]:
         ):
             raise InputError(
                 f"joint '{joint.name}' moves '{joint.child}' apart from the rest of the robot: "
-                "loose objects are not simulated"
+                "make loose objects of it under world.objects"
             )
         if joint.kind == "floating":
             base, origin = origin, pin.SE3.Identity()

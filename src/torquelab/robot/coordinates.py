@@ -16,7 +16,7 @@ from torquelab.signals import Array, Base
 
 class Coordinates:
     def __init__(self, model: pin.Model, joints: Sequence[Joint]) -> None:
-        self.base_dofs = 6 if joints[0].kind == "floating" else 0
+        self.base_dofs = 6 if joints and joints[0].kind == "floating" else 0
         self.names = tuple(name for joint in joints for name in joint.coordinates)
         self.owners: list[Joint] = []  # the joint behind each entry of v
         self._nq = model.nq
@@ -29,7 +29,7 @@ class Coordinates:
                 self._balls.append((slice(first, first + 4), slice(len(slots), len(slots) + 3)))
             self.owners += [joint] * size
             slots += range(first, first + size)
-        self.slots = np.array(slots)
+        self.slots = np.array(slots, dtype=int)
         self.dofs = np.flatnonzero([bool(joint.coordinates) for joint in self.owners])
         firsts = np.searchsorted(self.dofs, [in_v.start for _, in_v in self._balls]).tolist()
         self.balls = [slice(first, first + 3) for first in firsts]  # among the joints' values

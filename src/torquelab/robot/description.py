@@ -1,10 +1,10 @@
 """A robot as its file describes it, whatever the file's format."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 import pinocchio as pin
@@ -13,6 +13,7 @@ from torquelab.signals import Array
 
 WORLD = "world"
 _ORIGIN = np.zeros(3)
+_RIGID_SOLIMP = (0.9, 0.95, 0.001, 0.5, 2.0)
 MOST_JOINTS = 600
 EFFORT_UNITS = {"rad": "N·m", "m": "N"}  # by the unit of the joint's position
 
@@ -25,19 +26,97 @@ class Softness:
 
     time_constant: float | None = None  # s; None is two physics steps
     damping_ratio: float = 1.0
+    # MJCF's solimp and the inverse mass that it is relative to. With none, no load makes it yield.
+    impedance: tuple[float, ...] | None = None
+
+    @classmethod
+    def of_mjcf(cls, solref: Sequence[float], solimp: Sequence[float], inverse_mass: float) -> Self:
+        """MuJoCo's default solimp is how it approximates what is rigid, so that stays rigid."""
+        ends = (min(max(value, 1e-4), 1 - 1e-4) for value in solimp[:2])
+        impedance = (*ends, *solimp[2:], inverse_mass) if _is_soft(solimp) else None
+        if solref[0] > 0:
+            return cls(solref[0], solref[1], impedance)
+        # The negative form gives stiffness and damping directly; none is the limit of a little.
+        stiffness, damping = max(-solref[0], 1e-9), max(-solref[1], 1e-9)
+        return cls(2 / damping, damping / (2 * math.sqrt(stiffness)), impedance)
 
 
 @dataclass(frozen=True)
 class Surface:
-    """How a shape meets the ground. `condim` says which of the frictions act."""
+    """What a URDF or the scenario states of how a shape meets others. None is left to the other."""
 
-    condim: int = 3
-    friction: float = 1.0
-    torsional_friction: float = 0.005  # m
-    rolling_friction: float = 0.0001  # m
-    softness: Softness = Softness()
-    margin: float = 0.0  # m by which the shape is inflated
+    condim: int | None = None
+    friction: float | None = None
+    torsional_friction: float | None = None  # m
+    rolling_friction: float | None = None  # m
+    time_constant: float | None = None  # s
+    damping_ratio: float | None = None
     refusal: str = ""  # what the file asks of it that is not simulated
+
+
+@dataclass(frozen=True)
+class MjcfContact:
+    """The settings of a geom or a pair, as MuJoCo means them."""
+
+    condim: int
+    margin: float
+    friction: tuple[float, ...]  # sliding, torsional, rolling
+    solref: tuple[float, ...]
+    solimp: tuple[float, ...]
+
+    @property
+    def is_soft(self) -> bool:
+        return _is_soft(self.solimp)
+
+
+@dataclass(frozen=True)
+class MjcfGeom:
+    """A weld is the first of some bodies that are rigidly joined. The world's is 0."""
+
+    number: int
+    body: int
+    weld: int
+    weld_parent: int
+    contype: int
+    conaffinity: int
+    priority: int
+    inverse_mass: float  # of its body, on average over directions
+    contact: MjcfContact
+
+
+@dataclass(frozen=True)
+class MjcfRules:
+    """What an MJCF says of contact besides each geom's own settings."""
+
+    pairs: dict[str, MjcfContact]  # by the two geoms' numbers, rising, with a space between
+    excludes: tuple[tuple[int, int], ...] = ()  # of bodies
+    spares_parents: bool = True
+    friction_mix: str = "max"
+    pyramid_impratio: float | None = None  # None with the elliptic cone
+
+    def pair(self, *geoms: MjcfGeom) -> MjcfContact | None:
+        return self.pairs.get("{} {}".format(*sorted(geom.number for geom in geoms)))
+
+    def lets_touch(self, a: MjcfGeom, b: MjcfGeom) -> bool:
+        is_kin = a.weld and b.weld and (a.weld == b.weld_parent or b.weld == a.weld_parent)
+        is_spared = (is_kin and self.spares_parents) or tuple(
+            sorted((a.body, b.body))
+        ) in self.excludes
+        masks_meet = a.contype & b.conaffinity or b.contype & a.conaffinity
+        return bool(self.pair(a, b) or (masks_meet and not is_spared))
+
+    def widest_margin(self, geom: MjcfGeom) -> float:
+        own = (pair for key, pair in self.pairs.items() if str(geom.number) in key.split())
+        return max(contact.margin for contact in (geom.contact, *own))
+
+
+@dataclass(frozen=True)
+class Concavity:
+    """The true surface of a mesh that is not its hull."""
+
+    vertices: Any
+    triangles: Any
+    tolerance: float  # m by which it may fall short of the hull where the mesh is convex
 
 
 @dataclass(frozen=True)
@@ -45,17 +124,25 @@ class Shape:
     """A solid on a link, centred on `placement`, with its axis along z.
 
     `size` is a box's half sides, an ellipsoid's or sphere's radii, (radius, radius, half length)
-    for a cylinder or capsule, and the scale of a mesh file.
+    for a cylinder or capsule, the scale of a mesh file, and half the extent of a heightfield or of
+    what is drawn of a plane. A plane is z = 0, and solid below.
     """
 
-    kind: Literal["sphere", "ellipsoid", "capsule", "cylinder", "box", "mesh"]
+    kind: Literal[
+        "sphere", "ellipsoid", "capsule", "cylinder", "box", "mesh", "plane", "heightfield"
+    ]
     placement: pin.SE3
     size: Array
     color: Color | None = None
     surface: Surface = Surface()
+    geom: MjcfGeom | None = None
     file: Path | str | None = None  # a str is an address that leads to no file
     vertices: Array | None = None  # of a mesh that is already loaded, scaled
-    is_hull: bool = False  # the vertices are already those that contact uses
+    triangles: Any = None  # rows of three vertices
+    is_hull: bool = False  # those two are the hull's, ready for contact
+    concavity: Concavity | None = None
+    fault: str = ""  # why a mesh could not be made ready
+    heights: Array | None = None  # m; a row runs along x, and rows go from -y to +y
 
 
 @dataclass(frozen=True)
@@ -65,6 +152,7 @@ class Link:
     visuals: tuple[Shape, ...] = ()
     collisions: tuple[Shape, ...] = ()
     hidden: bool = False  # made up to join two joints; not in the user's file
+    gravity_compensation: float = 0.0  # the share of its weight that something unseen carries
 
 
 @dataclass(frozen=True)
@@ -115,20 +203,10 @@ class Joint:
 
 
 @dataclass(frozen=True)
-class Ground:
-    """The plane z = 0 of `placement`, or heights above it on a grid centred there."""
-
-    placement: pin.SE3
-    heights: Array | None = None  # m; a row runs along x, and rows go from -y to +y
-    size: tuple[float, float] = (20.0, 20.0)  # m along x and y
-
-
-@dataclass(frozen=True)
 class Keyframe:
-    q: dict[str, float]
-    v: dict[str, float]
-    base_placement: pin.SE3 | None
-    base_velocity: Array
+    q: dict[str, float] = field(default_factory=dict)
+    v: dict[str, float] = field(default_factory=dict)
+    bases: dict[str, tuple[pin.SE3, Array]] = field(default_factory=dict)  # by floating joint
 
 
 @dataclass(frozen=True)
@@ -142,7 +220,9 @@ class Description:
     gravity: tuple[float, float, float] = (0.0, 0.0, -9.81)
     rate: float = 1000.0  # Hz
     integrator: str = "semi_implicit_euler"
-    ground: Ground | None = None
+    ground: Shape | None = None
+    objects: tuple[str, ...] = ()  # the first link of each tree in an MJCF that is not the robot
+    mjcf_rules: MjcfRules | None = None
     imu: str | None = None
     noise: dict[str, float | dict[str, float]] = field(default_factory=dict)
     cutoffs: dict[str, float | dict[str, float]] = field(default_factory=dict)  # keyed like `noise`
@@ -153,6 +233,10 @@ class Description:
 
     def moving_joints(self) -> Iterator[Joint]:
         return (joint for joint in self.joints if joint.kind != "fixed")
+
+
+def _is_soft(solimp: Sequence[float]) -> bool:
+    return not all(map(math.isclose, solimp, _RIGID_SOLIMP))
 
 
 def placement(

@@ -1,16 +1,13 @@
 """Kinematics and dynamics at one state."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pinocchio as pin
 
 from torquelab.robot.description import quaternion_of
+from torquelab.robot.multibody import Multibody
 from torquelab.signals import Array
-
-if TYPE_CHECKING:
-    from torquelab.robot.robot import Robot
 
 
 @dataclass(frozen=True)
@@ -35,7 +32,7 @@ class Dynamics:
     angular in the base's axes. Every result is a new array.
     """
 
-    def __init__(self, robot: "Robot", configuration: Array, velocity: Array) -> None:
+    def __init__(self, robot: Multibody, configuration: Array, velocity: Array) -> None:
         self._robot = robot
         self._coordinates = robot.coordinates
         self._state = robot.model, robot.data, configuration
@@ -54,15 +51,23 @@ class Dynamics:
         return self._coordinates.gathered(pin.computeGeneralizedGravity(*self._state))
 
     @property
+    def uncompensated_gravity(self) -> Array:
+        """The part of `gravity` that the file's gravity compensation leaves to the motors."""
+        lift = self._robot.passive.lift(*self._state[1:])
+        return self._coordinates.gathered(pin.computeGeneralizedGravity(*self._state) - lift)
+
+    @property
     def bias(self) -> Array:
         """Gravity with the Coriolis and centrifugal terms."""
         return self._coordinates.gathered(pin.nonLinearEffects(*self._state, self.velocity))
 
     @property
     def passive(self) -> Array:
-        """The effort of the joints' damping and springs. Dry friction is not included."""
+        """The effort of the joints' damping and springs, and of gravity compensation.
+
+        Dry friction is not included."""
         return self._coordinates.gathered(
-            self._robot.passive.force(self.configuration, self.velocity)
+            self._robot.passive.force(self._robot.data, self.configuration, self.velocity)
         )
 
     def inverse_dynamics(self, acceleration: Array) -> Array:
@@ -123,6 +128,13 @@ class Dynamics:
     @property
     def energy(self) -> float:
         """Kinetic, gravitational and spring energy in J; height counts from the world's origin."""
-        kinetic = pin.computeKineticEnergy(*self._state, self.velocity)
-        potential = pin.computePotentialEnergy(*self._state[:2])
-        return float(kinetic + potential + self._robot.passive.energy(self.configuration))
+        return self.kinetic_energy + self.potential_energy
+
+    @property
+    def kinetic_energy(self) -> float:
+        return float(pin.computeKineticEnergy(*self._state, self.velocity))
+
+    @property
+    def potential_energy(self) -> float:
+        springs = self._robot.passive.energy(self.configuration)
+        return float(pin.computePotentialEnergy(*self._state) + springs)

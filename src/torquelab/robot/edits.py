@@ -7,8 +7,8 @@ import numpy as np
 import pinocchio as pin
 
 from torquelab.errors import InputError, listed, unknown, within
-from torquelab.robot.description import WORLD, Description, Joint, Mimic, motion
-from torquelab.robot.options import JointOptions, Payload, RobotOptions
+from torquelab.robot.description import WORLD, Description, Joint, Link, Mimic, Surface, motion
+from torquelab.robot.options import JointOptions, Payload, RobotOptions, SurfaceOptions
 from torquelab.settings import matching, plain
 
 
@@ -29,11 +29,27 @@ def edited(description: Description, options: RobotOptions) -> Description:
             joints[name] = joint = replace(joint, lower=-math.inf, upper=math.inf)
         if not options.effort_limits and any(joint.effort_range):
             joints[name] = replace(joint, effort_range=(-math.inf, math.inf))
+    links = dict(description.links)
+    with within("links"):
+        for pattern in sorted(options.links, key=lambda pattern: pattern in links):
+            for name in matching(pattern, list(links), "link"):
+                links[name] = with_surface(links[name], options.links[pattern])
     description = with_scaled_masses(
-        replace(description, joints=tuple(joints.values())), options.mass_scale
+        replace(description, joints=tuple(joints.values()), links=links), options.mass_scale
     )
     with within("payload"):
         return _with_payload(description, options.payload) if options.payload else description
+
+
+def with_surface(link: Link, options: SurfaceOptions) -> Link:
+    shapes = (replace(shape, surface=restated(shape.surface, options)) for shape in link.collisions)
+    return replace(link, collisions=tuple(shapes))
+
+
+def restated(surface: Surface, options: SurfaceOptions) -> Surface:
+    given = {key: getattr(options, key) for key in vars(SurfaceOptions())}
+    given = {key: value for key, value in given.items() if value is not None}
+    return replace(surface, refusal="" if "friction" in given else surface.refusal, **given)
 
 
 def with_scaled_masses(description: Description, scale: float) -> Description:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from torquelab.errors import InputError, require
 from torquelab.robot.packages import find_package
@@ -15,7 +16,7 @@ _DIRECTIVES = {
 _UNDEFINED = re.compile(r"unknown macro name: (\S+)")
 
 
-def expanded(root: Element, path: Path, arguments: Mapping[str, str]) -> tuple[Element, list[str]]:
+def expanded(root: Element, path: Path, arguments: Mapping[str, Any]) -> tuple[Element, list[str]]:
     """Return the root of the plain file, and the undefined macros whose calls were left out.
 
     urdfdom skips such a call, so a file that isn't named .xacro may never have been expanded.
@@ -54,7 +55,7 @@ def _without(root: Element, tags: list[str]) -> Element:
     return root
 
 
-def _run_xacro(root: Element, path: Path, arguments: Mapping[str, str]) -> Element:
+def _run_xacro(root: Element, path: Path, arguments: Mapping[str, Any]) -> Element:
     xacro = require("xacro", "reading xacro")
     substitutions = require("xacro.substitution_args", "reading xacro")
 
@@ -73,7 +74,7 @@ def _run_xacro(root: Element, path: Path, arguments: Mapping[str, str]) -> Eleme
     try:
         xacro.init_stacks(str(path))
         document = xacro.parse(xml_text(root))
-        xacro.process_doc(document, mappings=dict(arguments))
+        xacro.process_doc(document, mappings={k: _as_text(v) for k, v in arguments.items()})
     except Exception as error:  # xacro evaluates the file's Python expressions
         reason = " ".join(str(error).split())
         if "substitution argument" in reason:
@@ -82,3 +83,7 @@ def _run_xacro(root: Element, path: Path, arguments: Mapping[str, str]) -> Eleme
     finally:
         vars(substitutions)["_eval_find"] = original
     return parse_xml(document.toxml())
+
+
+def _as_text(value: Any) -> str:
+    return str(value).lower() if isinstance(value, bool) else str(value)

@@ -26,6 +26,9 @@ class Mesh(NamedTuple):
     vertices: Array
     triangles: NDArray[np.int32]  # rows of three vertices, anticlockwise seen from outside
 
+    def corners(self) -> Array:
+        return self.vertices[self.triangles]
+
 
 class _Blob(ctypes.Structure):
     _fields_ = (("size", ctypes.c_size_t), ("data", ctypes.c_void_p))

@@ -26,6 +26,20 @@ class JointOptions:
 
 
 @dataclass(frozen=True)
+class SurfaceOptions:
+    """How something meets what it touches. A key that is left out is left to the other."""
+
+    condim: Literal[1, 3, 4, 6] | None = setting(
+        None, "1 frictionless, 3 sliding, 4 torsional, 6 rolling"
+    )
+    friction: float | None = setting(None, "Sliding coefficient", minimum=0)
+    torsional_friction: float | None = setting(None, "m", minimum=0)
+    rolling_friction: float | None = setting(None, "m", minimum=0)
+    time_constant: float | None = setting(None, "s; default: two physics steps", above=0)
+    damping_ratio: float | None = setting(None, "Below 1 it bounces", above=0)
+
+
+@dataclass(frozen=True)
 class Payload:
     link: str = setting(description="The link that carries it")
     mass: float = setting(description="kg, as a point", above=0)
@@ -41,13 +55,9 @@ class RobotOptions:
     joint_limits: bool = setting(True, "Stop each joint at the ends of its range")
     lock: list[str] | dict[str, float] = setting(list, "Joints to weld, optionally at a position")
     joints: dict[str, JointOptions] = setting(dict, "Changes by joint name or pattern")
+    links: dict[str, SurfaceOptions] = setting(dict, "Surfaces by link name or pattern")
+    self_collision: bool = setting(True, "Whether its links touch each other")
+    srdf: str | None = setting(None, "An SRDF, whose disable_collisions pairs don't touch")
     mass_scale: float = setting(1.0, "Multiplies every link's mass and inertia", above=0)
     payload: Payload | None = setting(None, "A mass that the robot carries")
     tool: str | None = setting(None, "The frame to trace; default: the end of the longest chain")
-
-    @property
-    def xacro_arguments(self) -> dict[str, str]:
-        return {
-            name: str(value).lower() if isinstance(value, bool) else str(value)
-            for name, value in self.arguments.items()
-        }

@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from torquelab.errors import InputError, require, unknown
 from torquelab.robot import stored
@@ -27,7 +28,7 @@ def locate_robot(model: str, folder: Path) -> Path:
     return path
 
 
-def read_description(path: Path, arguments: Mapping[str, str]) -> Description:
+def read_description(path: Path, arguments: Mapping[str, Any]) -> Description:
     try:
         if path.suffix == stored.SUFFIX:
             return stored.read_stored(path)

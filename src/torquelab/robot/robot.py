@@ -8,33 +8,25 @@ from typing import Any
 import numpy as np
 import pinocchio as pin
 
-from torquelab.errors import InputError, unknown
-from torquelab.robot.assembly import assemble
-from torquelab.robot.coordinates import Coordinates
-from torquelab.robot.description import WORLD, Description, Joint, Shape, quaternion_of
+from torquelab.errors import InputError, listed
+from torquelab.robot.description import WORLD, Description, Joint
 from torquelab.robot.dynamics import Dynamics
 from torquelab.robot.edits import edited
+from torquelab.robot.multibody import Multibody
 from torquelab.robot.options import RobotOptions
-from torquelab.robot.passive import PassiveForces
-from torquelab.robot.patches import Patch, patches_of, spacing_for
 from torquelab.robot.reading import locate_robot, read_description
 from torquelab.robot.rotations import angular_rates
+from torquelab.robot.scene_file import parted
 from torquelab.settings import JointValues, fill, per_joint
 from torquelab.signals import Array, Base
 
 
-class Robot:
+class Robot(Multibody):
     """Arrays of joint values, here and everywhere, are in the order of `joints`."""
 
     def __init__(self, description: Description) -> None:
-        self.description = description
-        self.model, base = assemble(description)
-        self.coordinates = Coordinates(self.model, list(description.moving_joints()))
-        self.model.armature = self.by_dof(lambda joint: joint.armature)
-        self.passive = PassiveForces(self.coordinates)
+        super().__init__(description)
         self.joints = self.coordinates.names
-        self.floating = base is not None
-        self.default_base = base and Base(base.translation.copy(), quaternion_of(base.rotation))
         self.default_positions = self.by_joint(lambda joint: joint.default_position)
         self.lower = self.by_joint(lambda joint: joint.lower)
         self.upper = self.by_joint(lambda joint: joint.upper)
@@ -45,39 +37,9 @@ class Robot:
         self.servo_kp = self.by_joint(lambda joint: joint.servo_kp)
         self.servo_kd = self.by_joint(lambda joint: joint.servo_kd)
         self.units = tuple(self.coordinates.owners[dof].unit for dof in self.coordinates.dofs)
-        self.frames = tuple(name for name, link in description.links.items() if not link.hidden)
-        self._frame_ids = {
-            n: self.model.getFrameId(n, pin.FrameType.BODY) for n in description.links
-        }
-        self.mass = float(sum(link.inertia.mass for link in description.links.values()))
-        self.moving_mass = self.mass - float(self.model.inertias[0].mass)
-
-    @cached_property
-    def data(self) -> pin.Data:
-        """Pinocchio's scratch space. Its size is cubic in the joints, so a Robot has just one."""
-        return pin.Data(self.model)  # createData() would copy it, and need twice the memory
-
-    @cached_property
-    def patches(self) -> dict[str, list[tuple[Shape, Patch]]]:
-        """For each link that can move and touch the ground, the points with which it does."""
-        ground = self.description.ground
-        return {
-            name: [(s, p) for s in link.collisions for p in patches_of(s, spacing_for(ground))]
-            for name, link in self.description.links.items()
-            if ground and link.collisions and self.model.frames[self.frame_id(name)].parentJoint
-        }
-
-    def by_dof(self, value: Callable[[Joint], float]) -> Array:
-        """Collect a joint property for each entry of the model's v."""
-        return np.array([value(joint) for joint in self.coordinates.owners], dtype=float)
 
     def by_joint(self, value: Callable[[Joint], float]) -> Array:
         return self.by_dof(value)[self.coordinates.dofs]
-
-    def frame_id(self, name: str) -> int:
-        if name not in self._frame_ids:
-            raise unknown("link or site", name, self.frames)
-        return int(self._frame_ids[name])
 
     @cached_property
     def base_link(self) -> str:
@@ -146,6 +108,13 @@ class Robot:
             return values.astype(float)
         return per_joint(values, self.joints, default)  # type: ignore[arg-type]
 
+    def refuse_motionless(self) -> None:
+        if not self.model.nv:
+            links = listed(f"'{name}'" for name in self.description.links if name != WORLD)
+            raise InputError(
+                f"no joint moves the links {links}; for one free body, set base: floating"
+            )
+
     def refuse_massless(self) -> None:
         """Raise if some motion meets no inertia, which would make its acceleration infinite."""
         if not (self.mass or self.model.armature.all()):
@@ -173,6 +142,7 @@ def load_robot(model: str | Path, **options: Any) -> Robot:
     """Load a shipped robot or a URDF, xacro or MJCF file, with the keys of a scenario's `robot`."""
     filled = fill(RobotOptions, {"model": str(model), **options})
     path = locate_robot(filled.model, Path.cwd())
-    robot = Robot(edited(read_description(path, filled.xacro_arguments), filled))
+    robot = Robot(edited(parted(read_description(path, filled.arguments), ())[0], filled))
+    robot.refuse_motionless()
     robot.refuse_massless()
     return robot

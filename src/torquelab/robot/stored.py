@@ -16,7 +16,7 @@ import pinocchio as pin
 
 from torquelab.errors import InputError
 from torquelab.robot import description as records
-from torquelab.robot.description import Description, inertia_of
+from torquelab.robot.description import Description, Shape, inertia_of
 
 SUFFIX = ".npz"
 
@@ -27,6 +27,7 @@ _LONGEST_INLINE = 16
 def write_stored(description: Description, path: Path) -> None:
     """Mesh files are only pointed to, from this file's folder. Contact never needs them."""
     arrays: dict[str, Any] = {}
+    names: dict[int, str] = {}
 
     def plain(value: Any) -> Any:
         if dataclasses.is_dataclass(value):
@@ -42,12 +43,24 @@ def write_stored(description: Description, path: Path) -> None:
         if isinstance(value, Path):
             return {"Path": os.path.relpath(value, path.resolve().parent)}
         if isinstance(value, np.ndarray) and value.size > _LONGEST_INLINE:
-            arrays[name := f"array{len(arrays)}"] = value
+            name = names.setdefault(id(value), f"array{len(names)}")
+            arrays[name] = value
             return {"member": name}
         return {"array": value.tolist()} if isinstance(value, np.ndarray) else value
 
-    text = json.dumps(plain(dataclasses.replace(description, urdf="")))
+    links = {
+        name: dataclasses.replace(link, collisions=tuple(map(_without_loose_ends, link.collisions)))
+        for name, link in description.links.items()
+    }
+    text = json.dumps(plain(dataclasses.replace(description, urdf="", links=links)))
     np.savez_compressed(path, description=np.frombuffer(text.encode(), np.uint8), **arrays)
+
+
+def _without_loose_ends(shape: Shape) -> Shape:
+    """A mesh that the run had no use for is left to its file, and a fault may name a path."""
+    if shape.kind != "mesh" or shape.is_hull or not shape.file:
+        return shape
+    return dataclasses.replace(shape, vertices=None, triangles=None, fault="")
 
 
 def read_stored(path: Path) -> Description:

@@ -8,7 +8,7 @@ import numpy as np
 from rclpy.serialization import serialize_message
 
 from torquelab.errors import InputError
-from torquelab.recording.messages import Fields
+from torquelab.messages import Fields
 from torquelab.robot.description import WORLD, rotation_of
 from torquelab.robot.dynamics import Pose
 from torquelab.signals import Array

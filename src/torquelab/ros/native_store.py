@@ -5,7 +5,7 @@ from pathlib import Path
 import rosbag2_py
 
 from torquelab.errors import InputError
-from torquelab.recording.messages import Fields
+from torquelab.messages import Fields
 from torquelab.ros.conversion import serialize
 
 

@@ -14,13 +14,13 @@ import numpy as np
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from std_msgs.msg import String
 
-from torquelab.physics.motion import Push
-from torquelab.physics.state import slices
-from torquelab.recording.messages import Template
-from torquelab.recording.scene import Snapshot
-from torquelab.robot.robot import Robot
+from torquelab.display.scene import Snapshot
+from torquelab.messages import Template
+from torquelab.physics.model import Push
 from torquelab.ros.conversion import serialize
-from torquelab.signals import Array, Base, Imu, Observation, Readings
+from torquelab.signals import Array, Base, Imu, Observation, Readings, slices
+from torquelab.world.objects import ObjectStates
+from torquelab.world.world import World
 
 STATUS_TOPIC = "simulator/status"
 ANNOUNCEMENT_TOPIC = "simulator/controllers"
@@ -83,6 +83,7 @@ def decode_snapshot(message: String) -> Snapshot:
     fields = json.loads(message.data)
     arrays = {
         "q": np.array(fields["q"]),
+        "object_q": np.array(fields["object_q"]),
         "contacts": {link: np.array(wrench) for link, wrench in fields["contacts"].items()},
         "pushes": tuple(Push(push["link"], np.array(push["wrench"])) for push in fields["pushes"]),
     }
@@ -104,14 +105,17 @@ class Request(NamedTuple):
 class RequestCodec:
     """A request is one Float64MultiArray, which carries every bit of every number."""
 
-    def __init__(self, robot: Robot, has_imu: bool) -> None:
-        self._joints, self._links = len(robot.joints), tuple(robot.patches)
+    def __init__(self, world: World, has_imu: bool) -> None:
+        robot, self._objects = world.robot, world.objects
+        self._joints, self._links = len(robot.joints), world.contact_links
         sizes = [
             _HEADER,
             *[self._joints] * 3,
             13 * robot.floating,
             10 * has_imu,
             6 * len(self._links),
+            len(world.objects.initial_q),
+            len(world.objects.initial_v),
         ]
         self._size = sum(sizes)
         self._readings_parts = slices(*sizes[3:])
@@ -140,6 +144,8 @@ class RequestCodec:
             for link, wrench in readings.contacts.items():
                 wrenches[self._links.index(link)] = wrench
             parts.append(wrenches.ravel())
+        if isinstance(objects := readings.objects, ObjectStates) and len(objects.q):
+            parts += objects.q, objects.v
         return self._template.encode(0, np.concatenate(parts))
 
     def decode(self, raw: bytes) -> Request | None:
@@ -158,11 +164,14 @@ class RequestCodec:
         )
 
     def _readings(self, data: Array) -> Readings:
-        effort, base, imu, wrenches = (data[part] for part in self._readings_parts)
+        effort, base, imu, wrenches, object_q, object_v = (
+            data[part] for part in self._readings_parts
+        )
         rows = wrenches.reshape(-1, 6)
         return Readings(
             effort.copy(),
             Base(*(base[part].copy() for part in _BASE_PARTS)) if len(base) else None,
             Imu(*(imu[part].copy() for part in _IMU_PARTS)) if len(imu) else None,
             {self._links[index]: rows[index].copy() for index in np.flatnonzero(rows.any(axis=1))},
+            ObjectStates(self._objects, object_q.copy(), object_v.copy()),
         )

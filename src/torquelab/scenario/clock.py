@@ -42,6 +42,7 @@ class Ticks:
     def __init__(self, steps_per_tick: Fraction) -> None:
         # The pattern repeats after `steps` steps, which hold `count` ticks.
         self.steps, self.count = steps_per_tick.as_integer_ratio()
+        self.are_steps = steps_per_tick == 1
 
     def after(self, step: int) -> int:
         multiple = step * self.count // self.steps + 1

@@ -2,6 +2,7 @@
 
 import copy
 import io
+import sys
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -148,6 +149,7 @@ def parse_yaml(source: bytes, name: str) -> Any:
 def yaml_text(data: Any) -> str:
     yaml, text = _yaml(), io.StringIO()
     yaml.representer.sort_base_mapping_type_on_output = False  # the first controller is the default
+    yaml.width = sys.maxsize  # a key that is wrapped at a space is more than RViz's parser takes
     yaml.dump(data, text)
     return text.getvalue()
 

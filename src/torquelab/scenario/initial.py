@@ -4,7 +4,7 @@ import numpy as np
 import pinocchio as pin
 
 from torquelab.errors import InputError, unknown, within
-from torquelab.physics.options import PhysicsOptions
+from torquelab.physics.model import Model
 from torquelab.physics.plant import Plant
 from torquelab.robot.description import (
     WORLD,
@@ -19,6 +19,10 @@ from torquelab.robot.robot import Robot
 from torquelab.scenario.options import BaseOptions, InitialOptions
 from torquelab.settings import per_joint
 from torquelab.signals import Array, Base
+from torquelab.world.objects import Object
+
+_FAR = 1e4  # m
+_RUNG, _RUNGS = 0.02, 500  # m, and how many, in search of the top of an object
 
 
 def mounted(description: Description, base: BaseOptions) -> Description:
@@ -36,7 +40,7 @@ def keyframe_named(robot: Robot, name: str | None) -> Keyframe:
     keyframes = robot.description.keyframes
     if name is not None and name not in keyframes:
         raise unknown("keyframe", name, keyframes)
-    return Keyframe({}, {}, None, np.zeros(6)) if name is None else keyframes[name]
+    return Keyframe() if name is None else keyframes[name]
 
 
 def initial_positions(robot: Robot, options: InitialOptions) -> Array:
@@ -48,18 +52,29 @@ def initial_positions(robot: Robot, options: InitialOptions) -> Array:
         return per_joint(options.q, robot.joints, _by_name(robot, keyframe.q, default))
 
 
-def initial_state(robot: Robot, options: InitialOptions) -> tuple[Array, Array]:
+def initial_state(model: Model, options: InitialOptions) -> tuple[Array, Array]:
+    robot = model.world.robot
+    q, v = _state(robot, options)
+    is_placed = robot.description.base_is_placed or options.base.position is not None
+    if robot.floating and (options.base.clearance is not None or not is_placed):
+        with within("base", "clearance"):
+            _raise_to(model, q, options.base.clearance)
+    return q, v
+
+
+def file_object(name: str, mechanism: Robot, keyframe: str | None) -> Object:
+    """Return an object of the MJCF, starting where the file or its keyframe has it."""
+    known = keyframe if keyframe in mechanism.description.keyframes else None
+    return Object(name, mechanism, *_state(mechanism, InitialOptions(known)))
+
+
+def _state(robot: Robot, options: InitialOptions) -> tuple[Array, Array]:
     positions, keyframe = initial_positions(robot, options), keyframe_named(robot, options.keyframe)
     default = robot.by_joint(lambda joint: joint.default_velocity)
     with within("v"):
         velocities = per_joint(options.v, robot.joints, _by_name(robot, keyframe.v, default))
     state = robot.at(positions, velocities, _base(robot, options.base, keyframe))
-    q, v = state.configuration, state.velocity
-    is_placed = robot.description.base_is_placed or options.base.position is not None
-    if robot.floating and (options.base.clearance is not None or not is_placed):
-        with within("base", "clearance"):
-            _raise_to(robot, q, options.base.clearance)
-    return q, v
+    return state.configuration, state.velocity
 
 
 def _by_name(robot: Robot, values: dict[str, float], default: Array) -> Array:
@@ -77,24 +92,43 @@ def _base(robot: Robot, options: BaseOptions, keyframe: Keyframe) -> Base | None
     if robot.default_base is None:
         return None
     from_file = pin.SE3(rotation_of(robot.default_base.quaternion), robot.default_base.position)
-    pose = _placed(keyframe.base_placement or from_file, options)
+    start, twist = keyframe.bases.get(robot.coordinates.owners[0].name, (from_file, np.zeros(6)))
+    pose = _placed(start, options)
     return Base(
         pose.translation.copy(),
         quaternion_of(pose.rotation),
-        np.array(options.linear_velocity or keyframe.base_velocity[:3]),
-        np.array(options.angular_velocity or keyframe.base_velocity[3:]),
+        np.array(options.linear_velocity or twist[:3]),
+        np.array(options.angular_velocity or twist[3:]),
     )
 
 
-def _raise_to(robot: Robot, q: Array, clearance: float | None) -> None:
-    """Move the base up or down, in place, until it just touches; then add the clearance."""
-    plant = Plant(robot, PhysicsOptions(), 1.0, q, np.zeros(robot.model.nv))
-    if not plant.contact_links:
+def _raise_to(model: Model, q: Array, clearance: float | None) -> None:
+    """Move the base up or down, in place, until it just stands; then add the clearance.
+
+    It stands on the ground, or on a fixed object that it would otherwise be inside.
+    """
+    world, plant = model.world, Plant(model, q, np.zeros(model.world.robot.model.nv))
+
+    def touches(height: float, only_ground: bool) -> bool:
+        plant.live.q[2] = height
+        others = (b for a, b, _ in plant.gaps(within_robot=False) if a.owner is world.robot)
+        return any(other.owner is None or not (only_ground or other.joint) for other in others)
+
+    def bisected(touching: float, clear: float, only_ground: bool) -> float:
+        for _ in range(64):
+            middle = (touching + clear) / 2
+            touching, clear = (
+                (middle, clear) if touches(middle, only_ground) else (touching, middle)
+            )
+        return clear
+
+    if not world.contact_links:
         if clearance is not None:
             raise InputError("needs a ground, and a robot with collision shapes")
         return
-    touching, clear = -1e4, 1e4  # m
-    for _ in range(64):
-        q[2] = plant.live.q[2] = (touching + clear) / 2
-        touching, clear = (q[2], clear) if plant.gaps() else (touching, q[2])
-    q[2] = clear + (clearance or 0)
+    height = bisected(-_FAR, _FAR, only_ground=True) if world.ground else q[2]
+    if touches(height, only_ground=False):
+        rungs = height + _RUNG * np.arange(1, _RUNGS)
+        clear = next((rung for rung in rungs if not touches(rung, only_ground=False)), height)
+        height = bisected(max(clear - _RUNG, height), clear, only_ground=False)
+    q[2] = height + (clearance or 0)

@@ -4,9 +4,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from torquelab.control.references import Hold, ReferenceOptions
-from torquelab.physics.options import PhysicsOptions, SensorOptions, WorldOptions
+from torquelab.physics.options import PhysicsOptions
 from torquelab.robot.options import RobotOptions
+from torquelab.sensors.options import SensorOptions
 from torquelab.settings import JointValues, Vector3, setting
+from torquelab.world.options import WorldOptions
 
 FORMAT = 2
 
@@ -72,3 +74,10 @@ class ScenarioOptions:
         "The error within which a joint has settled; default: 0.1 rad, or up to 0.01 m",
         above=0,
     )
+
+
+def migrated(data: dict[str, Any]) -> dict[str, Any]:
+    """Give a file that says it is of format 1 what was the default then."""
+    if data.get("format") != 1 or not isinstance(data.get("robot"), dict):
+        return data
+    return data | {"robot": {"self_collision": False} | data["robot"]}

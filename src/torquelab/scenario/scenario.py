@@ -9,20 +9,24 @@ from typing import Any
 from torquelab.control.base import Controller, ModelOptions
 from torquelab.control.catalog import Law
 from torquelab.errors import InputError, listed, unknown, within
-from torquelab.physics.ground import with_world
+from torquelab.physics.model import Model
 from torquelab.physics.plant import Plant
-from torquelab.physics.sensors import Sensors
-from torquelab.robot.description import Description, Joint
-from torquelab.robot.edits import edited, with_scaled_masses
-from torquelab.robot.options import RobotOptions
+from torquelab.robot.description import Joint
+from torquelab.robot.edits import with_scaled_masses
 from torquelab.robot.robot import Robot
+from torquelab.robot.srdf import LinkPair, disabled_pairs
+from torquelab.robot.xml_file import parse_xml
 from torquelab.scenario.clock import Clock
 from torquelab.scenario.document import Document
 from torquelab.scenario.entries import Entry, Surroundings, refuse_bad_name
-from torquelab.scenario.initial import initial_positions, initial_state, mounted
-from torquelab.scenario.options import Event, ScenarioOptions
+from torquelab.scenario.initial import initial_positions, initial_state
+from torquelab.scenario.options import Event, ScenarioOptions, migrated
 from torquelab.scenario.sources import Sources
+from torquelab.scenario.worlds import WorldBuilder
+from torquelab.sensors.sensors import Sensors
 from torquelab.settings import fill, per_joint, plain
+from torquelab.signals import Array
+from torquelab.world.pairs import Gaps, Pairs
 
 
 class Scenario:
@@ -45,14 +49,16 @@ class Scenario:
         self.kinematic, self._plant_only = kinematic, plant_only
         self.name = document.path.stem
         with document.locating_errors():
-            self.options = options = fill(ScenarioOptions, document.data)
-            self._load_robot()
+            self.options = options = fill(ScenarioOptions, migrated(document.data))
+            self.builder = WorldBuilder(options, self.sources, kinematic)
+            self.world = self.builder.world()
+            self.robot = self.world.robot
             self.clock = Clock(options.physics.rate or self.robot.description.rate)
             integrator: Any = options.physics.integrator or self.robot.description.integrator
             self.physics = replace(options.physics, integrator=integrator)
             self.steps = None if options.duration is None else self.clock.steps(options.duration)
-            with within("initial"):
-                self.initial_q, self.initial_v = initial_state(self.robot, options.initial)
+            self._load_world()
+            self._load_frames()
             with within("reference"):
                 start = initial_positions(self.robot, options.initial)
                 self.reference = options.reference.build(self.robot, start)
@@ -82,8 +88,7 @@ class Scenario:
         return tuple(dict.fromkeys((self.active, *switches)))
 
     def create_plant(self) -> Plant:
-        step = self.clock.step_size
-        return Plant(self.robot, self.physics, step, self.initial_q, self.initial_v)
+        return Plant(self.model, self.initial_q, self.initial_v)
 
     def create_sensors(self, plant: Plant) -> Sensors:
         return Sensors(plant, self.options.sensors, self.options.seed)
@@ -96,16 +101,30 @@ class Scenario:
         data["controllers"] = {name: entry.resolved() for name, entry in self.controllers.items()}
         return data | {"active": self.active}
 
-    def _load_robot(self) -> None:
+    def _load_world(self) -> None:
+        options, robot = self.options, self.robot
+        disabled: set[LinkPair] = set()
+        if options.robot.srdf is not None:
+            with within("robot", "srdf"):
+                srdf = parse_xml(self.sources.srdf(options.robot.srdf))
+                disabled = disabled_pairs(srdf, robot.description.links)
+        pairs = Pairs(self.world, self.builder.self_collision, disabled)
+        self.model = Model(self.world, pairs, self.physics, self.clock.step_size)
+        if not self.kinematic:
+            with within("robot", "model"):
+                robot.refuse_massless()
+        with within("initial"):
+            self.initial_q, self.initial_v = initial_state(self.model, options.initial)
+        probe = self.create_plant()
+
+        def find_gaps(q: Array, object_q: Array, reach: float) -> Gaps:
+            probe.live.q[:], probe.live.object_q[:] = q, object_q
+            return probe.gaps(reach)
+
+        pairs.excuse_overlaps_by_design(find_gaps, self.initial_q)
+
+    def _load_frames(self) -> None:
         options = self.options
-        description = self._description(options.robot)
-        with within("robot", "model"):
-            self.robot = Robot(description)
-            if not self.kinematic:
-                self.robot.refuse_massless()
-        with within("world", "ground"):
-            if not self.kinematic:
-                _refuse_untouchable_ground(self.robot)
         self.tool = options.robot.tool or self.robot.tip
         with within("robot", "tool"):
             self.robot.frame_id(self.tool)
@@ -116,26 +135,12 @@ class Scenario:
             for frame in self.frames:
                 self.robot.frame_id(frame)
 
-    def _description(self, robot: RobotOptions) -> Description:
-        options = self.options
-        for needs_hulls in (False, True):  # meshes are read only once there proves to be a ground
-            with within("robot", "model"):
-                description = self.sources.description(robot, needs_hulls)
-            with within("world"):
-                description = with_world(
-                    description, options.world, options.seed, self.sources.heights
-                )
-            if description.ground is None:
-                break
-        with within("robot"):
-            description = edited(description, robot)
-        with within("initial"):
-            return mounted(description, options.initial.base)
-
     def _controller_model(self, model: ModelOptions) -> Robot:
         description = self.robot.description
         if not model.payload:
-            description = self._description(replace(self.options.robot, payload=None))
+            description = self.builder.robot(replace(self.options.robot, payload=None))
+        if self.robot.floating:
+            description = self.model.pairs.with_ground_friction(description)
         return Robot(with_scaled_masses(description, model.mass_scale))
 
     def _load_controllers(self) -> None:
@@ -182,24 +187,12 @@ class Scenario:
             raise unknown("controller", event.switch, self.controllers, ("switch",))
         if event.push:
             with within("push", "link"):
-                self.robot.frame_id(event.push.link)
+                self.world.locate(event.push.link)
 
 
 def _settling_band(joint: Joint) -> float:
     """The default: 0.1 rad, or for a slide a fiftieth of its travel and at most 10 mm."""
     return 0.1 if joint.unit == "rad" else min((joint.upper - joint.lower) / 50 or 0.01, 0.01)
-
-
-def _refuse_untouchable_ground(robot: Robot) -> None:
-    """A robot that is bolted down may have a ground just to look at."""
-    can_travel = robot.floating or any(
-        joint.kind == "prismatic" for joint in robot.description.moving_joints()
-    )
-    if robot.description.ground and can_travel and not robot.patches:
-        raise InputError(
-            "nothing can touch it, as no moving link has a collision shape; give the links "
-            "<collision> elements, or set world.ground: none"
-        )
 
 
 def load_scenario(

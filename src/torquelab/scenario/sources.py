@@ -1,21 +1,31 @@
 """The other files that a scenario names."""
 
+import os
 import pickle
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
+import numpy as np
+
 from torquelab.control import catalog
 from torquelab.control.code import Code
+from torquelab.errors import InputError
 from torquelab.files import Tree, read_bytes, read_tree, write_tree
-from torquelab.physics.ground import MOST_IMAGE_BYTES, read_heights
+from torquelab.robot import stored
 from torquelab.robot.description import Description
-from torquelab.robot.hulls import with_hulls
-from torquelab.robot.options import RobotOptions
+from torquelab.robot.hulls import FIXED_DETAIL, LINK_DETAIL, LOOSE_DETAIL, with_hulls
+from torquelab.robot.macros import expanded
+from torquelab.robot.packages import find_file
 from torquelab.robot.reading import locate_robot, read_description
+from torquelab.robot.scene_file import parted
+from torquelab.robot.xml_file import read_xml, xml_text
+from torquelab.settings import Vector3
 from torquelab.signals import Array
+from torquelab.world.ground import MOST_IMAGE_BYTES, read_heights
+from torquelab.world.solids import from_mesh
 
 Value = TypeVar("Value")
 
@@ -34,14 +44,57 @@ class Sources:
             ("path", str(name)), lambda: (self._folder / Path(name).expanduser()).resolve()
         )
 
-    def description(self, options: RobotOptions, hulls: bool = False) -> Description:
-        arguments = options.xacro_arguments
-        key = ("description", options.model, *sorted(arguments.items()), hulls)
-        if hulls:
-            return self._once(key, lambda: with_hulls(self.description(options)))
+    def description(self, model: str, arguments: Mapping[str, Any]) -> Description:
         return self._once(
-            key, lambda: read_description(locate_robot(options.model, self._folder), arguments)
+            ("description", model, *sorted(arguments.items())),
+            lambda: read_description(locate_robot(model, self._folder), arguments),
         )
+
+    def solid(
+        self,
+        model: str,
+        arguments: Mapping[str, Any],
+        is_concave: bool,
+        is_fixed: bool | None = None,
+    ) -> Description:
+        """Return a description with its collision meshes ready. `is_fixed` is for an object's."""
+
+        def read() -> Description:
+            description = self.description(model, arguments)
+            own = LINK_DETAIL if is_fixed is None else FIXED_DETAIL if is_fixed else LOOSE_DETAIL
+            detail = dict.fromkeys(description.links, own * is_concave)
+            for tree in parted(description, ())[1].values():
+                most = LOOSE_DETAIL if any(tree.moving_joints()) else FIXED_DETAIL
+                detail |= dict.fromkeys(tree.links, most)
+            return with_hulls(description, detail)
+
+        return self._once(("solid", model, *sorted(arguments.items()), is_concave, is_fixed), read)
+
+    def mesh(self, name: str, scale: float | Vector3, is_fixed: bool) -> Description:
+        def read() -> Description:
+            file = self.file(name)
+            if file.suffix == stored.SUFFIX:
+                return stored.read_stored(file)
+            return from_mesh(file, np.full(3, scale), FIXED_DETAIL if is_fixed else LOOSE_DETAIL)
+
+        return self._once(("mesh", name, scale, is_fixed), read)
+
+    def srdf(self, name: str) -> str:
+        """Return its text, with any xacro expanded."""
+        return self._once(
+            ("srdf", name),
+            lambda: xml_text(expanded(read_xml(self.file(name)), self.file(name), {})[0]),
+        )
+
+    def file(self, address: str) -> Path:
+        def find() -> Path:
+            if not (found := find_file(os.path.expanduser(address), self._folder)):
+                raise InputError(
+                    f"there is no file {address if '://' in address else self._folder / address}"
+                )
+            return found
+
+        return self._once(("file", address), find)
 
     def image(self, name: str) -> bytes:
         return self._once(("image", name), lambda: read_bytes(self.path(name), MOST_IMAGE_BYTES))

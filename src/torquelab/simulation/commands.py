@@ -13,13 +13,13 @@ from torquelab.signals import Array, Command
 def checked(given: Any, robot: Robot) -> Command:
     """Return a copy, because a law may reuse its buffers while the command is still held."""
     joints = robot.joints
-    if not isinstance(given, Command):
+    if type(given) is np.ndarray or not isinstance(given, Command):  # the first is the quicker
         return Command(joint_values(given, joints))
-    setpoints = (
-        None if values is None else joint_values(values, joints)
-        for values in (given.position, given.velocity)
+    command = Command(
+        joint_values(given.effort, joints),
+        None if given.position is None else joint_values(given.position, joints),
+        None if given.velocity is None else joint_values(given.velocity, joints),
     )
-    command = Command(joint_values(given.effort, joints), *setpoints)
     refuse_idle_setpoints(command, robot)
     return command
 

@@ -1,16 +1,16 @@
-"""From commands to the effort demanded at each step: delay, hold and handover."""
+"""From commands to the one that acts at each step: delay, hold and handover."""
 
 from collections import deque
 
 import numpy as np
 
 from torquelab.physics.plant import Plant
-from torquelab.signals import Array, Command
+from torquelab.signals import Command
 
 
 class Drive:
     def __init__(self, plant: Plant, handover_steps: int) -> None:
-        self._actuators, self._state = plant.actuators, plant.live
+        self._plant, self._state = plant, plant.live
         joint_count = len(plant.robot.joints)
         self._handover_steps = handover_steps
         self._waiting: deque[tuple[int, Command]] = deque()  # with the step from which each acts
@@ -37,17 +37,18 @@ class Drive:
         self._held, self._fade_end = self._no_command, 0
         self._has_acted = self._is_handing_over = False
 
-    def demand(self, step: int) -> Array:
+    def command(self, step: int, most: int) -> tuple[Command, int]:
+        """Return what acts from `step`, and for how many steps it does, up to `most`."""
         waiting, is_new = self._waiting, False
         while waiting and waiting[0][0] <= step:
             self._held = waiting.popleft()[1]
             self._has_acted = is_new = True
-        demand = self._held.effort
-        if self._held.position is not None or self._held.velocity is not None:
-            demand = self._actuators.demand(self._held, self._state.q, self._state.v)
+        held = self._held
         if self._is_handing_over and is_new:
             self._is_handing_over = False
-            self._jump, self._fade_end = self._state.demand - demand, step + self._handover_steps
+            self._jump = self._state.demand - self._plant.demand(held)
+            self._fade_end = step + self._handover_steps
         if step < self._fade_end:
-            return demand + (self._fade_end - step) / self._handover_steps * self._jump
-        return demand
+            faded = held.effort + (self._fade_end - step) / self._handover_steps * self._jump
+            return Command(faded, held.position, held.velocity), 1
+        return held, min(most, waiting[0][0] - step) if waiting and most > 1 else most

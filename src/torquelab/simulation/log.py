@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from torquelab.physics.motion import Push
-from torquelab.physics.state import Layout, State
+from torquelab.physics.model import Push
+from torquelab.physics.state import Layout, Row
 from torquelab.signals import Command
 
 Answer = tuple[str, int, Command]  # a controller, the stamp that it answered, and its command
@@ -20,7 +20,7 @@ class Block:
     first_stamp: int  # in steps too, but it never goes back
     controller: str
     pushes: tuple[Push, ...]
-    states: State  # each part has a row for each step
+    states: Row  # each part has a row for each step
     commands: list[Answer]
 
     def __len__(self) -> int:
@@ -32,7 +32,7 @@ class Log:
         self.listeners: list[Callable[[Block], None]] = []
         self.keeps_commands = False  # only a bag needs them
         self.commands: list[Answer] = []
-        self.rows: list[bytes] = []
+        self.rows: list[bytes] = []  # each of one state or more
         self._layout = layout
 
     def discard(self) -> None:
@@ -43,7 +43,7 @@ class Log:
     ) -> None:
         if not self.rows:
             return
-        rows = np.frombuffer(b"".join(self.rows)).reshape(len(self.rows), -1)
+        rows = np.frombuffer(b"".join(self.rows)).reshape(-1, self._layout.width)
         firsts = last_step + 1 - len(rows), last_stamp + 1 - len(rows)
         block = Block(*firsts, controller, pushes, self._layout.views(rows), self.commands)
         self.discard()

@@ -58,7 +58,7 @@ def run_to_end(simulation: Simulation) -> Ending:
                 if simulation.is_tick:
                     host = hosts[simulation.active]
                     simulation.take(host.answer(simulation.activation, simulation.observe()))
-                simulation.advance()
+                simulation.advance(steps - simulation.step)
     except DivergenceError as error:
         return Ending("diverged", str(error))
     except ControllerError as error:

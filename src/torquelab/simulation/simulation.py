@@ -8,9 +8,9 @@ from fractions import Fraction
 import numpy as np
 
 from torquelab.errors import ControllerError, DivergenceError, InputError, unknown
-from torquelab.physics.motion import Push
+from torquelab.physics.model import Push
 from torquelab.physics.plant import Forward
-from torquelab.physics.state import State
+from torquelab.physics.state import Row
 from torquelab.scenario.options import Event
 from torquelab.scenario.scenario import Scenario
 from torquelab.signals import Array, Command, Observation
@@ -42,14 +42,14 @@ class Simulation:
     is_tick: bool  # whether the active controller is due to answer the current state
     is_braking: bool
     _drive: Drive
-    _next_chore: float
+    _next_chore: int
 
     def __init__(self, scenario: Scenario) -> None:
         self.scenario = scenario
         self.clock = scenario.clock
         self.plant = scenario.create_plant()
         self.sensors = scenario.create_sensors(self.plant)
-        self.log = Log(self.plant.layout)
+        self.log, self._row_bytes = Log(self.plant.layout), len(self.plant.row)
         filled = {name: entry.filled() for name, entry in scenario.controllers.items()}
         self.timings = {name: Timing(law.rate, law.delay) for name, law in filled.items()}
         self.activation = 0  # counts up whenever the active controller must start afresh
@@ -57,7 +57,7 @@ class Simulation:
         self._start()
 
     @property
-    def state(self) -> State:
+    def state(self) -> Row:
         return self.plant.state
 
     @property
@@ -76,13 +76,12 @@ class Simulation:
         return self.sensors.observe(self.step, self.step / self.clock.rate)
 
     def touching(self) -> dict[str, float]:
-        """Return how deep in the ground each touching link is, in m, before any force answers."""
-        return {link: -gap for link, gap in self.plant.gaps().items()}
+        """Return how deep each link is in the ground or an object, in m."""
+        return {link: -gap for link, gap in self.plant.link_gaps().items()}
 
     def forward(self, effort: Array | Command) -> Forward:
         """Evaluate what this step would do under `effort`, and change nothing."""
-        plant = self.plant
-        return plant.forward(plant.actuators.demand(self._checked(effort), *plant.live[:2]))
+        return self.plant.forward(self._checked(effort))
 
     def submit(self, command: Command) -> None:
         """Hand in the active controller's answer to the current state."""
@@ -97,16 +96,25 @@ class Simulation:
         if self.is_braking:
             self._set_braking(False)
 
-    def advance(self) -> None:
-        """Take one physics step. On DivergenceError, the state stays the last good one."""
+    def advance(self, most: int = 1) -> None:
+        """Take one physics step, or up to `most` if no tick, event or command comes between.
+
+        On DivergenceError, the state stays the last good one.
+        """
         step = self.step
+        if self.is_tick:
+            self._next_tick = step + 1 if self._ticks.are_steps else self._ticks.after(step)
+        if self._next_tick == step + 1:
+            most = 1
+        elif most > 1:
+            most = min(most, self._next_tick - step, self._next_chore - step)
+        command, count = self._drive.command(step, most)
         try:
-            self.log.rows.append(self.plant.step(self._drive.demand(step)))
+            rows = self.plant.step(command, count)
         except DivergenceError as error:
             raise DivergenceError(f"diverged at {self.time:g} s: {error}") from None
-        if self.is_tick:
-            self._next_tick = self._ticks.after(step)
-        self.step = step = step + 1
+        self.log.rows.append(rows)
+        self.step = step = step + len(rows) // self._row_bytes
         self.is_tick = step >= self._next_tick
         if step >= self._next_chore:
             self._do_chores()
@@ -138,9 +146,11 @@ class Simulation:
         self._drive.forget()
         self._set_braking(True)
 
-    def pose(self, q: Array, v: Array, step: int) -> None:
-        """Make the model's q and v the state at `step`, which is this step or the next."""
-        self.plant.place(q, v)
+    def pose(
+        self, q: Array, v: Array, step: int, objects: tuple[Array, Array] | None = None
+    ) -> None:
+        """Make the models' q and v the state at `step`, which is this step or the next."""
+        self.plant.place(q, v, objects=objects)
         if step == self.step:
             self.log.discard()
         self.log.rows.append(self.plant.row)
@@ -148,21 +158,23 @@ class Simulation:
         if step >= self._next_chore:
             self._do_chores()
 
-    def teleport(self, q: Array, v: Array) -> None:
+    def teleport(self, q: Array, v: Array, objects: tuple[Array, Array] | None = None) -> None:
         """Take a step that ends at the model's q and v. The controller starts afresh there."""
         self.is_braking = False
         self._drive.forget()
-        self.pose(q, v, self.step + 1)
+        self.pose(q, v, self.step + 1, objects)
         self._activate(self.active)
 
     def reset(self, keep_state: bool = False) -> None:
         """Go back to the start in all but the stamps."""
         self.flush()
         self.stamp_offset = self.stamp + 1
-        scenario, state = self.scenario, self.state
-        self.plant.place(
-            *((state.q, state.v) if keep_state else (scenario.initial_q, scenario.initial_v))
-        )
+        scenario, objects = self.scenario, self.scenario.world.objects
+        if keep_state:
+            self.plant.place(self.state.q, self.state.v)
+        else:
+            start = objects.initial_q, objects.initial_v
+            self.plant.place(scenario.initial_q, scenario.initial_v, objects=start)
         self._start()
 
     def skip_to(self, stamp: int) -> None:
@@ -226,4 +238,4 @@ class Simulation:
             for push, end in self._pushes.values()
         ]
         ends = (max(math.floor(end), self.step + 1) for _, end in self._pushes.values())
-        self._next_chore = min(self.step + BLOCK_STEPS, *self._events, *ends, math.inf)
+        self._next_chore = min([self.step + BLOCK_STEPS, *self._events, *ends])

@@ -1,66 +1,59 @@
-// The two laws that every constraint is made of. Each gives an impulse from a velocity at the end
-// of the step, and is the negative slope of a convex cost.
+// The laws that constraints are made of. Each gives an impulse from a velocity at the end of the
+// step, as the negative slope of a convex cost.
+//
+// Both are exact in the limit of an augmented Lagrangian: the impulse is a multiplier less a
+// penalty on the velocity's error, and the solver moves the multiplier to the impulse until the two
+// agree. The next step starts from there. So the penalty sets how fast it converges, and not to
+// what.
 #pragma once
 
-#include <algorithm>
+#include <optional>
 
 #include "spatial.hpp"
 
 namespace torquelab {
 
-// How much a constraint gives, as a fraction of how much the mass behind it would. It makes the
-// forces of redundant contacts unique.
-constexpr double give = 0.05;
+// Pushes and never pulls, as a contact's normal or a joint's stop:
+// impulse >= 0 and velocity + compliance * impulse >= least_velocity, with one of them tight.
+struct OneSided {
+  double least_velocity = 0;
+  double compliance = 0;  // velocity per impulse
+  double penalty = 0;     // impulse per velocity
+  double multiplier = 0;
+  double impulse = 0;
+  double stiffness = 0, threshold = 0;
 
-// The gap closes like gap'' + 2 gap' / T + gap / (T z)^2 = 0, whatever the mass. The equation is
-// stepped implicitly, so any time constant T and damping ratio z are stable.
-class Softness {
- public:
-  Softness(double time_constant, double damping_ratio, double step)
-      : step_(step),
-        stiffness_(std::pow(time_constant * damping_ratio, -2)),
-        retained_(1 / (1 + 2 * step / time_constant + step * step * stiffness_)) {}
-
-  // Nothing pushes on a point that ends the step outside.
-  double least_velocity(double gap, double velocity) const {
-    return std::min(-gap / step_, retained_ * (velocity - step_ * stiffness_ * gap));
+  void prepare() {
+    stiffness = penalty / (1 + penalty * compliance);
+    threshold = least_velocity + multiplier / penalty;
   }
-  double firmness(double mass) const { return mass / (give * retained_); }
-
- private:
-  double step_, stiffness_, retained_;
-};
-
-// Pushes and never pulls: a contact's normal, or a joint stop.
-struct Push {
-  double least_velocity;
-  double firmness = 0;  // impulse per unit of velocity below the least
-
-  double impulse(double velocity) const {
-    return firmness * std::max(0.0, least_velocity - velocity);
+  void respond(double velocity) { impulse = stiffness * std::max(0.0, threshold - velocity); }
+  // The velocity by which this still differs from the exact law.
+  double error() const { return std::abs(impulse - multiplier) / penalty; }
+  void update(double growth) {
+    multiplier = impulse;
+    penalty *= growth;
+    prepare();
   }
 };
 
-// Coulomb friction along up to Size axes: the impulse lies in a ball of radius `bound`.
-//
-// While it sticks, the impulse is `anchor` less a firm multiple of the velocity. The solver moves
-// the anchor to the impulse until that velocity vanishes, and the next step starts from it. So
-// sticking leaves no creep.
+// Coulomb friction along up to Size axes: the impulse lies in a ball of radius `bound`, and opposes
+// the velocity if there is any.
 template <int Size>
-struct Friction {
+struct Cone {
   using Values = std::array<double, Size>;
 
   int axes = Size;  // in use; the velocity along the others is given as zero
   double bound = 0;
-  double firmness = 0;
-  Values anchor{};
+  double penalty = 0;
+  Values multiplier{};
   Values impulse{};
   double scale = 1;  // below 1 while it slides
 
   void respond(const Values& velocity) {
     double squared = 0;
     for (int i = 0; i < Size; ++i) {
-      impulse[i] = anchor[i] - firmness * velocity[i];
+      impulse[i] = multiplier[i] - penalty * velocity[i];
       squared += impulse[i] * impulse[i];
     }
     scale = 1;
@@ -68,18 +61,98 @@ struct Friction {
     scale = bound > 0 ? bound / (Size == 1 ? std::abs(impulse[0]) : std::sqrt(squared)) : 0;
     for (double& part : impulse) part *= scale;
   }
+  double error() const {
+    double largest = 0;
+    for (int i = 0; i < Size; ++i)
+      largest = std::max(largest, std::abs(impulse[i] - multiplier[i]));
+    return largest / penalty;
+  }
+  void update(double growth) {
+    multiplier = impulse;
+    penalty *= growth;
+  }
+};
 
-  void anchor_here(double firming) {
-    anchor = impulse;
-    firmness *= firming;
+// MJCF's solimp, which makes a constraint yield in proportion to its force.
+struct Impedance {
+  double at_surface, at_width, width, midpoint, power;
+  double inverse_mass;  // that the yield is relative to
+
+  double at(double depth) const {
+    const double x = width > 0 ? std::min(std::abs(depth) / width, 1.0) : 0.5;
+    const double rise = x <= midpoint
+                            ? midpoint * std::pow(x / midpoint, power)
+                            : 1 - (1 - midpoint) * std::pow((1 - x) / (1 - midpoint), power);
+    return at_surface + rise * (at_width - at_surface);
+  }
+};
+
+// How an overlap closes: gap'' + 2 gap' / T + gap / (T z)^2 = 0, whatever the mass or the load.
+class Recovery {
+ public:
+  Recovery(double time_constant, double damping_ratio, std::optional<Impedance> impedance,
+           double step)
+      : step_(step),
+        damping_(2 / time_constant),
+        stiffness_(std::pow(time_constant * damping_ratio, -2)),
+        impedance_(impedance) {
+    const double z = damping_ratio;
+    if (z < 1 && M_PI * time_constant * z / std::sqrt(1 - z * z) < shortest_bounce * step) {
+      // The spring's rebound, if it lets go as soon as it would have to pull.
+      restitution_ = std::exp(-2 * z / std::sqrt(1 - z * z) * std::acos(z));
+      damping_ = 1 / step, stiffness_ = damping_ * damping_ / 4, impedance_.reset();
+    }
+    usual_ = stepped(damping_, stiffness_);
+    if (z < 1) fastest_exit_ = INFINITY;
   }
 
-  // The velocity by which this still differs from exact friction.
-  double anchor_error() const {
-    double error = 0;
-    for (int i = 0; i < Size; ++i) error = std::max(error, std::abs(impulse[i] - anchor[i]));
-    return error / firmness;
+  // Above zero if a bounce is too short to follow in steps. It then stops at the surface in one
+  // step, and leaves in the next.
+  double restitution() const { return restitution_; }
+
+  // Nothing pushes on a point that ends the step outside, and none sinks deeper than `most_depth`.
+  OneSided law(double gap, double velocity, double most_depth) const {
+    OneSided law;
+    Recurrence next = usual_;
+    if (impedance_) {
+      const double d = impedance_->at(std::min(gap, 0.0)), most = impedance_->at_width;
+      next = stepped(damping_ / most, stiffness_ * d / (most * most));
+      law.compliance = next.of_velocity * (1 - d) / d * impedance_->inverse_mass;
+    }
+    const double sprung = next.of_velocity * velocity - next.of_gap * gap;
+    const double deepest = std::min(0.0, -(gap + (restitution_ > 0 ? 0 : most_depth)) / step_);
+    law.least_velocity = std::max(std::min({-gap / step_, sprung, fastest_exit_}), deepest);
+    return law;
   }
+
+ private:
+  struct Recurrence {
+    double of_velocity, of_gap;
+  };
+
+  // Exact for a spring that swings, whose bounce an implicit step would damp. Else implicit.
+  Recurrence stepped(double damping, double stiffness) const {
+    const double swing = std::sqrt(std::max(0.0, stiffness - damping * damping / 4)) * step_;
+    if (swing > 1e-6 && swing < 1) {
+      const double decay = std::exp(-damping * step_ / 2);
+      return {decay * decay, (1 + decay * decay - 2 * decay * std::cos(swing)) / step_};
+    }
+    const double retained = 1 / (1 + step_ * damping + step_ * step_ * stiffness);
+    return {retained, retained * step_ * stiffness};
+  }
+
+  static constexpr double shortest_bounce = 20;  // steps
+
+  double step_, damping_, stiffness_, restitution_ = 0;
+  double fastest_exit_ = 0.5;  // m/s or rad/s, so that what starts in an overlap is not shot out
+  std::optional<Impedance> impedance_;
+  Recurrence usual_;
+};
+
+// What a one-sided constraint leaves for its next step.
+struct OneSidedMemory {
+  double impulse = 0;
+  double rebound = 0;  // the velocity with which it is to leave
 };
 
 }  // namespace torquelab

@@ -1,4 +1,4 @@
-// Python's view of Constraints and Stepper.
+// Python's view of Model, State and Stepper. physics/model.py makes the records that it reads.
 #include <pybind11/numpy.h>
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
@@ -10,116 +10,225 @@ using namespace torquelab;
 
 namespace {
 
-// The memory of an array of `count` doubles in column-major order. It lasts as long as the array,
-// so the array is never converted or copied.
-double* doubles(py::handle object, Py_ssize_t count) {
-  using Doubles = py::array_t<double, py::array::f_style>;
-  if (!Doubles::check_(object) || py::reinterpret_borrow<Doubles>(object).size() != count)
-    throw py::value_error("expected an array of " + std::to_string(count) + " doubles");
-  return const_cast<double*>(py::reinterpret_borrow<Doubles>(object).data());
+template <class Number>
+using Array = py::array_t<Number, py::array::c_style | py::array::forcecast>;
+
+// A copy of an array's numbers, as consecutive records.
+template <class Record, class Number = double>
+std::vector<Record> records(py::handle values) {
+  const Array<Number> array = py::reinterpret_borrow<py::object>(values);
+  const auto* first = reinterpret_cast<const Record*>(array.data());
+  return {first, first + array.nbytes() / sizeof(Record)};
 }
 
-Constraints* make_constraints(std::vector<int> parents, py::handle jacobian, Vector armature,
-                              std::vector<int> leaders, Vector scales, double total_mass,
-                              double step, int iterations, double tolerance) {
-  const Py_ssize_t size = parents.size();
-  return new Constraints(parents, reinterpret_cast<const Vec6*>(doubles(jacobian, 6 * size)),
-                         armature, {leaders, scales}, total_mass, step, iterations, tolerance);
+Vec3 vec3_of(py::handle values) { return records<Vec3>(values).at(0); }
+Mat3 mat3_of(py::handle rows) { return records<Mat3>(rows).at(0).transposed(); }
+Pose pose_of(py::handle se3) {
+  return {mat3_of(se3.attr("rotation")), vec3_of(se3.attr("translation"))};
 }
 
-void add_body(Constraints& self, int dof, py::handle rotation, py::handle position, double mass,
-              py::handle centre, py::handle about_centre) {
-  self.bodies.add({dof,
-                   {doubles(rotation, 9), doubles(position, 3)},
-                   {mass, vec3(doubles(centre, 3)), mat3(doubles(about_centre, 9))}});
+// Reads the fields of one of the records in physics/model.py.
+struct Fields {
+  py::handle record;
+
+  py::object operator[](const char* name) const { return record.attr(name); }
+  double number(const char* name) const { return record.attr(name).cast<double>(); }
+  int index(const char* name) const { return record.attr(name).cast<int>(); }
+};
+
+template <class Read>
+auto each(py::handle items, Read read) {
+  std::vector<decltype(read(Fields{}))> converted;
+  for (py::handle item : items) converted.push_back(read(Fields{item}));
+  return converted;
 }
 
-void add_range(Constraints& self, int dof, int slot, double lower, double upper,
-               double time_constant, double damping_ratio) {
-  self.ranges.push_back({dof, slot, lower, upper, {time_constant, damping_ratio, self.step}});
+Recovery recovery_of(py::handle record, double step) {
+  const Fields f{record};
+  std::optional<Impedance> impedance;
+  if (!f["impedance"].is_none()) impedance = records<Impedance>(f["impedance"]).at(0);
+  return {f.number("time_constant"), f.number("damping_ratio"), impedance, step};
 }
 
-void set_plane(Constraints& self, py::handle rotation, py::handle position) {
-  self.ground_pose = {mat3(doubles(rotation, 9)), vec3(doubles(position, 3))};
+Push push_of(Fields f) {
+  return {f.index("tree"), f.index("body"), vec3_of(f["point"]), vec3_of(f["force"]),
+          vec3_of(f["torque"])};
 }
 
-void set_heights(Constraints& self, py::handle heights, int rows, int columns, double size_x,
-                 double size_y) {
-  const double* first = doubles(heights, rows * columns);
-  self.ground = Ground({first, first + rows * columns}, rows, columns, size_x, size_y);
+std::shared_ptr<Tree> tree_of(Fields tree, const Model& model) {
+  const auto body = [](Fields f) {
+    return Body{f.index("parent"),
+                Body::Joint(f.index("joint")),
+                vec3_of(f["axis"]),
+                pose_of(f["placement"]),
+                {f["inertia"].attr("mass").cast<double>(), vec3_of(f["inertia"].attr("lever")),
+                 mat3_of(f["inertia"].attr("inertia"))}};
+  };
+  const auto dof = [](Fields f) {
+    return Dof{f.number("armature"),  f.number("damping"),         f.number("friction"),
+               f.number("stiffness"), f.number("spring_position"), f.index("leader"),
+               f.number("scale")};
+  };
+  const auto range = [&](Fields f) {
+    return Range{f.index("dof"), f.number("lower"), f.number("upper"),
+                 recovery_of(f["recovery"], model.step)};
+  };
+  return std::make_shared<Tree>(each(tree["bodies"], body), each(tree["dofs"], dof),
+                                each(tree["ranges"], range), each(tree["pushes"], push_of),
+                                model.gravity, model.step, model.integrator);
 }
 
-void add_patch(Constraints& self, py::handle rotation, py::handle position, int dof, int link,
-               py::handle link_origin, const std::vector<std::array<double, 3>>& points,
-               double radius, py::handle extent, int friction_axes, std::array<double, 3> friction,
-               double time_constant, double damping_ratio) {
-  const auto [sliding, torsional, rolling] = friction;
-  Patch patch{{doubles(rotation, 9), doubles(position, 3)},
-              dof,
-              link,
-              vec3(doubles(link_origin, 3)),
-              {},
-              radius,
-              {},
-              {friction_axes,
-               sliding,
-               torsional / sliding,
-               rolling / sliding,
-               {time_constant, damping_ratio, self.step}}};
-  for (const auto& point : points) patch.points.push_back(vec3(point.data()));
-  if (!extent.is_none()) patch.extent = mat3(doubles(extent, 9));
-  self.add(std::move(patch));
+std::shared_ptr<Model> make_model(double step, py::handle gravity, int integrator, int iterations,
+                                  double tolerance, py::handle trees, py::handle geoms,
+                                  py::handle motors, py::handle links, py::object surface_between) {
+  auto model = std::make_shared<Model>();
+  model->step = step, model->gravity = vec3_of(gravity), model->integrator = Integrator(integrator);
+  model->most_iterations = iterations, model->tolerance = tolerance;
+  for (py::handle tree : trees) model->add(tree_of({tree}, *model));
+  model->geoms = each(geoms, [](Fields f) {
+    return Geom{f["shape"].cast<std::shared_ptr<Shape>>(),
+                f.index("tree"),
+                f.index("body"),
+                pose_of(f["placement"]),
+                f.number("margin"),
+                f["is_robot"].cast<bool>(),
+                f.index("link")};
+  });
+  model->has_scenery = std::any_of(model->geoms.begin(), model->geoms.end(),
+                                   [](const Geom& geom) { return !geom.is_robot; });
+  model->motors = each(motors, [](Fields f) {
+    return Motor{f.index("dof"),       f.number("lower"),    f.number("upper"),
+                 f.number("retained"), f.number("servo_kp"), f.number("servo_kd"),
+                 f.number("brake")};
+  });
+  model->links = each(links, [](Fields f) { return Link{f.index("body"), vec3_of(f["origin"])}; });
+  model->surface_between = [ask = std::move(surface_between), step](
+                               int first, int second) -> std::optional<Surface> {
+    py::gil_scoped_acquire gil;
+    const py::object answer = ask(first, second);
+    if (answer.is_none()) return {};
+    const Fields f{answer};
+    return Surface{
+        f.index("friction_axes"),        f.number("friction"), f.number("torsional_friction"),
+        f.number("rolling_friction"),    f.number("margin"),   f["uses_hulls"].cast<bool>(),
+        recovery_of(f["recovery"], step)};
+  };
+  return model;
 }
 
-// The parts follow each other in one row, so their sizes follow from the constraints and motors.
-State state(py::tuple parts, const Constraints& constraints, Py_ssize_t balls, Py_ssize_t motors) {
-  const Py_ssize_t size = constraints.size();
-  return {doubles(parts[0], size + balls), doubles(parts[1], size),
-          doubles(parts[2], size),         doubles(parts[3], motors),
-          doubles(parts[4], motors),       doubles(parts[5], constraints.report_size())};
+std::shared_ptr<Shape> make_hull(py::handle vertices, py::handle triangles, py::handle axle,
+                                 py::handle true_vertices, py::handle true_triangles,
+                                 double tolerance) {
+  auto shape = std::make_shared<Shape>(
+      Shape::convex_hull(records<Vec3>(vertices), records<Corners, int>(triangles)));
+  if (!axle.is_none()) shape->axle = records<Axle>(axle).at(0);
+  if (!true_vertices.is_none())
+    shape->mesh = std::make_shared<TriangleMesh>(records<Vec3>(true_vertices),
+                                                 records<Corners, int>(true_triangles), tolerance);
+  return shape;
 }
 
-Stepper* make_stepper(Constraints& constraints, py::tuple now, py::tuple next, py::handle force,
-                      const std::vector<std::tuple<int, double, double, double>>& motor_fields,
-                      Vector damping, std::vector<int> slots, std::vector<int> balls) {
-  std::vector<Motor> motors;
-  for (const auto& [dof, lower, upper, retained] : motor_fields)
-    motors.push_back({dof, lower, upper, retained});
-  return new Stepper(constraints, state(now, constraints, balls.size(), motors.size()),
-                     state(next, constraints, balls.size(), motors.size()),
-                     doubles(force, constraints.size()), motors, damping, slots, balls);
+std::shared_ptr<Shape> make_heightfield(const Array<double>& heights, double size_x,
+                                        double size_y) {
+  auto shape = std::make_shared<Shape>(Shape::primitive(Shape::heightfield, {}));
+  const int rows = heights.shape(0), columns = heights.shape(1);
+  shape->field = {records<double>(heights),
+                  rows,
+                  columns,
+                  size_x / (columns - 1),
+                  size_y / (rows - 1),
+                  *std::max_element(heights.data(), heights.data() + heights.size())};
+  return shape;
 }
 
-void actuate(Stepper& self, py::handle demand) {
-  self.actuate(doubles(demand, self.motor_count()));
+// The memory of an array with a double for each motor, or null for None. It is never converted.
+const double* by_motor(py::handle values, const Model& model) {
+  using Doubles = py::array_t<double, py::array::c_style>;
+  if (values.is_none()) return nullptr;
+  if (!Doubles::check_(values) ||
+      std::size_t(py::reinterpret_borrow<Doubles>(values).size()) != model.motors.size())
+    throw py::value_error("expected an array of " + std::to_string(model.motors.size()) +
+                          " doubles");
+  return py::reinterpret_borrow<Doubles>(values).data();
 }
 
-bool integrate(Stepper& self, py::handle acceleration) {
-  return self.integrate(doubles(acceleration, self.size()));
+Command command_of(const Stepper& stepper, const State& state, py::handle effort,
+                   py::handle position, py::handle velocity) {
+  const Model& model = *stepper.model;
+  if (int(state.row.size()) != model.width() || effort.is_none())
+    throw py::value_error("expected this model's state, and an effort");
+  return {by_motor(effort, model), by_motor(position, model), by_motor(velocity, model)};
 }
 
-py::object accept_if_slower(Stepper& self, double speed) {
-  if (!(self.next_speed() < speed)) return py::none();
-  const auto [start, end] = self.accept();
-  return py::bytes(reinterpret_cast<const char*>(start), sizeof(double) * (end - start));
+py::bytes step(Stepper& stepper, State& state, py::handle effort, py::handle position,
+               py::handle velocity, int count) {
+  const Command command = command_of(stepper, state, effort, position, velocity);
+  const std::size_t width = sizeof(double) * state.row.size();
+  py::bytes rows(nullptr, width * count);
+  char* memory = PyBytes_AS_STRING(rows.ptr());
+  int taken;
+  {
+    py::gil_scoped_release free;
+    taken = stepper.step(state, command, count, reinterpret_cast<double*>(memory));
+  }
+  return taken == count ? rows : py::bytes(memory, width * taken);
+}
+
+Array<double> demand(const Stepper& stepper, const State& state, py::handle effort,
+                     py::handle position, py::handle velocity) {
+  Array<double> found(stepper.model->motors.size());
+  find_demand(*stepper.model, state.row.data(),
+              command_of(stepper, state, effort, position, velocity), found.mutable_data());
+  return found;
+}
+
+py::list gaps(Stepper& stepper, const State& state, double reach, bool within_robot) {
+  py::list found;
+  for (const auto& [first, second, distance] : stepper.gaps(state, reach, within_robot))
+    found.append(py::make_tuple(first, second, distance));
+  return found;
 }
 
 }  // namespace
 
 PYBIND11_MODULE(_native, module) {
-  py::class_<Constraints>(module, "Constraints")
-      .def(py::init(&make_constraints))
-      .def_readwrite("dry_friction", &Constraints::dry_friction)
-      .def("add_body", &add_body)
-      .def("add_range", &add_range)
-      .def("set_plane", &set_plane)
-      .def("set_heights", &set_heights)
-      .def("add_patch", &add_patch)
-      .def("gaps", &Constraints::gaps)
-      .def("forget", &Constraints::forget);
+  module.attr("built_for") =
+      py::dict(py::arg("pinocchio") = pinocchio_version(), py::arg("coal") = coal_version());
+  py::class_<Shape, std::shared_ptr<Shape>>(module, "Shape")
+      .def_static("primitive",
+                  [](int kind, py::handle size) {
+                    return Shape::primitive(Shape::Kind(kind), vec3_of(size));
+                  })
+      .def_static("hull", &make_hull)
+      .def_static("heightfield", &make_heightfield);
+  py::class_<Model, std::shared_ptr<Model>>(module, "Model").def(py::init(&make_model));
+  py::class_<State>(module, "State")
+      .def(py::init<const Model&>())
+      .def("assign",
+           [](State& self, const State& other) {
+             if (self.row.size() != other.row.size())
+               throw py::value_error("expected a state of the same model");
+             self = other;  // the row keeps its memory, which Python may be viewing
+           })
+      .def_property_readonly("row",
+                             [](py::object self) {
+                               Vector& row = self.cast<State&>().row;
+                               return py::array_t<double>(row.size(), row.data(), self);
+                             })
+      .def("set_pushes",
+           [](State& self, py::handle pushes) { self.pushes = each(pushes, push_of); })
+      .def_readwrite("is_braking", &State::is_braking);
   py::class_<Stepper>(module, "Stepper")
-      .def(py::init(&make_stepper))
-      .def("actuate", &actuate)
-      .def("integrate", &integrate)
-      .def("accept_if_slower", &accept_if_slower);
+      .def(py::init<std::shared_ptr<Model>>())
+      .def("step", &step)
+      .def("demand", &demand)
+      .def("gaps", &gaps)
+      .def("attempt",
+           [](const Stepper& self) {
+             return py::array_t<double>(self.attempt().size(), self.attempt().data());
+           })
+      .def("touches", [](const Stepper& self) {
+        return py::array_t<double>({py::ssize_t(self.touches().size()), py::ssize_t(7)},
+                                   reinterpret_cast<const double*>(self.touches().data()));
+      });
 }

@@ -1,100 +1,172 @@
-// The arithmetic of a step on either side of Pinocchio's forward dynamics. In NumPy, each line of
-// it would cost as much as all of it does here.
+// Takes a State through steps of a Model. It holds only workspace, so it can serve any State.
 #pragma once
 
-#include "constraints.hpp"
+#include "drives.hpp"
+#include "islands.hpp"
 
 namespace torquelab {
 
-// A state's parts, each in memory that Python holds: see physics/state.py.
-struct State {
-  double *q, *v, *previous_v, *demand, *effort, *report;
-};
-
-struct Motor {
-  int dof;
-  double lower, upper;  // of its effort
-  double retained;      // of its last effort after one step, if it lags
+struct Gap {
+  int first, second;  // geoms
+  double distance;    // m; negative where they overlap
 };
 
 class Stepper {
  public:
-  // Each dof's position is at slots[dof] in q. A ball's three start at a quaternion's x.
-  Stepper(Constraints& constraints, State now, State next, double* force, std::vector<Motor> motors,
-          Vector damping, std::vector<int> slots, std::vector<int> first_ball_dofs)
-      : constraints_(constraints),
-        now_(now),
-        next_(next),
-        force_(force),
-        motors_(std::move(motors)),
-        damping_(std::move(damping)),
-        slots_(std::move(slots)),
-        first_ball_dofs_(std::move(first_ball_dofs)) {}
+  explicit Stepper(std::shared_ptr<const Model> shared)
+      : model(std::move(shared)),
+        members_(members_of(*model)),
+        detector_(*model),
+        islands_(*model, members_, detector_),
+        next_(*model),
+        efforts_(model->trees[0]->size()) {}
 
-  int size() const { return constraints_.size(); }
-  int motor_count() const { return motors_.size(); }
-
-  // Sets the force of the motors and the joints' damping.
-  void actuate(const double* demand) {
-    for (int dof = 0; dof < size(); ++dof) force_[dof] = -damping_[dof] * now_.v[dof];
-    for (int i = 0; i < motor_count(); ++i) {
-      const Motor& motor = motors_[i];
-      const double limited = std::clamp(demand[i], motor.lower, motor.upper);
-      next_.demand[i] = demand[i];
-      next_.effort[i] = limited + motor.retained * (now_.effort[i] - limited);
-      force_[motor.dof] += next_.effort[i];
+  // Writes each new row to `rows`, and returns how many there are. They are fewer than `count` if
+  // the next state would run away, which is then left untaken.
+  int step(State& state, const Command& command, int count, double* rows) {
+    for (int taken = 0; taken < count; ++taken) {
+      if (!find_next(state, command)) return taken;
+      std::copy(next_.row.begin(), next_.row.end(), state.row.begin());
+      std::swap(state.warm, next_.warm);
+      rows = std::copy(next_.row.begin(), next_.row.end(), rows);
     }
+    return count;
   }
 
-  // Completes the next state by semi-implicit Euler, and says whether a constraint acted.
-  bool integrate(const double* free_acceleration) {
-    for (int dof = 0; dof < size(); ++dof) {
-      next_.previous_v[dof] = now_.v[dof];
-      next_.v[dof] = now_.v[dof] + constraints_.step * free_acceleration[dof];
+  // The row that the last step tried.
+  const Vector& attempt() const { return next_.row; }
+
+  // Of each pair that can touch and is within `reach` m.
+  std::vector<Gap> gaps(const State& state, double reach, bool within_robot) {
+    for (Member& m : members_) m.place(&state.row[m.tree.first_q]);
+    place_geoms();
+    detector_.detect(reach, within_robot, nullptr, {}, next_.warm.pairs);
+    std::vector<Gap> found;
+    for (std::size_t i = 0; i < detector_.pairs.size(); ++i) {
+      const NearPair& pair = detector_.pairs[i];
+      Gap gap{next_.warm.pairs[i].first, next_.warm.pairs[i].second, INFINITY};
+      for (int touch = 0; touch < pair.touch_count; ++touch)
+        gap.distance = std::min(gap.distance, detector_.touches[pair.first_touch + touch].gap);
+      if (gap.distance < reach) found.push_back(gap);
     }
-    is_constrained_ = constraints_.detect(now_.q, now_.v, next_.v);
-    std::fill_n(next_.report, constraints_.report_size(), 0.0);
-    if (is_constrained_) constraints_.solve(next_.v, next_.report);
-    move();
-    return is_constrained_;
+    return found;
   }
 
-  double next_speed() const {
-    return std::sqrt(std::inner_product(next_.v, next_.v + size(), next_.v, 0.0));
-  }
+  // Those that the last step or `gaps` found.
+  const Touches& touches() const { return detector_.touches; }
 
-  // Makes the next state the current one, and returns where its row starts and ends.
-  std::pair<const double*, const double*> accept() {
-    if (is_constrained_) constraints_.remember();
-    return {now_.q, std::copy(next_.q, next_.report + constraints_.report_size(), now_.q)};
-  }
+  const std::shared_ptr<const Model> model;
 
  private:
-  void move() {
-    const double step = constraints_.step;
-    for (int dof = 0; dof < size(); ++dof)
-      next_.q[slots_[dof]] = now_.q[slots_[dof]] + step * next_.v[dof];
-    for (int dof : first_ball_dofs_)
-      turn(now_.q + slots_[dof], step * vec3(next_.v + dof), next_.q + slots_[dof]);
+  static constexpr double runaway_speed =
+      1e4;  // rad/s or m/s: beyond any robot, and far from overflow
+  static constexpr double least_reach = 1e-4;  // m
+  static constexpr double most_travel = 0.25;  // m, so that a blow-up can't search a whole terrain
+  static constexpr int most_searches = 8;
+
+  static std::deque<Member> members_of(const Model& model) {
+    std::deque<Member> members;
+    for (const auto& tree : model.trees) members.emplace_back(model, *tree);
+    return members;
   }
 
-  // Turns a quaternion (x, y, z, w) by a rotation vector in its own axes.
-  static void turn(const double* from, Vec3 rotation, double* to) {
-    const double angle = norm(rotation), w = std::cos(angle / 2);
-    const Vec3 u = (angle > 0 ? std::sin(angle / 2) / angle : 0) * rotation;
-    const Vec3 vector = from[3] * u + w * vec3(from) + cross(vec3(from), u);
-    const double scalar = from[3] * w - dot(vec3(from), u);
-    const double length = std::sqrt(dot(vector, vector) + scalar * scalar);
-    for (double part : {vector.x, vector.y, vector.z, scalar}) *to++ = part / length;
+  bool find_next(const State& state, const Command& command) {
+    const Model& m = *model;
+    const double* row = state.row.data();
+    double* next = next_.row.data();
+    actuate(m, row, command, next, efforts_.data());
+    for (Member& member : members_) {
+      const bool is_robot = &member == &members_[0];
+      member.start(row + member.tree.first_q, row + m.v() + member.tree.first_v,
+                   is_robot ? efforts_.data() : nullptr, state.pushes);
+      if (!detector_.moving.empty()) member.find_twists(member.free, member.free_twists);
+    }
+    place_geoms();
+    allow_for_travel(false);
+    // An impact can fling a body at something that was out of its reach. Then the search is
+    // repeated.
+    for (int search = 1;; ++search) {
+      next_.warm.sleep = state.warm.sleep;
+      for (const Push& push : state.pushes) next_.warm.sleep.wake(push.tree);
+      do detector_.detect(least_reach, true, &next_.warm.sleep, state.warm.pairs, next_.warm.pairs);
+      while (wake_what_is_touched());
+      islands_.solve(state, next_);
+      if (search == most_searches || !allow_for_travel(true)) break;
+    }
+    std::copy_n(row + m.v(), m.trees[0]->size(), next + m.previous_v());
+    bool is_sound = true;
+    for (Member& member : members_) is_sound &= finish(member, row, next);
+    return is_sound;
   }
 
-  Constraints& constraints_;
-  const State now_, next_;
-  double* const force_;
-  const std::vector<Motor> motors_;
-  const Vector damping_;
-  const std::vector<int> slots_, first_ball_dofs_;
-  bool is_constrained_ = false;
+  // Returns whether there was any.
+  bool wake_what_is_touched() {
+    bool has_woken = false;
+    for (std::size_t i = 0; i < detector_.pairs.size(); ++i)
+      for (int geom : {next_.warm.pairs[i].first, next_.warm.pairs[i].second}) {
+        const int tree = model->geoms[geom].tree;
+        if (detector_.pairs[i].touch_count == 0 || tree < 0 || !next_.warm.sleep.holds(tree))
+          continue;
+        next_.warm.sleep.wake(tree);
+        has_woken = true;
+      }
+    return has_woken;
+  }
+
+  bool finish(Member& member, const double* row, double* next) const {
+    const Tree& tree = member.tree;
+    double *q = next + tree.first_q, *v = next + model->v() + tree.first_v;
+    if (next_.warm.sleep.holds(tree.number)) {
+      std::copy_n(row + tree.first_q, tree.nq, q);
+      std::fill_n(v, tree.size(), 0.0);
+      return true;
+    }
+    const bool is_constrained = islands_.is_constrained[tree.number];
+    const Vector& velocity = is_constrained ? member.next : member.free;
+    for (int dof = 0; dof < tree.size(); ++dof)
+      next[model->work()] +=
+          member.applied[dof] * (member.v[dof] + velocity[dof]) * model->step / 2;
+    is_constrained ? member.finish(member.next, q, v) : member.finish_unconstrained(q, v);
+    return std::inner_product(v, v + tree.size(), v, 0.0) < runaway_speed * runaway_speed;
+  }
+
+  void place_geoms() {
+    for (int i : detector_.moving) {
+      const Geom& geom = model->geoms[i];
+      detector_.geoms[i] = {members_[geom.tree].pose(geom.body) * geom.placement, 0, 0, {}};
+    }
+  }
+
+  // Widens each geom's reach to how far it moves, freely or as solved. Returns whether any went
+  // farther than was allowed for, by enough to matter.
+  bool allow_for_travel(bool is_solved) {
+    if (is_solved && detector_.touches.empty()) return false;
+    bool is_exceeded = false;
+    for (int i : detector_.moving) {
+      const Geom& geom = model->geoms[i];
+      if (is_solved && !islands_.has_contacts[geom.tree]) continue;
+      const Member& member = members_[geom.tree];
+      const Shape& shape = *geom.shape;
+      PlacedGeom& placed = detector_.geoms[i];
+      const Vec6& twist =
+          (is_solved ? member.twists : member.free_twists)[member.tree.last_dofs[geom.body]];
+      const double turn = model->step * norm(angular(twist));
+      const double travel = std::fmin(
+          most_travel, model->step * norm(velocity_at(placed.pose * shape.bounds.centre, twist)) +
+                           (shape.kind == Shape::sphere ? 0 : turn * norm(shape.bounds.half)));
+      is_exceeded |= travel > placed.travel + least_reach +
+                                  std::min(0.1 * shape.half_thickness, 1e-3) * !shape.mesh;
+      placed.travel = std::max(placed.travel, std::min(1.5 * travel, most_travel));
+      placed.turn = std::fmax(placed.turn, 1.5 * turn);
+    }
+    return is_exceeded;
+  }
+
+  std::deque<Member> members_;
+  Detector detector_;
+  Islands islands_;
+  State next_;
+  Vector efforts_;
 };
 
 }  // namespace torquelab

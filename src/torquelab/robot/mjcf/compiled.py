@@ -9,7 +9,7 @@ import numpy as np
 import pinocchio as pin
 
 from torquelab.errors import InputError
-from torquelab.robot.description import WORLD, Softness, rotation_of
+from torquelab.robot.description import WORLD, rotation_of
 from torquelab.signals import Array
 
 
@@ -45,18 +45,16 @@ class Compiled:
         """Return words such as `body 'arm'` for each element, for a message."""
         return [f"{kind} '{self.name(kind, int(index))}'" for index in np.unique(indices)]
 
-    def site_name(self, site: int) -> str:
-        """Sites and bodies both become frames, but MJCF lets them share a name."""
-        name = self.name("site", site)
-        is_taken = mujoco.mj_name2id(self.model, mujoco.mjtObj.mjOBJ_BODY, name) >= 0
-        return f"{name}_site" if is_taken else name
+    def frame_name(self, kind: str, index: int) -> str:
+        """Bodies, sites and geoms all become frames, but MJCF lets them share a name."""
+        name = self.name(kind, index)
+        rivals = (mujoco.mjtObj.mjOBJ_BODY, mujoco.mjtObj.mjOBJ_SITE)[: 1 + (kind == "geom")]
+        is_taken = any(mujoco.mj_name2id(self.model, rival, name) >= 0 for rival in rivals)
+        return f"{name}_{kind}" if is_taken else name
 
     def enabled(self, *flags: str) -> bool:
         bits = (getattr(mujoco.mjtDisableBit, f"mjDSBL_{flag.upper()}").value for flag in flags)
         return not any(self.model.opt.disableflags & bit for bit in bits)
-
-    def is_static(self, body: int) -> bool:
-        return bool(self.model.body_weldid[body] == 0)
 
     def body_in_world(self, body: int) -> pin.SE3:
         """Return where a body that never moves is."""
@@ -68,11 +66,3 @@ class Compiled:
 
 def pose(position: Array, quaternion_wxyz: Array) -> pin.SE3:
     return pin.SE3(rotation_of(np.roll(quaternion_wxyz, -1)), np.array(position, dtype=float))
-
-
-def softness(solref: Array) -> Softness:
-    if solref[0] > 0:
-        return Softness(float(solref[0]), float(solref[1]))
-    # The negative form gives stiffness and damping directly; no damping is the limit of a little.
-    stiffness, damping = max(-solref[0], 1e-9), max(-solref[1], 1e-9)
-    return Softness(float(2 / damping), float(damping / (2 * np.sqrt(stiffness))))

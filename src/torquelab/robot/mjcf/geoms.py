@@ -1,4 +1,4 @@
-"""MJCF geoms as shapes and as the ground."""
+"""MJCF geoms as shapes, and the file's rules for how they meet."""
 
 from dataclasses import replace
 from typing import Any
@@ -8,112 +8,97 @@ import numpy as np
 import pinocchio as pin
 
 from torquelab.errors import InputError
-from torquelab.robot.description import Ground, Shape, Surface
-from torquelab.robot.mjcf.compiled import Compiled, pose, softness
+from torquelab.robot.description import MjcfContact, MjcfGeom, MjcfRules, Shape
+from torquelab.robot.mjcf.compiled import Compiled, pose
 
 _LAST_VISIBLE_GROUP = 2  # MuJoCo's viewer shows groups 0 to 2
 _GROUND_TYPES = (mujoco.mjtGeom.mjGEOM_PLANE, mujoco.mjtGeom.mjGEOM_HFIELD)
-_FRICTION_MIXES: dict[int, Any] = {
-    mujoco.mjtFricMix.mjFRICMIX_MAX.value: np.maximum,
-    mujoco.mjtFricMix.mjFRICMIX_GEOMETRIC.value: lambda a, b: np.sqrt(a * b),
-    mujoco.mjtFricMix.mjFRICMIX_MIN.value: np.minimum,
-}
+_DRAWN_PLANE = np.array([10.0, 10.0, 0.0])
+
+
+def is_solid(compiled: Compiled, geom: int) -> bool:
+    model = compiled.model
+    has_masks = model.geom_contype[geom] or model.geom_conaffinity[geom]
+    is_paired = geom in model.pair_geom1 or geom in model.pair_geom2
+    return bool(has_masks or is_paired) and compiled.enabled("contact", "constraint")
 
 
 def ground_geom(compiled: Compiled) -> int | None:
-    grounds = (g for g in _solid_scenery(compiled) if _is_ground_type(compiled, g))
-    return next(grounds, None)
+    """Return the first plane or heightfield that is solid."""
+    grounds = np.flatnonzero(np.isin(compiled.model.geom_type, _GROUND_TYPES)).tolist()
+    return next((geom for geom in grounds if is_solid(compiled, geom)), None)
 
 
-def obstacles(compiled: Compiled) -> list[int]:
-    ground = ground_geom(compiled)
-    return [geom for geom in _solid_scenery(compiled) if geom != ground]
-
-
-def read_ground(compiled: Compiled, geom: int) -> Ground:
-    model = compiled.model
-    local = pose(model.geom_pos[geom], model.geom_quat[geom])
-    placement = compiled.body_in_world(model.geom_bodyid[geom]) * local
-    if model.geom_type[geom] == mujoco.mjtGeom.mjGEOM_PLANE:
-        return Ground(placement)
-    field = model.hfield(model.geom_dataid[geom])
-    half_x, half_y, height, _ = field.size.tolist()
-    return Ground(placement, height * field.data.astype(float), (2 * half_x, 2 * half_y))
+def read_ground(compiled: Compiled, geom: int) -> Shape:
+    (shape,) = read_shapes(compiled, [geom])[1]
+    body = compiled.body_in_world(compiled.model.geom_bodyid[geom])
+    return replace(shape, placement=body * shape.placement)
 
 
 def read_shapes(
-    compiled: Compiled, body: int, ground: int | None
+    compiled: Compiled, geoms: list[int]
 ) -> tuple[tuple[Shape, ...], tuple[Shape, ...]]:
-    """Return a body's visible shapes, and those that can touch the ground."""
-    model = compiled.model
+    """Return the shapes of those that are visible, and of those that are solid."""
     visuals, collisions = [], []
-    for geom in np.flatnonzero(model.geom_bodyid == body).tolist():
-        if _is_ground_type(compiled, geom):
-            continue
-        shape = _shape(compiled, geom)
-        if model.geom_group[geom] <= _LAST_VISIBLE_GROUP:
-            visuals.append(_for_display(compiled, geom, shape))
-        if _can_touch(compiled, geom, geom if ground is None else ground, alone=ground is None):
-            collisions.append(replace(shape, surface=_surface(compiled, geom, ground)))
+    for geom in geoms:
+        is_visible = compiled.model.geom_group[geom] <= _LAST_VISIBLE_GROUP
+        if is_solid(compiled, geom):
+            collisions.append(replace(_shape(compiled, geom), geom=_geom(compiled, geom)))
+        if is_visible and (is_solid(compiled, geom) or compiled.model.geom_type[geom] > 1):
+            visuals.append(_for_display(compiled, geom))
     return tuple(visuals), tuple(collisions)
 
 
-def _is_ground_type(compiled: Compiled, geom: int) -> bool:
-    return int(compiled.model.geom_type[geom]) in _GROUND_TYPES
-
-
-def _solid_scenery(compiled: Compiled) -> list[int]:
-    """Return the geoms that are no part of the robot and that a moving part could hit."""
+def read_rules(compiled: Compiled) -> MjcfRules:
     model = compiled.model
-    robot_roots = set(model.body_rootid[model.jnt_bodyid])
-    moving = [g for g in range(model.ngeom) if not compiled.is_static(model.geom_bodyid[g])]
-    return [
-        geom
-        for geom, body in enumerate(model.geom_bodyid)
-        if (model.body_rootid[body] not in robot_roots or _is_ground_type(compiled, geom))
-        and any(_can_touch(compiled, geom, other) for other in moving)
-    ]
-
-
-def _pair(compiled: Compiled, first: int, second: int) -> int | None:
-    pairs = zip(compiled.model.pair_geom1, compiled.model.pair_geom2, strict=True)
-    return next((index for index, pair in enumerate(pairs) if set(pair) == {first, second}), None)
-
-
-def _can_touch(compiled: Compiled, first: int, second: int, alone: bool = False) -> bool:
-    model = compiled.model
-    if alone:  # the file has no ground, but a scenario may add one
-        return bool(model.geom_contype[first] or model.geom_conaffinity[first])
-    if not compiled.enabled("contact", "constraint"):
-        return False
-    if _pair(compiled, first, second) is not None:
-        return True
-    low, high = sorted(model.geom_bodyid[[first, second]].tolist())
-    masks_meet = model.geom_contype[[first, second]] & model.geom_conaffinity[[second, first]]
-    return bool(masks_meet.any()) and (low << 16) + high not in model.exclude_signature
-
-
-def _surface(compiled: Compiled, geom: int, ground: int | None) -> Surface:
-    """Combine a geom's contact settings with the ground's, by MuJoCo's documented rules."""
-    model = compiled.model
-    if ground is not None and (pair := _pair(compiled, geom, ground)) is not None:
-        friction = model.pair_friction[pair][[0, 2, 3]]
-        condim, solref, margin = (
+    pairs = {
+        "{} {}".format(*sorted((model.pair_geom1[pair], model.pair_geom2[pair]))): _contact(
             model.pair_dim[pair],
+            model.pair_friction[pair][[0, 2, 3]],
             model.pair_solref[pair],
+            model.pair_solimp[pair],
             model.pair_margin[pair],
         )
-    else:
-        both = np.array([geom] if ground is None else [geom, ground])
-        margin = model.geom_margin[both].sum()
-        both = both[model.geom_priority[both] == model.geom_priority[both].max()]
-        condim = model.geom_condim[both].max()
-        friction = _FRICTION_MIXES[int(model.opt.fricmix)](*model.geom_friction[both[[0, -1]]])
-        solrefs = model.geom_solref[both]
-        is_direct = (solrefs[:, 0] <= 0).any()
-        solref = solrefs.min(axis=0) if is_direct else solrefs.mean(axis=0)
-    sliding, torsional, rolling = friction.tolist()
-    return Surface(int(condim), sliding, torsional, rolling, softness(solref), float(margin))
+        for pair in range(model.npair)
+    }
+    is_pyramid = model.opt.cone == mujoco.mjtCone.mjCONE_PYRAMIDAL
+    return MjcfRules(
+        pairs,
+        excludes=tuple(
+            divmod(signature, 1 << 16) for signature in model.exclude_signature.tolist()
+        ),
+        spares_parents=compiled.enabled("filterparent"),
+        friction_mix=mujoco.mjtFricMix(model.opt.fricmix).name.removeprefix("mjFRICMIX_").lower(),
+        pyramid_impratio=float(model.opt.impratio) if is_pyramid else None,
+    )
+
+
+def _contact(condim: int, friction: Any, solref: Any, solimp: Any, margin: float) -> MjcfContact:
+    values = (tuple(array.tolist()) for array in (friction, solref, solimp))
+    return MjcfContact(int(condim), float(margin), *values)
+
+
+def _geom(compiled: Compiled, geom: int) -> MjcfGeom:
+    model = compiled.model
+    body = int(model.geom_bodyid[geom])
+    weld = int(model.body_weldid[body])
+    return MjcfGeom(
+        geom,
+        body,
+        weld,
+        weld_parent=int(model.body_weldid[model.body_parentid[weld]]),
+        contype=int(model.geom_contype[geom]),
+        conaffinity=int(model.geom_conaffinity[geom]),
+        priority=int(model.geom_priority[geom]),
+        inverse_mass=float(model.body_invweight0[body, 0]),
+        contact=_contact(
+            model.geom_condim[geom],
+            model.geom_friction[geom],
+            model.geom_solref[geom],
+            model.geom_solimp[geom],
+            model.geom_margin[geom],
+        ),
+    )
 
 
 def _shape(compiled: Compiled, geom: int) -> Shape:
@@ -122,32 +107,37 @@ def _shape(compiled: Compiled, geom: int) -> Shape:
     placement, size = pose(model.geom_pos[geom], model.geom_quat[geom]), model.geom_size[geom]
     if kind == "mesh":
         return _mesh(compiled, model.geom_dataid[geom], placement)
+    if kind == "plane":
+        return Shape("plane", placement, _DRAWN_PLANE)
+    if kind == "hfield":
+        field = model.hfield(model.geom_dataid[geom])
+        heights = field.size[2] * field.data.astype(float)
+        return Shape("heightfield", placement, field.size[:3].copy(), heights=heights)
     sizes = {"sphere": [0, 0, 0], "capsule": [0, 0, 1], "cylinder": [0, 0, 1]}
     if kind not in (*sizes, "box", "ellipsoid"):
         raise InputError(f"geom '{compiled.name('geom', geom)}' is of the unsupported type {kind}")
     return Shape(kind, placement, size[sizes.get(kind, [0, 1, 2])])
 
 
-def _mesh(compiled: Compiled, mesh: int, placement: pin.SE3) -> Shape:
+def _mesh(compiled: Compiled, index: int, placement: pin.SE3) -> Shape:
     """MuJoCo moves a mesh into its frame of inertia. This is in the frame of the mesh's file."""
     model = compiled.model
-    first = model.mesh_vertadr[mesh]
-    moved = model.mesh_vert[first : first + model.mesh_vertnum[mesh]].astype(float)
-    frame = pose(model.mesh_pos[mesh], model.mesh_quat[mesh])
+    moved = model.mesh_vert[model.mesh_vertadr[index] :][: model.mesh_vertnum[index]].astype(float)
+    frame = pose(model.mesh_pos[index], model.mesh_quat[index])
     return Shape(
         "mesh",
         placement * frame.inverse(),
-        model.mesh_scale[mesh].copy(),
-        file=compiled.mesh_files.get(model.mesh(mesh).name),
+        model.mesh_scale[index].copy(),
+        file=compiled.mesh_files.get(model.mesh(index).name),
         vertices=moved @ frame.rotation.T + frame.translation,
+        triangles=model.mesh_face[model.mesh_faceadr[index] :][: model.mesh_facenum[index]].copy(),
     )
 
 
-def _for_display(compiled: Compiled, geom: int, shape: Shape) -> Shape:
-    model = compiled.model
+def _for_display(compiled: Compiled, geom: int) -> Shape:
+    model, shape = compiled.model, _shape(compiled, geom)
     material = model.geom_matid[geom]
     has_own_color = material < 0 or not np.array_equal(model.geom_rgba[geom], [0.5, 0.5, 0.5, 1])
     rgba = model.geom_rgba[geom] if has_own_color else model.mat_rgba[material]
-    return replace(
-        shape, color=tuple(rgba.tolist()), vertices=None if shape.file else shape.vertices
-    )
+    shape = replace(shape, color=tuple(rgba.tolist()))
+    return replace(shape, vertices=None, triangles=None) if shape.file else shape

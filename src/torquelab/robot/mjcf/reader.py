@@ -10,16 +10,18 @@ import numpy as np
 import pinocchio as pin
 
 from torquelab.robot.description import (
+    WORLD,
     Description,
     Joint,
     Keyframe,
     Link,
+    Softness,
     motion,
     placement,
 )
-from torquelab.robot.mjcf.compiled import Compiled, pose, softness
+from torquelab.robot.mjcf.compiled import Compiled, pose
 from torquelab.robot.mjcf.drives import with_drives
-from torquelab.robot.mjcf.geoms import ground_geom, read_ground, read_shapes
+from torquelab.robot.mjcf.geoms import ground_geom, is_solid, read_ground, read_rules, read_shapes
 from torquelab.robot.mjcf.refusals import refuse_unsupported
 from torquelab.robot.mjcf.sensors import CLIPPED_SENSORS, by_kind, imu_site
 
@@ -38,17 +40,34 @@ def read_mjcf(text: str, folder: Path) -> Description:
     model, ground = compiled.model, ground_geom(compiled)
     links: dict[str, Link] = {}
     joints: list[Joint] = []
+    obstacles: dict[str, Any] = {}  # the shapes of each geom that stands in the world on its own
     for body in range(model.nbody):
         name = compiled.name("body", body)
         chain = list(_chain_to(compiled, body)) if body else []
         links.update({joint.child: Link(joint.child, hidden=True) for joint in chain})
-        links[name] = Link(name, _inertia(compiled, body), *read_shapes(compiled, body, ground))
+        geoms = [g for g in np.flatnonzero(model.geom_bodyid == body).tolist() if g != ground]
+        for geom in [geom for geom in geoms if body == 0 and is_solid(compiled, geom)]:
+            geoms.remove(geom)
+            obstacles[compiled.frame_name("geom", geom)] = read_shapes(compiled, [geom])
+        links[name] = Link(
+            name,
+            _inertia(compiled, body),
+            *read_shapes(compiled, geoms),
+            gravity_compensation=float(model.body_gravcomp[body]),
+        )
         joints += chain
         for site in np.flatnonzero(model.site_bodyid == body).tolist():
-            frame = compiled.site_name(site)
+            frame = compiled.frame_name("site", site)
             links[frame] = Link(frame)
             origin = pose(model.site_pos[site], model.site_quat[site])
             joints.append(Joint(f"{frame}_mount", "fixed", name, frame, origin))
+    for name, (visuals, collisions) in obstacles.items():
+        joints.append(Joint(f"{name}_mount", "fixed", WORLD, name, collisions[0].placement))
+        drawn, solid = (
+            tuple(replace(shape, placement=pin.SE3.Identity()) for shape in shapes)
+            for shapes in (visuals, collisions)
+        )
+        links[name] = Link(name, pin.Inertia.Zero(), drawn, solid)
     is_rk4 = model.opt.integrator == mujoco.mjtIntegrator.mjINT_RK4
     return Description(
         compiled.title,
@@ -60,6 +79,8 @@ def read_mjcf(text: str, folder: Path) -> Description:
         gravity=tuple((model.opt.gravity * compiled.enabled("gravity")).tolist()),
         rate=round(1 / model.opt.timestep, 9),
         ground=None if ground is None else read_ground(compiled, ground),
+        objects=(*_object_roots(compiled, ground), *obstacles),
+        mjcf_rules=read_rules(compiled),
         integrator="rk4" if is_rk4 else "semi_implicit_euler",
         imu=imu_site(compiled),
         noise=by_kind(compiled, model.sensor_noise),
@@ -67,6 +88,18 @@ def read_mjcf(text: str, folder: Path) -> Description:
         folder=folder,
         base_is_placed=True,
     )
+
+
+def _object_roots(compiled: Compiled, ground: int | None) -> list[str]:
+    """The robot is every tree with an actuator. With none, it is every tree that has a joint other
+    than a free one, or else the first that moves. Any other that moves or is solid is an object."""
+    model = compiled.model
+    roots = model.body_rootid[model.jnt_bodyid]  # by joint
+    is_free = model.jnt_type == mujoco.mjtJoint.mjJNT_FREE
+    robot = {*roots[model.actuator_trnid[:, 0]]} or {*roots[~is_free]} or {*roots[:1]}
+    solid = [geom for geom in range(model.ngeom) if geom != ground and is_solid(compiled, geom)]
+    others = {*roots, *model.body_rootid[model.geom_bodyid[solid]]} - robot - {0}
+    return [compiled.name("body", root) for root in sorted(others)]
 
 
 def _inertia(compiled: Compiled, body: int) -> pin.Inertia:
@@ -108,7 +141,11 @@ def _joint(compiled: Compiled, index: int) -> Joint:
         friction=float(model.dof_frictionloss[dof])
         * compiled.enabled("frictionloss", "constraint"),
         stiffness=float(model.jnt_stiffness[index]) * compiled.enabled("spring"),
-        stop=softness(model.jnt_solref[index]),
+        stop=Softness.of_mjcf(
+            model.jnt_solref[index].tolist(),
+            model.jnt_solimp[index].tolist(),
+            float(model.dof_invweight0[dof]),
+        ),
     )
     if joint.kind in ("revolute", "prismatic"):
         default, spring = float(model.qpos0[slot]), float(model.qpos_spring[slot])
@@ -121,15 +158,13 @@ def _joint(compiled: Compiled, index: int) -> Joint:
 
 def _keyframe(compiled: Compiled, key: int) -> Keyframe:
     model = compiled.model
-    keyframe = Keyframe({}, {}, None, np.zeros(6))
+    keyframe = Keyframe()
     for index in range(model.njnt):
         joint = _joint(compiled, index)
         q = model.key_qpos[key, model.jnt_qposadr[index] :]
         v = model.key_qvel[key, model.jnt_dofadr[index] :]
         if joint.kind == "floating":
-            keyframe = replace(
-                keyframe, base_placement=pose(q[:3], q[3:7]), base_velocity=v[:6].copy()
-            )
+            keyframe.bases[joint.name] = pose(q[:3], q[3:7]), v[:6].copy()
         if joint.kind == "ball":
             q = pin.log3(pose(np.zeros(3), q[:4]).rotation)
         keyframe.q.update(zip(joint.coordinates, q.tolist(), strict=False))

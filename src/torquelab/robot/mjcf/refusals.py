@@ -9,12 +9,11 @@ import numpy as np
 from torquelab.errors import refuse_features
 from torquelab.robot.mjcf import drives
 from torquelab.robot.mjcf.compiled import Compiled
-from torquelab.robot.mjcf.geoms import obstacles
 from torquelab.robot.mjcf.sensors import USED_SENSORS, sensors_of
 
 # Arrays of the compiled model that must be zero: (array, kind of element, feature).
 _MUST_BE_ZERO = (
-    ("body_gravcomp", "body", "gravity compensation"),
+    ("jnt_actgravcomp", "joint", "gravity compensation that counts against a motor's limit"),
     ("jnt_stiffnesspoly", "joint", "nonlinear springs"),
     ("jnt_springyield", "joint", "plastic springs"),
     ("geom_adhesion", "geom", "adhesion"),
@@ -37,8 +36,6 @@ def _unsupported(compiled: Compiled) -> Iterator[tuple[str, list[str]]]:
         yield feature, named(kind, np.nonzero(getattr(model, array))[0])
     yield "nonlinear damping", named("joint", model.dof_jntid[np.nonzero(model.dof_dampingpoly)[0]])
     yield "tendons", named("tendon", range(model.ntendon))
-    yield "loose objects", named("body", _loose_bodies(compiled))
-    yield "obstacles besides one ground", named("geom", obstacles(compiled))
     is_free = model.jnt_type == mujoco.mjtJoint.mjJNT_FREE
     is_ball = model.jnt_type == mujoco.mjtJoint.mjJNT_BALL
     yield "ranges on ball joints", named("joint", np.flatnonzero(is_ball & model.jnt_limited))
@@ -64,18 +61,6 @@ def _unsupported(compiled: Compiled) -> Iterator[tuple[str, list[str]]]:
     yield "contact overrides", ["flag override"] * bool(overrides)
     yield "deformable bodies", [f"flex {index}" for index in range(model.nflex)]
     yield "plugins", [f"plugin instance {index}" for index in range(model.nplugin)]
-
-
-def _loose_bodies(compiled: Compiled) -> list[int]:
-    """Return the free bodies that are not the robot, which is the tree with the most joints."""
-    model = compiled.model
-    roots = model.body_rootid[model.jnt_bodyid]
-    free = model.jnt_bodyid[model.jnt_type == mujoco.mjtJoint.mjJNT_FREE].tolist()
-    if not free:
-        return []
-    robot = np.bincount(roots, weights=np.where(np.isin(model.jnt_bodyid, free), 0.5, 1)).argmax()
-    is_fixed_robot = robot not in free
-    return free if is_fixed_robot else [int(root) for root in set(roots) if root != robot]
 
 
 def _unsupported_drives(compiled: Compiled) -> Iterator[tuple[str, list[str]]]:

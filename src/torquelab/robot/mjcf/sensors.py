@@ -42,7 +42,7 @@ def sensors_of(compiled: Compiled, types: Collection[str]) -> Iterator[tuple[int
 
 def imu_site(compiled: Compiled) -> str | None:
     sites = (compiled.model.sensor_objid[s] for s, _ in sensors_of(compiled, _IMU_SENSORS))
-    return next((compiled.site_name(int(site)) for site in sites), None)
+    return next((compiled.frame_name("site", int(site)) for site in sites), None)
 
 
 def by_kind(

@@ -25,12 +25,10 @@ _REFUSED_IN_ROBOT = {
     "drake:linear_bushing_rpy": "springs between links",
     "drake:linear_spring_damper": "springs between links",
 }
-# Gazebo's settings that are refused when they are on, or for `gravity` off: tag -> feature.
+# Gazebo's settings that are refused when they are on: tag -> feature.
 _REFUSED_IN_GAZEBO = {
     "static": "a robot that cannot move",
     "kinematic": "links that ignore forces",
-    "turnGravityOff": "links without gravity",
-    "gravity": "links without gravity",
     "dampingFactor": "drag on links",
 }
 # By the path from a <link> or its <gazebo>. Where several give one field, the last counts.
@@ -60,7 +58,7 @@ def _unsupported(robot: Element) -> Iterator[tuple[str, str]]:
         yield _LOOPS, f"<gazebo><joint> '{joint.get('name', '')}'"
     for gazebo in robot.findall("gazebo"):
         for setting in gazebo.iterchildren(*_REFUSED_IN_GAZEBO):
-            if _is_on(setting) != (setting.tag == "gravity"):
+            if _is_on(setting):
                 owner = gazebo.get("reference", robot.get("name"))
                 yield _REFUSED_IN_GAZEBO[setting.tag], f"<gazebo><{setting.tag}> of '{owner}'"
     for tag, feature in (("equality", _LOOPS), ("tendon", "tendons")):
@@ -78,6 +76,14 @@ def gravity_of(robot: Element) -> tuple[float, float, float]:
     return Description.gravity
 
 
+def with_gravity(link: Link, element: Element) -> Link:
+    """Gazebo can switch gravity off for a link, or with no reference for all."""
+    holders = element.xpath("../gazebo[@reference=$name or not(@reference)]", name=link.name)
+    switches = [s for holder in holders for s in holder.iterchildren("gravity", "turnGravityOff")]
+    is_weightless = any(_is_on(switch) != (switch.tag == "gravity") for switch in switches)
+    return replace(link, gravity_compensation=1.0) if is_weightless else link
+
+
 def with_surface(link: Link, element: Element) -> Link:
     """Give a link's collision shapes the friction that the file states for it."""
     if not link.collisions:
@@ -92,7 +98,7 @@ def with_surface(link: Link, element: Element) -> Link:
     }
     if min(given.values(), default=0) < 0:
         raise InputError("a friction must not be negative")
-    condim = 6 if given.get("rolling_friction") else 4 if given.get("torsional_friction") else 3
+    given = {field: value for field, value in given.items() if value or field == "friction"}
     directions = [d for holder in holders for d in holder.findall("fdir1")]
     has_direction = any(parsed(_text(d), 3, "<fdir1>").any() for d in directions)
     refusal = ""
@@ -101,7 +107,7 @@ def with_surface(link: Link, element: Element) -> Link:
     if any(values("contact/restitution")):
         refusal = "a coefficient of restitution (<contact><restitution>)"
     shapes = (
-        replace(shape, surface=replace(shape.surface, condim=condim, refusal=refusal, **given))
+        replace(shape, surface=replace(shape.surface, refusal=refusal, **given))
         for shape in link.collisions
     )
     return replace(link, collisions=tuple(shapes))

@@ -37,9 +37,8 @@ def read_urdf(robot: Element, folder: Path) -> Description:
     remarks: list[tuple[str, str]] = []
     for element in _uniquely_named(robot, "link"):
         with about(element):
-            links[element.attrib["name"]] = extensions.with_surface(
-                _link(element, folder, colors), element
-            )
+            link = extensions.with_gravity(_link(element, folder, colors), element)
+            links[link.name] = extensions.with_surface(link, element)
     for element in _uniquely_named(robot, "joint"):
         with about(element):
             joint = _joint(element, links)

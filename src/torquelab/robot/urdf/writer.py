@@ -53,6 +53,11 @@ def drawable(shape: Shape) -> Iterator[Shape]:
         yield replace(shape, kind="cylinder")
         for end in (-shape.size[2], shape.size[2]):
             yield replace(shape, kind="sphere", placement=shape.placement * placement((0, 0, end)))
+    elif shape.kind in ("plane", "heightfield"):
+        slab = np.append(shape.size[:2], 0.01)
+        yield replace(
+            shape, kind="box", placement=shape.placement * placement((0, 0, -0.01)), size=slab
+        )
     elif shape.kind == "ellipsoid":
         yield replace(shape, kind="box")
     elif shape.kind != "mesh" or isinstance(shape.file, Path):

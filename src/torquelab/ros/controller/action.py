@@ -1,7 +1,7 @@
 """NAME/follow_joint_trajectory, the action through which MoveIt drives an arm."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from control_msgs.action import FollowJointTrajectory
@@ -9,17 +9,15 @@ from rclpy.action import ActionServer, CancelResponse
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.task import Future
 
+from torquelab import messages
 from torquelab.control.goals import TooLateError
 from torquelab.control.spline import Spline
 from torquelab.errors import InputError, unknown
-from torquelab.recording import messages
-from torquelab.ros.controller.live import JointsError
+from torquelab.ros.controller.duty import Duty
+from torquelab.ros.controller.live import JointsError, LiveReferences
 from torquelab.ros.conversion import message, nanoseconds_of
 from torquelab.ros.protocol import Request
 from torquelab.signals import Array
-
-if TYPE_CHECKING:
-    from torquelab.ros.controller.node import Controller
 
 Result = FollowJointTrajectory.Result
 
@@ -40,14 +38,15 @@ class _Motion:
 
 
 class TrajectoryAction:
-    def __init__(self, controller: "Controller") -> None:
-        self._controller, self._joints = controller, controller.robot.joints
+    def __init__(self, duty: Duty, references: LiveReferences) -> None:
+        self._references = references
+        self._duty, self._joints = duty, duty.robot.joints
         self._motions: list[_Motion] = []
-        controller.watchers.append(self._watch)
+        duty.watchers.append(self._watch)
         ActionServer(
-            controller.node,
+            duty.node,
             FollowJointTrajectory,
-            f"{controller.name}/follow_joint_trajectory",
+            f"{duty.name}/follow_joint_trajectory",
             self._execute,
             cancel_callback=self._on_cancel,
             callback_group=ReentrantCallbackGroup(),
@@ -62,7 +61,7 @@ class TrajectoryAction:
                 self._tolerances(goal.path_tolerance),
                 self._tolerances(goal.goal_tolerance),
             )
-            spline = self._controller.references.follow(goal.trajectory)
+            spline = self._references.follow(goal.trajectory)
         except InputError as error:
             handle.abort()
             return Result(
@@ -72,7 +71,7 @@ class TrajectoryAction:
             nanoseconds_of(goal.goal_time_tolerance) / 1e9 or _GOAL_TIME_TOLERANCE
         )
         motion = _Motion(
-            handle, spline, *tolerances, deadline, Future(executor=self._controller.node.executor)
+            handle, spline, *tolerances, deadline, Future(executor=self._duty.node.executor)
         )
         self._motions.append(motion)
         self._watch()
@@ -105,16 +104,16 @@ class TrajectoryAction:
         return tolerances
 
     def _watch(self) -> None:
-        controller = self._controller
+        duty = self._duty
         for motion in list(self._motions):
-            if not (controller.request and controller.is_driving):
+            if not (duty.request and duty.is_driving):
                 self._end(motion, Result.INVALID_GOAL, "the controller was switched out or reset")
-            elif controller.host.controller.reference is not motion.spline:
+            elif duty.host.controller.reference is not motion.spline:
                 self._end(
                     motion, Result.INVALID_GOAL, "pre-empted by another trajectory, or by a reset"
                 )
             else:
-                self._judge(motion, controller.request)
+                self._judge(motion, duty.request)
 
     def _judge(self, motion: _Motion, request: Request) -> None:
         observation = request.observation
@@ -162,14 +161,11 @@ class TrajectoryAction:
         )
 
     def _stop(self, motion: _Motion, code: int, reason: str) -> None:
-        if (
-            self._controller.is_driving
-            and self._controller.host.controller.reference is motion.spline
-        ):
-            self._controller.references.stop()
+        if self._duty.is_driving and self._duty.host.controller.reference is motion.spline:
+            self._references.stop()
         self._end(motion, code, reason)
 
     def _end(self, motion: _Motion, code: int, reason: str) -> None:
         self._motions = [other for other in self._motions if other is not motion]
         motion.outcome.set_result((code, reason))
-        self._controller.node.executor.wake()  # or it would not resume _execute
+        self._duty.node.executor.wake()  # or it would not resume _execute

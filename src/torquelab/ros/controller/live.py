@@ -1,6 +1,6 @@
 """References that arrive while the controller runs. They last until it is switched out or reset."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from geometry_msgs.msg import PoseStamped
@@ -10,11 +10,9 @@ from torquelab.control.goals import Goal, TooLateError, following, stopping
 from torquelab.control.impedance import Impedance
 from torquelab.control.spline import Setpoint, Spline, at_rest
 from torquelab.errors import InputError, unknown
+from torquelab.ros.controller.duty import Duty
 from torquelab.ros.conversion import nanoseconds_of, pose_of
 from torquelab.signals import Array, Observation
-
-if TYPE_CHECKING:
-    from torquelab.ros.controller.node import Controller
 
 _PARTS = ("positions", "velocities", "accelerations")
 _FARTHEST_START = 3600  # s; a later stamp is from the wall clock
@@ -25,17 +23,15 @@ class JointsError(InputError):
 
 
 class LiveReferences:
-    def __init__(self, controller: "Controller") -> None:
-        self._controller, self._robot = controller, controller.robot
-        node, law = controller.node, controller.host.controller
+    def __init__(self, duty: Duty) -> None:
+        self._duty, self._robot = duty, duty.robot
+        node, law = duty.node, duty.host.controller
         if law.tracks_reference:
             node.create_subscription(
-                JointTrajectory, f"{controller.name}/joint_trajectory", self._on_trajectory, 1
+                JointTrajectory, f"{duty.name}/joint_trajectory", self._on_trajectory, 1
             )
         if isinstance(law, Impedance):
-            node.create_subscription(
-                PoseStamped, f"{controller.name}/target_pose", self._on_pose, 1
-            )
+            node.create_subscription(PoseStamped, f"{duty.name}/target_pose", self._on_pose, 1)
 
     def follow(self, message: JointTrajectory) -> Spline:
         """Make it the reference, or raise InputError."""
@@ -62,20 +58,20 @@ class LiveReferences:
         times = np.array([nanoseconds_of(point.time_from_start) / 1e9 for point in points])
         goal = Goal(delay, times, positions, velocities, accelerations)
         spline = following(self._robot, goal, seen.time, setpoint, seen.q)
-        self._controller.host.controller.reference = spline
+        self._duty.host.controller.reference = spline
         return spline
 
     def stop(self) -> None:
         """Bring the reference smoothly to rest."""
         seen, _, setpoint = self._now()
-        self._controller.host.controller.reference = stopping(seen.time, setpoint)
+        self._duty.host.controller.reference = stopping(seen.time, setpoint)
 
     def _now(self) -> tuple[Observation, int, Setpoint]:
-        controller = self._controller
-        if not (controller.request and controller.is_driving):
-            raise InputError(f"'{controller.name}' is on standby; switch to it first")
-        seen, reference = controller.request.observation, controller.host.controller.reference
-        return seen, controller.request.nanoseconds, reference.at(seen.time)
+        duty = self._duty
+        if not (duty.request and duty.is_driving):
+            raise InputError(f"'{duty.name}' is on standby; switch to it first")
+        seen, reference = duty.request.observation, duty.host.controller.reference
+        return seen, duty.request.nanoseconds, reference.at(seen.time)
 
     def _columns(self, names: list[str]) -> list[int]:
         for name in names:
@@ -89,17 +85,15 @@ class LiveReferences:
         try:
             self.follow(message) if message.points else self.stop()
         except InputError as error:
-            self._controller.node.get_logger().error(f"trajectory refused: {error}")
+            self._duty.node.get_logger().error(f"trajectory refused: {error}")
 
     def _on_pose(self, message: PoseStamped) -> None:
-        law: Any = self._controller.host.controller
+        law: Any = self._duty.host.controller
         try:
             self._now()
             law.goal = pose_of(message.pose, message.header.frame_id)
         except InputError as error:
-            self._controller.node.get_logger().error(
-                f"target refused: {error}", throttle_duration_sec=1
-            )
+            self._duty.node.get_logger().error(f"target refused: {error}", throttle_duration_sec=1)
 
 
 def _rows(points: list[Any], part: str, columns: list[int], rest: Array) -> Array | None:

@@ -2,7 +2,6 @@
 
 import importlib.util
 import threading
-from collections.abc import Callable
 from time import monotonic
 
 from rclpy.node import Node
@@ -10,13 +9,14 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray, String
 
 from torquelab.errors import ControllerError, InputError, unknown
-from torquelab.recording.streams import CommandStream
+from torquelab.messages.streams import CommandStream
 from torquelab.ros import protocol
+from torquelab.ros.controller.duty import Duty
 from torquelab.ros.controller.live import LiveReferences
 from torquelab.ros.controller.settings import expose_settings
 from torquelab.ros.conversion import serialize
 from torquelab.ros.parameters import Parameters, declared_scenario
-from torquelab.ros.protocol import Announcement, Request, RequestCodec, Status
+from torquelab.ros.protocol import Announcement, RequestCodec, Status
 from torquelab.ros.spinning import Spinner
 from torquelab.simulation.host import Host
 
@@ -40,13 +40,11 @@ class Controller:
             )
         self.robot = scenario.robot
         self.host = Host(scenario.controllers[self.name])
-        self.request: Request | None = None  # the last one answered
-        self.watchers: list[Callable[[], None]] = []  # called after each answer, and on any switch
+        self._duty = duty = Duty(node, self.host)
         self._answer, self._fault = b"", ""
         self._newcomers: dict[tuple[int, bool], float] = {}  # when each first asked, alone or not
-        self._status = Status(0, 0, "")
         has_imu = scenario.create_sensors(scenario.create_plant()).imu_frame is not None
-        self._codec = RequestCodec(scenario.robot, has_imu)
+        self._codec = RequestCodec(scenario.world, has_imu)
         self._sender = f"{protocol.new_identity():x}"
         self._stream = CommandStream(scenario.robot.joints, serialize, self._sender)
         self._announcements = node.create_publisher(
@@ -55,19 +53,12 @@ class Controller:
         expose_settings(parameters, self.host, self._announce)
         self._efforts = node.create_publisher(JointState, f"{self.name}/effort", 100)
         node.create_subscription(String, protocol.STATUS_TOPIC, self._on_status, protocol.LATCHED)
-        self.references = LiveReferences(self)
+        references = LiveReferences(duty)
         if self.host.controller.tracks_reference and importlib.util.find_spec("control_msgs"):
             from torquelab.ros.controller.action import TrajectoryAction
 
-            TrajectoryAction(self)
+            TrajectoryAction(duty, references)
         self._announce()
-
-    @property
-    def is_driving(self) -> bool:
-        request, status = self.request, self._status
-        return request is not None and (
-            request.simulator != status.simulator or request.activation >= status.activation
-        )
 
     def run(self, stopping: threading.Event) -> int:
         spinner, topic = Spinner(self.node), protocol.request_topic(self.name)
@@ -80,9 +71,11 @@ class Controller:
         return 0
 
     def _on_request(self, raw: bytes) -> None:
-        request, last = self._codec.decode(raw), self.request
+        request, last = self._codec.decode(raw), self._duty.request
         if request is None:
-            self._set_fault("it was started for another robot, or with other sensors or ground")
+            self._set_fault(
+                "it was started for another robot, or with other sensors, ground or objects"
+            )
             return
         if last and request.simulator > last.simulator and not self._admits(request.simulator):
             return
@@ -99,10 +92,8 @@ class Controller:
             return
         self._answer = self._stream.encode(request.nanoseconds, command)
         self._efforts.publish(self._answer)
-        self.request = request
         self._set_fault("")
-        for callback in self.watchers:
-            callback()
+        self._duty.note(request)
 
     def _admits(self, newcomer: int) -> bool:
         """A second simulator soon gives up, and serving it would cost the law its state."""
@@ -112,9 +103,7 @@ class Controller:
         return now - self._newcomers.setdefault((newcomer, is_alone), now) >= patience
 
     def _on_status(self, message: String) -> None:
-        self._status = Status.decode(message)
-        for callback in self.watchers:
-            callback()
+        self._duty.note(Status.decode(message))
 
     def _set_fault(self, fault: str) -> None:
         if fault != self._fault:

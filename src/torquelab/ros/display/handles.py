@@ -10,10 +10,10 @@ from interactive_markers import InteractiveMarkerServer
 from rclpy.node import Node
 from visualization_msgs.msg import InteractiveMarkerControl, InteractiveMarkerFeedback
 
+from torquelab import messages
 from torquelab.control.impedance import Impedance
+from torquelab.display.scene import Snapshot
 from torquelab.errors import InputError
-from torquelab.recording import messages
-from torquelab.recording.scene import Snapshot
 from torquelab.robot.description import WORLD
 from torquelab.ros.conversion import message, pose_of
 

@@ -9,9 +9,9 @@ from std_msgs.msg import String
 from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import MarkerArray
 
-from torquelab.recording import messages
-from torquelab.recording.markers import ground_marker
-from torquelab.recording.scene import Scene
+from torquelab import messages
+from torquelab.display.scene import Scene
+from torquelab.display.scenery import scenery_markers
 from torquelab.robot.urdf.writer import unpublished_mount
 from torquelab.ros.conversion import message, serialize
 from torquelab.ros.display.handles import Handles
@@ -19,7 +19,7 @@ from torquelab.ros.parameters import Parameters, declared_scenario
 from torquelab.ros.protocol import LATCHED, LATEST, SNAPSHOT_TOPIC, decode_snapshot
 
 _IDLE_WAIT = 0.2  # s
-_GROUND_INTERVAL = 2.0  # s; it is repeated for an RViz that starts late or is reset
+_SCENERY_INTERVAL = 2.0  # s; it is repeated for an RViz that starts late or is reset
 
 
 class Display:
@@ -27,7 +27,7 @@ class Display:
         self._node = node
         scenario = declared_scenario(Parameters(node))
         self._robot, description = scenario.robot, scenario.robot.description
-        self._scene = Scene(scenario)
+        self._scene, self._objects = Scene(scenario), scenario.world.objects
         self._handles = (
             Handles(node, self._scene.impedances, scenario.clock.rate)
             if self._scene.impedances
@@ -38,36 +38,35 @@ class Display:
             joint for joint in description.joints if joint.kind in ("floating", "ball")
         ]
         mount = unpublished_mount(description)
-        if mount and mount.kind == "fixed":
-            fields = self._scene.transforms([mount], scenario.initial_q, 0)
-            self._mount = node.create_publisher(TFMessage, "/tf_static", LATCHED)
-            self._mount.publish(message(messages.TRANSFORMS, fields))
+        fields = self._scene.static_transforms([mount] if mount and mount.kind == "fixed" else [])
+        self._static = node.create_publisher(TFMessage, "/tf_static", LATCHED)
+        self._static.publish(message(messages.TRANSFORMS, fields))
         self._joint_states = node.create_publisher(JointState, "display/joint_states", 10)
         self._transforms = node.create_publisher(TFMessage, "/tf", 100)
         self._markers = node.create_publisher(MarkerArray, "markers", 10)
         node.create_subscription(String, SNAPSHOT_TOPIC, self._on_snapshot, LATEST)
-        if description.ground:
-            self._ground = serialize(
-                messages.MARKERS, {"markers": [ground_marker(description.ground)]}
-            )
-            self._watchers = 0
-            node.create_timer(_GROUND_INTERVAL, self._publish_ground)
+        self._scenery = serialize(messages.MARKERS, {"markers": scenery_markers(scenario.world)})
+        self._watchers = 0
+        node.create_timer(_SCENERY_INTERVAL, self._publish_scenery)
 
     def run(self, stopping: threading.Event) -> int:
         while not stopping.is_set():
             rclpy.spin_once(self._node, timeout_sec=_IDLE_WAIT)
         return 0
 
-    def _publish_ground(self) -> None:
+    def _publish_scenery(self) -> None:
         self._watchers = self._markers.get_subscription_count()
-        self._markers.publish(self._ground)
+        self._markers.publish(self._scenery)
 
     def _on_snapshot(self, text: String) -> None:
         snapshot, robot = decode_snapshot(text), self._robot
-        if len(snapshot.q) != robot.model.nq:  # from a second simulator, which is about to give up
-            return
-        if robot.description.ground and self._markers.get_subscription_count() > self._watchers:
-            self._publish_ground()
+        if (len(snapshot.q), len(snapshot.object_q)) != (
+            robot.model.nq,
+            len(self._objects.initial_q),
+        ):
+            return  # from a second simulator, which is about to give up
+        if self._markers.get_subscription_count() > self._watchers:
+            self._publish_scenery()
         positions = robot.coordinates.positions(snapshot.q)
         fields = {
             "header": messages.header("", snapshot.nanoseconds),
@@ -75,8 +74,8 @@ class Display:
             "position": positions,
         }
         self._joint_states.publish(message(messages.JOINT_STATE, fields))
-        if self._free_joints:
-            transforms = self._scene.transforms(self._free_joints, snapshot.q, snapshot.nanoseconds)
+        if self._free_joints or self._objects.moving:
+            transforms = self._scene.transforms(self._free_joints, snapshot)
             self._transforms.publish(message(messages.TRANSFORMS, transforms))
         if self._handles:
             self._handles.follow(snapshot)

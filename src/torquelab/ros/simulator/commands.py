@@ -9,8 +9,8 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray
 
 from torquelab.errors import ControllerError, listed
-from torquelab.recording.messages import STAMP, STAMP_END, STAMP_START
-from torquelab.recording.streams import CommandStream
+from torquelab.messages import STAMP, STAMP_END, STAMP_START
+from torquelab.messages.streams import CommandStream
 from torquelab.robot.robot import Robot
 from torquelab.ros.conversion import nanoseconds_of, serialize
 from torquelab.signals import Array, Command

@@ -1,18 +1,16 @@
 """The two services behind `ros2 control list_controllers` and `switch_controllers`."""
 
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from controller_manager_msgs.msg import ControllerState
 from controller_manager_msgs.srv import ListControllers, SwitchController
 
 from torquelab.errors import InputError, unknown
-
-if TYPE_CHECKING:
-    from torquelab.ros.simulator.node import Simulator
+from torquelab.ros.simulator.controls import Controls
 
 
-def serve(simulator: "Simulator") -> None:
+def serve(simulator: Controls) -> None:
     node = simulator.node
     node.create_service(
         ListControllers, "controller_manager/list_controllers", partial(_list, simulator)
@@ -22,7 +20,7 @@ def serve(simulator: "Simulator") -> None:
     )
 
 
-def _list(simulator: "Simulator", request: Any, response: Any) -> Any:
+def _list(simulator: Controls, request: Any, response: Any) -> Any:
     simulation = simulator.simulation
     efforts = [f"{joint}/effort" for joint in simulation.scenario.robot.joints]
     for name, link in simulator.loop.roster.links.items():
@@ -41,7 +39,7 @@ def _list(simulator: "Simulator", request: Any, response: Any) -> Any:
     return response
 
 
-def _switch(simulator: "Simulator", request: Any, response: Any) -> Any:
+def _switch(simulator: Controls, request: Any, response: Any) -> Any:
     simulation = simulator.simulation
     try:
         for name in request.deactivate_controllers:

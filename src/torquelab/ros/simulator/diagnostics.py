@@ -5,9 +5,9 @@ from time import monotonic
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
 
+from torquelab import messages
 from torquelab.analysis.summary import Scorer
 from torquelab.physics.state import Figure
-from torquelab.recording import messages
 from torquelab.ros.conversion import message
 from torquelab.ros.simulator.loop import Loop
 

@@ -36,7 +36,7 @@ class Loop:
         self.is_paused = False
         self.on_activation: list[Callable[[], None]] = []
         self._codec = RequestCodec(
-            simulation.scenario.robot, simulation.sensors.imu_frame is not None
+            simulation.scenario.world, simulation.sensors.imu_frame is not None
         )
         self._activation = self._welcomes = 0
         self._request = b""

@@ -3,7 +3,6 @@
 import threading
 from pathlib import Path
 from time import monotonic
-from typing import Any
 
 from rclpy.duration import Duration
 from rclpy.node import Node
@@ -13,6 +12,7 @@ from torquelab.analysis.summary import Scorer, Summary, summary_text
 from torquelab.errors import OUT_OF_MEMORY, DivergenceError, InputError
 from torquelab.ros.options import SimulatorOptions
 from torquelab.ros.parameters import Parameters, declared_scenario
+from torquelab.ros.simulator.controls import Controls
 from torquelab.ros.simulator.diagnostics import Diagnostics
 from torquelab.ros.simulator.loop import Loop
 from torquelab.ros.simulator.recorder import Recorder
@@ -20,7 +20,6 @@ from torquelab.ros.simulator.services import serve
 from torquelab.ros.terminal import drop_dead_output
 from torquelab.settings import fill, plain
 from torquelab.settings.filling import typed_fields
-from torquelab.signals import Array
 from torquelab.simulation.exchange import Exchange
 from torquelab.simulation.pacing import Pacer
 from torquelab.simulation.runner import CTRL_C, Ending
@@ -34,7 +33,7 @@ _LIVE = ("controller", "real_time_factor", "paused")
 class Simulator:
     def __init__(self, node: Node) -> None:
         self.node = node
-        self._parameters = parameters = Parameters(node)
+        parameters = Parameters(node)
         self.options = options = _declared_options(parameters)
         scenario = declared_scenario(parameters, plant_only=True)
         if options.controller:
@@ -54,17 +53,13 @@ class Simulator:
         pacer = Pacer(simulation.clock.step_size, options.real_time_factor, _MOST_LAG[options.mode])
         self.loop = Loop(node, exchange, pacer, options.clock_rate)
         self.loop.is_paused = options.paused
-        self.loop.on_activation.append(self._show_active)
         self._diagnostics = Diagnostics(node, self.loop, self._scorer)
-        self.stopping = threading.Event()
-        self.stopped_at: int | None = None  # the stamp at which it was last stopped
-        self._divergence = ""
         self._stamp_at_chores = 0
-        parameters.on_change = self._change
+        self._controls = Controls(parameters, self.loop)
 
     def run(self, stopping: threading.Event) -> int:
-        self.stopping = stopping
-        serve(self)
+        self._controls.stopping = stopping
+        serve(self._controls, self.options.push_duration)
         summary = None
         try:
             with self.loop.spinner:
@@ -78,47 +73,12 @@ class Simulator:
         self.loop.outputs.joint_states.wait_for_all_acked(Duration(seconds=1))
         return int(summary["status"] in ("diverged", "failed"))
 
-    def switch(self, name: str) -> None:
-        """Raises InputError for a name that is not there."""
-        self.simulation.switch(name)
-        self._show_active()
-
-    def pause(self) -> None:
-        self._parameters.show("paused", True)
-
-    def resume(self) -> None:
-        self._parameters.show("paused", False)
-
-    def step(self, count: int = 1) -> str:
-        """Pause, and take steps. Return why it fell short, if it did."""
-        self.pause()
-        try:
-            return self.loop.step_paused(count, self.stopping.is_set)
-        except DivergenceError as error:
-            self._divergence = str(error)
-            return self._divergence
-
-    def reset(self, keep_state: bool = False) -> None:
-        self.loop.publish_state()
-        self.simulation.reset(keep_state)
-        self.loop.pacer.restart()
-        self._show_active()
-
-    def stop_and_reset(self) -> None:
-        self.pause()
-        self.reset()
-        self.stopped_at = self.simulation.stamp
-
-    def teleport(self, q: Array, v: Array) -> None:
-        self.loop.publish_state()
-        if not self.simulation.is_over:
-            self.simulation.teleport(q, v)
-
     def _run_to_end(self) -> Ending:
         simulation, loop, next_chores = self.simulation, self.loop, 0.0
+        controls = self._controls
         try:
-            while not (simulation.is_over or self._divergence):
-                if self.stopping.is_set():
+            while not (simulation.is_over or controls.divergence):
+                if controls.stopping.is_set():
                     return self._stopped()
                 loop.turn()
                 if monotonic() >= next_chores:
@@ -127,7 +87,7 @@ class Simulator:
                     if self._recorder and self._recorder.has_failed:
                         return Ending("interrupted", "the recording failed")
         except DivergenceError as error:
-            self._divergence = str(error)
+            controls.divergence = str(error)
         except MemoryError:
             return Ending("interrupted", OUT_OF_MEMORY)
         finally:
@@ -136,7 +96,9 @@ class Simulator:
             loop.publish_state()
             loop.outputs.publish_clock()
             simulation.flush()
-        return Ending("diverged", self._divergence) if self._divergence else Ending("finished")
+        return (
+            Ending("diverged", controls.divergence) if controls.divergence else Ending("finished")
+        )
 
     def _stopped(self) -> Ending:
         if fault := self.loop.roster.active_fault():
@@ -154,21 +116,6 @@ class Simulator:
 
     def _summary(self, ending: Ending) -> Summary:
         return self._scorer.summary(ending, self.loop.pacer.seconds) | self._diagnostics.timing()
-
-    def _change(self, values: dict[str, Any]) -> None:
-        live = fill(SimulatorOptions, values)
-        if "controller" in values:
-            self.simulation.switch(live.controller)
-        if "real_time_factor" in values:
-            self.loop.pacer.set_factor(live.real_time_factor)
-        if "paused" in values and live.paused:
-            self.loop.pause()
-        elif "paused" in values:
-            self.loop.is_paused, self.stopped_at = False, None
-
-    def _show_active(self) -> None:
-        """Keep the parameter true through scheduled switches and resets."""
-        self._parameters.show("controller", self.simulation.active)
 
 
 def _declared_options(parameters: Parameters) -> SimulatorOptions:

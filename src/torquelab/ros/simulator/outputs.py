@@ -8,9 +8,9 @@ from rclpy.publisher import Publisher
 from rosgraph_msgs.msg import Clock
 from std_msgs.msg import String
 
-from torquelab.recording import messages
-from torquelab.recording.scene import FRAME_RATE, Snapshot
-from torquelab.recording.streams import StateStreams
+from torquelab import messages
+from torquelab.display.scene import FRAME_RATE, Snapshot
+from torquelab.messages.streams import StateStreams
 from torquelab.ros.conversion import message_class, serialize
 from torquelab.ros.protocol import LATEST, SNAPSHOT_TOPIC, encode_snapshot
 from torquelab.signals import Observation
@@ -25,7 +25,7 @@ class Outputs:
     def __init__(self, node: Node, exchange: Exchange, clock_rate: float) -> None:
         self._node, self._timers = node, exchange.timers
         self._simulation = simulation = exchange.simulation
-        self._streams = StateStreams(simulation.scenario.robot, simulation.sensors, serialize)
+        self._streams = StateStreams(simulation.scenario.world, simulation.sensors, serialize)
         self._publishers = {
             topic: node.create_publisher(message_class(kind), topic, _DEPTH)
             for topic, kind in self._streams.types.items()
@@ -95,6 +95,7 @@ class Outputs:
             simulation.step,
             simulation.active,
             plant.state.q,
+            plant.state.object_q,
             contacts,
             tuple(plant.pushes),
         )

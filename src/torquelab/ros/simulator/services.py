@@ -3,17 +3,15 @@
 import importlib
 import importlib.util
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from geometry_msgs.msg import WrenchStamped
 from std_srvs.srv import Trigger
 
 from torquelab.errors import InputError
-from torquelab.physics.motion import Push
+from torquelab.physics.model import Push
 from torquelab.ros.conversion import array_of
-
-if TYPE_CHECKING:
-    from torquelab.ros.simulator.node import Simulator
+from torquelab.ros.simulator.controls import Controls
 
 # Served when the package that defines them is installed: package -> module here.
 _STANDARD_INTERFACES = {
@@ -22,7 +20,7 @@ _STANDARD_INTERFACES = {
 }
 
 
-def serve(simulator: "Simulator") -> None:
+def serve(simulator: Controls, push_duration: float) -> None:
     actions: dict[str, Callable[[], str | None]] = {
         "pause": simulator.pause,
         "resume": simulator.resume,
@@ -31,15 +29,13 @@ def serve(simulator: "Simulator") -> None:
     }
     for name, action in actions.items():
         simulator.node.create_service(Trigger, f"simulator/{name}", _triggering(simulator, action))
-    _accept_pushes(simulator)
+    _accept_pushes(simulator, push_duration)
     for package, module in _STANDARD_INTERFACES.items():
         if importlib.util.find_spec(package):
             importlib.import_module(f"{__package__}.{module}").serve(simulator)
 
 
-def _triggering(
-    simulator: "Simulator", action: Callable[[], str | None]
-) -> Callable[[Any, Any], Any]:
+def _triggering(simulator: Controls, action: Callable[[], str | None]) -> Callable[[Any, Any], Any]:
     def handle(_: Any, response: Any) -> Any:
         failure = action()
         state = "paused" if simulator.loop.is_paused else "running"
@@ -52,14 +48,13 @@ def _triggering(
     return handle
 
 
-def _accept_pushes(simulator: "Simulator") -> None:
+def _accept_pushes(simulator: Controls, duration: float) -> None:
     node, simulation = simulator.node, simulator.simulation
-    duration = simulator.options.push_duration
 
     def on_push(message: WrenchStamped) -> None:
         link = message.header.frame_id
         try:
-            simulation.scenario.robot.frame_id(link)
+            simulation.scenario.world.locate(link)
             simulation.push(
                 Push(link, array_of(message.wrench.force, message.wrench.torque)), duration, link
             )

@@ -1,0 +1,95 @@
+"""What can be told of a scenario's contacts before it runs."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from torquelab.robot.checks import Finding
+from torquelab.scenario.initial import initial_positions
+from torquelab.scenario.scenario import Scenario
+from torquelab.signals import Array
+from torquelab.world.world import Geom
+
+_SLIGHTLY_SUNK, _SUNK = 1e-3, 1e-2  # m
+_GENTLE = 2.0  # m/s of depth over time constant, which gives a hop of about 3 cm
+_POSE_SPACING = 0.03  # rad or m along the reference
+_MOST_POSES = 200
+
+
+def contact_findings(scenario: Scenario) -> Iterator[Finding]:
+    world, step = scenario.world, scenario.clock.step_size
+    if world.has_scenery and not (world.solid_links or world.objects.moving):
+        subject = "world.ground" if world.ground else "world.objects"
+        message = "no moving link has a collision shape, so the robot passes through it"
+        yield Finding("warning", subject, message)
+    for fault in world.faults():
+        yield Finding("warning", "robot.self_collision", f"{fault}, or other links pass through it")
+    yield from _start_findings(scenario)
+    yield from _path_findings(scenario)
+    shortest = min((_time_constant(geom) or step for geom in world.geoms), default=step)
+    if world.has_scenery and shortest < step * (1 - 1e-9):
+        yield Finding(
+            "warning",
+            "world.ground.time_constant",
+            f"the contact time constant of {1000 * shortest:g} ms is below the step of "
+            f"{1000 * step:g} ms and acts as two steps; raise physics.rate for a harder contact",
+        )
+
+
+def _time_constant(geom: Geom) -> float:
+    from_file = geom.shape.geom.contact.solref[0] if geom.shape.geom else 0
+    return geom.shape.surface.time_constant or max(from_file, 0)
+
+
+def _start_findings(scenario: Scenario) -> Iterator[Finding]:
+    robot, seen = scenario.robot, set()
+    gaps = sorted(
+        scenario.create_plant().gaps(-_SLIGHTLY_SUNK), key=lambda found: round(found[2], 6)
+    )
+    for first, second, gap in gaps:
+        meeting = scenario.model.pairs.meeting(first, second)
+        if not meeting or (first.label, second.label) in seen:
+            continue
+        seen.add((first.label, second.label))
+        remedy = "change initial.q" if first.owner is robot else "change its position"
+        if robot.floating and first.owner is robot and second.owner is None:
+            remedy = "set initial.base.clearance: 0"
+        # Files for soft contact draw their feet sunk, and they come out gently.
+        harmless = max(_SUNK, _GENTLE * (meeting.softness.time_constant or 0))
+        where = "under the ground" if second.owner is None else f"inside '{second.label}'"
+        yield Finding(
+            "error" if -gap > harmless else "warning",
+            first.label,
+            f"it starts {-1000 * gap:.1f} mm {where} and will be pushed out; {remedy}",
+        )
+
+
+def _path_findings(scenario: Scenario) -> Iterator[Finding]:
+    """Where a floating robot goes is not known, so it is judged only against itself."""
+    robot, plant = scenario.robot, scenario.create_plant()
+    base = robot.coordinates.base(scenario.initial_q, scenario.initial_v)
+    seen = {(first.label, second.label) for first, second, _ in plant.gaps(-_SLIGHTLY_SUNK)}
+    for time, positions in _path(scenario) if scenario.world.solid_links else ():
+        plant.live.q[:] = robot.at(positions, base=base).configuration
+        for first, second, _ in plant.gaps(-_SLIGHTLY_SUNK):
+            is_obstacle = second.owner is robot or not (robot.floating or second.joint)
+            if first.owner is robot and is_obstacle and (first.label, second.label) not in seen:
+                seen.add((first.label, second.label))
+                other = second.label if second.owner is None else f"'{second.label}'"
+                yield Finding(
+                    "warning", first.label, f"the reference leads it into {other} at {time:.3g} s"
+                )
+
+
+def _path(scenario: Scenario) -> Iterator[tuple[float, Array]]:
+    """Yield poses that are evenly spaced along the reference, across its jumps too."""
+    times = np.append(0.0, scenario.reference.outline(scenario.options.duration or math.inf))
+    poses = scenario.reference.positions(times)
+    poses[0] = initial_positions(scenario.robot, scenario.options.initial)
+    distances = np.append(0, abs(np.diff(poses, axis=0)).max(axis=1, initial=0).cumsum())
+    marks = np.linspace(
+        0, distances[-1], min(math.ceil(distances[-1] / _POSE_SPACING), _MOST_POSES) + 1
+    )[1:]
+    columns = [np.interp(marks, distances, column) for column in poses.T]
+    yield from zip(times[np.searchsorted(distances, marks)], np.transpose(columns), strict=False)

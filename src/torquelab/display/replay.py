@@ -1,0 +1,57 @@
+"""A recorded run as poses over time."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pinocchio as pin
+
+from torquelab.robot.description import WORLD, Description, Joint, Shape
+from torquelab.robot.robot import Robot
+
+
+@dataclass(frozen=True)
+class Frame:
+    time: float
+    positions: dict[str, float]  # by joint
+    transforms: dict[str, pin.SE3]  # by child, for objects and joints with no single position
+
+
+@dataclass(frozen=True)
+class Replay:
+    description: Description
+    frames: list[Frame]
+    ground: Shape | None
+    objects: dict[str, list[Shape]]  # by the frame that carries them
+
+    def poses(self, frame: Frame) -> dict[str, pin.SE3]:
+        """Return those of the robot's links and of the objects' frames."""
+        robot, positions, mounts = self._robot, dict(frame.positions), {WORLD: pin.SE3.Identity()}
+        for joint in robot.description.joints:
+            mounts[joint.child] = mounts[joint.parent]
+            if joint.child in frame.transforms:
+                moved = frame.transforms[joint.child]
+                if joint.parent == WORLD and joint.kind == "fixed":
+                    mounts[joint.child] = moved * joint.origin.inverse()
+                else:
+                    turn = pin.log3(joint.origin.actInv(moved).rotation)
+                    positions |= zip((f"{joint.name}_{axis}" for axis in "xyz"), turn, strict=True)
+        state = robot.at(np.array([positions.get(name, 0.0) for name in robot.joints]))
+        links = {
+            name: mounts[name] * pin.SE3(pose.rotation, pose.position)
+            for name, pose in state.poses(tuple(mounts)).items()
+        }
+        return links | {name: frame.transforms.get(name, mounts[WORLD]) for name in self.objects}
+
+    @cached_property
+    def _robot(self) -> Robot:
+        return Robot(
+            replace(self.description, joints=tuple(map(_posable, self.description.joints)))
+        )
+
+
+def _posable(joint: Joint) -> Joint:
+    """TF carries a base. Any other floating joint stands for a ball, which URDF has no word for."""
+    if joint.kind != "floating":
+        return joint
+    return replace(joint, kind="fixed" if joint.parent == WORLD else "ball")

@@ -1,0 +1,88 @@
+"""ROS messages as plain dictionaries, so that the nodes and a bag made without ROS share them."""
+
+import struct
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from torquelab.signals import Array
+
+Fields = dict[str, Any]
+Serializer = Callable[[str, Fields], bytes]  # a type's name and its fields to CDR
+
+JOINT_STATE = "sensor_msgs/msg/JointState"
+ODOMETRY = "nav_msgs/msg/Odometry"
+IMU = "sensor_msgs/msg/Imu"
+WRENCH = "geometry_msgs/msg/WrenchStamped"
+TRANSFORMS = "tf2_msgs/msg/TFMessage"
+MARKERS = "visualization_msgs/msg/MarkerArray"
+STRING = "std_msgs/msg/String"
+
+STAMP = struct.Struct("<iI")
+STAMP_START = 4  # past CDR's own header, in any message that starts with a time
+STAMP_END = STAMP_START + STAMP.size
+
+
+def time(nanoseconds: int) -> Fields:
+    return dict(zip(("sec", "nanosec"), divmod(nanoseconds, 10**9), strict=True))
+
+
+def header(frame: str = "", nanoseconds: int = 0) -> Fields:
+    return {"stamp": time(nanoseconds), "frame_id": frame}
+
+
+def vector(values: Iterable[float]) -> Fields:
+    """Three values make a point or vector, and four a quaternion."""
+    return dict(zip("xyzw", map(float, values), strict=False))
+
+
+def pose(position: Iterable[float], quaternion: Iterable[float] = (0, 0, 0, 1)) -> Fields:
+    return {"position": vector(position), "orientation": vector(quaternion)}
+
+
+def transform(
+    parent: str, child: str, position: Array, quaternion: Array, nanoseconds: int
+) -> Fields:
+    return {
+        "header": header(parent, nanoseconds),
+        "child_frame_id": child,
+        "transform": {"translation": vector(position), "rotation": vector(quaternion)},
+    }
+
+
+class Template:
+    """A message of which only the stamp and some runs of doubles change.
+
+    The real serializer lays it out once. Splicing in the numbers then takes a microsecond, where
+    building and serializing a message takes tens.
+    """
+
+    def __init__(
+        self,
+        serialize: Serializer,
+        kind: str,
+        fields: Callable[..., Fields],
+        sizes: Sequence[int],
+        stamped: bool = True,
+    ) -> None:
+        """`fields` takes an array of each size, in the order in which the message holds them."""
+        marks = [np.pi * 1e6 * (run + 1) + np.arange(size) for run, size in enumerate(sizes)]
+        whole = serialize(kind, fields(*marks))
+        # Where each run is. The last need not end the message: rclpy may leave spare bytes there.
+        self.starts: list[int] = []
+        self._pieces: list[Any] = [whole[:STAMP_START], b""]
+        self._stamped = stamped
+        end = STAMP_END if stamped else STAMP_START
+        for mark in marks:
+            self.starts.append(whole.index(mark.tobytes(), end))
+            self._pieces += [whole[end : self.starts[-1]], b""]
+            end = self.starts[-1] + mark.nbytes
+        self._pieces.append(whole[end:])
+
+    def encode(self, nanoseconds: int, *runs: Array) -> bytes:
+        pieces = self._pieces
+        if self._stamped:
+            pieces[1] = STAMP.pack(*divmod(nanoseconds, 10**9))
+        pieces[3::2] = [run.tobytes() for run in runs]
+        return b"".join(pieces)

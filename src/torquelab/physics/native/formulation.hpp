@@ -1,0 +1,192 @@
+// Turns an island's touches, stops and dry friction into constraints.
+#pragma once
+
+#include "memory.hpp"
+#include "report.hpp"
+
+namespace torquelab {
+
+// For one step.
+class Formulation {
+ public:
+  Formulation(const Model& model, const State& state, const Detector& detector,
+              const std::vector<PairMemory>& pairs, Memory& memory, Report& report, Island& island)
+      : model_(model),
+        state_(state),
+        detector_(detector),
+        pairs_(pairs),
+        memory_(memory),
+        report_(report),
+        island_(island) {}
+
+  // Returns whether any constraint acts. If so, the island is ready to be solved.
+  bool set_up(double kick) {
+    island_.contacts.clear();
+    bool acts = false;
+    for (Member* m : island_.members) {
+      add_stops(*m, kick);
+      add_frictions(*m);
+      memory_.resume(*m);
+      acts |= !m->frictions.empty();
+      for (const Stop& stop : m->stops)
+        acts |= stop.direction * m->free[stop.dof] < stop.law.least_velocity;
+      if (!island_.manifolds.empty()) m->find_twists(m->v, m->twists);
+    }
+    for (Manifold& manifold : island_.manifolds) {
+      add_contacts(manifold);
+      memory_.resume(island_, manifold);
+      const Vec6 free = manifold.relative(&Member::free_twists);
+      for (int i = manifold.first_contact; i < manifold.end_contact && !acts; ++i)
+        acts = dot(island_.contacts[i].normal, free) < island_.contacts[i].push.least_velocity;
+    }
+    if (!acts) return false;
+    for (Member* m : island_.members) scale_by_mass(*m);
+    for (Manifold& manifold : island_.manifolds) scale_by_mass(manifold);
+    return true;
+  }
+
+ private:
+  // In multiples of the mass that a constraint moves or carries.
+  static constexpr double normal_penalty = 30, friction_penalty = 10, joint_friction_penalty = 100;
+  // Of a rigid constraint, relative to its own mobility. It bounds the force in a press fit.
+  static constexpr double least_compliance = 1e-5;
+  static constexpr double earth_gravity = 9.81;  // m/s², to speak of a load as a mass
+
+  void scale(OneSided& law, double mass, double carried) const {
+    law.compliance += least_compliance / mass;
+    law.penalty = normal_penalty * carried;
+    law.prepare();
+  }
+
+  double carried_mass(double impulse) const { return impulse / (earth_gravity * model_.step); }
+
+  // Leaves out those that a change of `kick` in the velocity would not reach.
+  void add_stops(Member& m, double kick) {
+    m.stops.clear();
+    int memory = 2 * m.tree.first_range - 1;
+    for (const Range& range : m.tree.ranges) {
+      const double position = state_.row[m.tree.first_q + m.tree.slots[range.dof]];
+      for (auto [direction, gap] :
+           {std::pair(1.0, position - range.lower), {-1.0, range.upper - position}}) {
+        const double free = direction * m.free[range.dof];
+        ++memory;
+        if (gap > model_.step * (kick - free)) continue;
+        OneSided law = range.recovery.law(gap, direction * m.v[range.dof], INFINITY);
+        m.stops.push_back({range.dof, direction, law, memory, range.recovery.restitution()});
+        if (m.tree.number == 0) report_.note(overshoot, -gap);
+      }
+    }
+  }
+
+  // A brake is dry friction too.
+  void add_frictions(Member& m) {
+    m.frictions.clear();
+    const auto add = [&](int dof, double friction) {
+      if (friction > 0) m.frictions.push_back({dof, {1, model_.step * friction}});
+    };
+    auto motor = model_.motors.begin();
+    const bool brakes = state_.is_braking && m.tree.number == 0;
+    for (int dof = 0; dof < m.tree.size(); ++dof) {
+      const bool has_brake = brakes && motor != model_.motors.end() && motor->dof == dof;
+      add(dof, m.tree.dofs[dof].dry_friction + (has_brake ? (motor++)->brake : 0));
+    }
+  }
+
+  void scale_by_mass(Member& m) {
+    m.find_mass();
+    m.next = m.v;
+    const auto inertia = [&](int dof) {
+      return std::max(m.mass[m.tree.sparsity.diagonal(dof)], 1e-18);
+    };
+    for (int dof = 0; dof < m.tree.size(); ++dof)
+      m.mobilities[dof] = inertia(dof) > 1e-18 ? 1 / inertia(dof) : 0;
+    for (Stop& stop : m.stops) scale(stop.law, inertia(stop.dof), inertia(stop.dof));
+    for (JointFriction& joint : m.frictions)
+      joint.law.penalty = joint_friction_penalty * inertia(joint.dof);
+  }
+
+  void add_contacts(Manifold& manifold) {
+    const NearPair& pair = detector_.pairs[manifold.pair];
+    const Surface& surface = *pair.surface;
+    const PairMemory& geoms = pairs_[manifold.pair];
+    const Shape &first = *model_.geoms[geoms.first].shape,
+                &second = *model_.geoms[geoms.second].shape;
+    const bool is_concave = second.mesh && !surface.uses_hulls;
+    // Deeper than this, a thin shape could come out on the far side.
+    const double most_depth =
+        first.mesh && is_concave
+            ? mesh_skin / 2
+            : 0.4 * (first.half_thickness + (is_concave ? 0 : second.half_thickness));
+    const Vec6 twist = manifold.relative(&Member::twists);
+    // The point is on a shape that moves, or midway between two, so that both feel one wrench.
+    const double towards_second = !manifold.second.member ? 0 : manifold.first.member ? 0.5 : 1;
+    manifold.first_contact = island_.contacts.size();
+    for (int i = 0; i < pair.touch_count; ++i) {
+      const auto& [on_first, n, gap] = detector_.touches[pair.first_touch + i];
+      if (dot(n, n) == 0) continue;
+      const Vec3 point = on_first - towards_second * (gap + surface.margin) * n;
+      const Vec3 across = perpendicular(n), along = cross(across, n);
+      Contact& contact = island_.contacts.emplace_back();
+      contact.point = point;
+      contact.normal = force_at(point, n);
+      contact.friction_axes[0] = force_at(point, along);
+      contact.friction_axes[1] = force_at(point, across);
+      if (!can_separate(manifold, contact)) {
+        island_.contacts.pop_back();
+        continue;
+      }
+      if (surface.friction_axes > 2) {  // scaled by their coefficients, which makes the cone round
+        contact.friction_axes[2] = vec6({}, surface.torsional / surface.sliding * n);
+        contact.friction_axes[3] = vec6({}, surface.rolling / surface.sliding * along);
+        contact.friction_axes[4] = vec6({}, surface.rolling / surface.sliding * across);
+      }
+      contact.friction_coefficient = surface.sliding;
+      contact.friction.axes = surface.friction_axes;
+      contact.push = surface.recovery.law(gap, dot(contact.normal, twist), most_depth);
+      report_.note(penetration, -gap);
+    }
+    manifold.end_contact = island_.contacts.size();
+  }
+
+  // Where the joints can only slide a point along a surface, no force could part the two.
+  static bool can_separate(const Manifold& manifold, const Contact& contact) {
+    const Member *a = manifold.first.member, *b = manifold.second.member;
+    if (a != b && ((a && a->tree.floats()) || (b && b->tree.floats()))) return true;
+    double parting = 0, sliding = 0;
+    manifold.for_each_dof([&](const Member& m, int dof, double) {
+      parting += std::pow(dot(m.columns[dof], contact.normal), 2);
+      for (int axis : {0, 1})
+        sliding += std::pow(dot(m.columns[dof], contact.friction_axes[axis]), 2);
+    });
+    return parting > 1e-4 * sliding + 1e-12;
+  }
+
+  // By the patch's own effective mass, or by what it carried in the last step if that is more.
+  void scale_by_mass(const Manifold& manifold) {
+    Contact* first = island_.contacts.data() + manifold.first_contact;
+    const int count = manifold.end_contact - manifold.first_contact;
+    if (count == 0) return;
+    double impulse = 0, near = 1e-300, far = 0;  // mobilities, at opposite ends of it
+    for (int i = 0; i < count; ++i) impulse += first[i].push.multiplier;
+    manifold.for_each_dof([&](const Member& m, int dof, double) {
+      near += m.mobilities[dof] * std::pow(dot(m.columns[dof], first->normal), 2);
+      far += m.mobilities[dof] * std::pow(dot(m.columns[dof], first[count / 2].normal), 2);
+    });
+    const double mass = 1 / std::max(near, far), carried = std::max(mass, carried_mass(impulse));
+    for (Contact* contact = first; contact != first + count; ++contact) {
+      contact->mass = carried;
+      scale(contact->push, mass, carried);
+      contact->friction.penalty = friction_penalty * carried;
+    }
+  }
+
+  const Model& model_;
+  const State& state_;
+  const Detector& detector_;
+  const std::vector<PairMemory>& pairs_;
+  Memory& memory_;
+  Report& report_;
+  Island& island_;
+};
+
+}  // namespace torquelab

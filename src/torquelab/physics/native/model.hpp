@@ -1,0 +1,220 @@
+// What never changes during a run, and all that does. Steppers on any threads can share a Model.
+#pragma once
+
+#include <functional>
+
+#include "articulation.hpp"
+#include "collision/narrow_phase.hpp"
+#include "laws.hpp"
+#include "sparse_matrix.hpp"
+
+namespace torquelab {
+
+enum class Integrator { semi_implicit_euler, explicit_euler, rk4 };
+
+struct Dof {
+  double armature, damping, dry_friction, stiffness, rest;
+  // It moves `scale` times as fast as the tree's independent velocity numbered `leader`.
+  int leader;
+  double scale;
+};
+
+struct Range {
+  int dof;
+  double lower, upper;
+  Recovery recovery;
+};
+
+// A force at a point of a body, and a torque, both in world axes.
+struct Push {
+  int tree, body;
+  Vec3 point, force, torque;
+};
+
+// The robot, or an object that can move.
+struct Tree {
+  Tree(std::vector<Body> tree_bodies, std::vector<Dof> tree_dofs, std::vector<Range> tree_ranges,
+       std::vector<Push> steady_pushes, Vec3 gravity, double step, Integrator integrator)
+      : bodies(std::move(tree_bodies)),
+        dofs(std::move(tree_dofs)),
+        ranges(std::move(tree_ranges)),
+        pushes(std::move(steady_pushes)) {
+    for (const Body& body : bodies) {
+      if (body.joint == Body::ball) first_ball_dofs.push_back(parents.size());
+      for (int i = 0; i < body.dof_count(); ++i) {
+        parents.push_back(i > 0             ? parents.size() - 1
+                          : body.parent < 0 ? -1
+                                            : last_dofs[body.parent]);
+        slots.push_back(nq++);
+      }
+      nq += body.joint == Body::ball;
+      last_dofs.push_back(parents.size() - 1);
+    }
+    sparsity = Sparsity::of_tree(parents);
+    Vector armature;
+    bool is_plain = integrator == Integrator::semi_implicit_euler;
+    for (const Dof& dof : dofs) {
+      armature.push_back(dof.armature);
+      damped_armature.push_back(dof.armature + step * dof.damping);
+      independent_count = std::max(independent_count, dof.leader + 1);
+      has_springs |= dof.stiffness != 0;
+      is_plain &= damped_armature.back() == 0 && dof.dry_friction == 0;
+    }
+    if (!(is_plain && floats() && bodies.size() == 2))
+      articulation.emplace(bodies, gravity, armature, damped_armature);
+  }
+
+  int size() const { return dofs.size(); }
+  bool floats() const { return !bodies.empty() && bodies[0].joint == Body::translation; }
+
+  const std::vector<Body> bodies;
+  const std::vector<Dof> dofs;
+  const std::vector<Range> ranges;
+  const std::vector<Push> pushes;  // that always act, as where a link's weight is compensated
+  std::vector<int> parents;        // by dof
+  std::vector<int> slots;          // by dof, in q; a ball's three start at its quaternion's x
+  std::vector<int> last_dofs;      // by body
+  std::vector<int> first_ball_dofs;
+  Vector damped_armature;
+  Sparsity sparsity;
+  std::optional<Articulation> articulation;  // none for a lone free body
+  int nq = 0, independent_count = 0;
+  int number = 0, first_q = 0, first_v = 0, first_range = 0;  // among those of all trees
+  bool has_springs = false;
+};
+
+// A shape on a body.
+struct Geom {
+  std::shared_ptr<const Shape> shape;
+  int tree, body;  // both -1 if it never moves
+  Pose placement;
+  double margin;  // m; the most by which any Surface inflates it
+  bool is_robot;
+  int link;  // among the robot's links that move and can touch, or -1
+};
+
+// How two geoms meet.
+struct Surface {
+  int friction_axes;
+  double sliding, torsional, rolling;  // the last two in m
+  double margin;
+  bool uses_hulls;  // of meshes that are concave
+  Recovery recovery;
+};
+
+struct Motor {
+  int dof;
+  double lower, upper;  // of its effort
+  double retained;      // of its last effort after one step, if it lags
+  double servo_kp, servo_kd, brake;
+};
+
+struct Link {
+  int body;
+  Vec3 origin;
+};
+
+// The report of a step starts with these. A wrench for each link follows.
+enum Figure { iterations, residual, penetration, slip, overshoot, figure_count };
+
+struct Model {
+  void add(std::shared_ptr<Tree> tree) {
+    tree->number = trees.size();
+    tree->first_q = nq, tree->first_v = nv, tree->first_range = range_count;
+    nq += tree->nq, nv += tree->size(), range_count += tree->ranges.size();
+    trees.push_back(std::move(tree));
+  }
+
+  // Where the parts of a state's row start: see physics/state.py.
+  int v() const { return nq; }
+  int previous_v() const { return v() + nv; }
+  int demand() const { return previous_v() + trees[0]->size(); }
+  int effort() const { return demand() + motors.size(); }
+  int report() const { return effort() + motors.size(); }
+  int hits() const { return report() + figure_count + (has_scenery ? 6 * links.size() : 0); }
+  int work() const { return hits() + links.size(); }
+  int width() const { return work() + 1; }
+
+  double step;  // s
+  Vec3 gravity;
+  Integrator integrator;
+  int most_iterations;
+  double tolerance;  // m/s or rad/s
+  // Returns none if two geoms pass through each other. A Stepper asks when they first come near.
+  std::function<std::optional<Surface>(int, int)> surface_between;
+  std::vector<std::shared_ptr<const Tree>> trees;  // the robot first
+  std::vector<Geom> geoms;
+  std::vector<Motor> motors;
+  std::vector<Link> links;
+  bool has_scenery;  // anything but the robot
+  int nq = 0, nv = 0, range_count = 0;
+};
+
+struct ContactMemory {
+  Vec3 offset;  // from the first geom's centre, in world axes
+  OneSidedMemory normal;
+  Vec3 friction, torque;  // impulses
+};
+
+struct PairMemory {
+  int first, second;  // geoms
+  PairCache cache;
+  int first_contact = 0, contact_count = 0;
+};
+
+// Which objects have come to rest, and are left as they are until something touches or pushes them.
+class Sleep {
+ public:
+  explicit Sleep(int tree_count) : trees_(tree_count) {}
+
+  // What never moves, numbered -1, is asleep too.
+  bool holds(int tree) const { return tree < 0 || trees_[tree].still_time >= drowsy_time; }
+
+  void wake(int tree) {
+    if (tree < 0 || !holds(tree)) return;
+    const int island = trees_[tree].island;
+    for (Rest& rest : trees_)
+      if (rest.island == island) rest = {};
+  }
+
+  // The trees of an island fall asleep together.
+  void note(const std::vector<int>& island, bool is_still, double step) {
+    double still_time = is_still ? INFINITY : 0;
+    for (int tree : island) still_time = std::min(still_time, trees_[tree].still_time + step);
+    for (int tree : island) trees_[tree] = {still_time, island[0]};
+  }
+
+ private:
+  struct Rest {
+    double still_time = 0;
+    int island = -1;
+  };
+
+  static constexpr double drowsy_time = 0.1;  // s
+
+  std::vector<Rest> trees_;
+};
+
+// What the solver and the collision search start the next step from.
+struct WarmStart {
+  explicit WarmStart(const Model& model)
+      : stops(2 * model.range_count), joint_friction(model.nv), sleep(model.trees.size()) {}
+
+  std::vector<PairMemory> pairs;  // in rising order
+  std::vector<ContactMemory> contacts;
+  std::vector<OneSidedMemory> stops;  // the lower and the upper of each range
+  Vector joint_friction;              // by dof
+  Sleep sleep;
+};
+
+// A copy of it takes the same steps, to the bit.
+struct State {
+  explicit State(const Model& model) : row(model.width()), warm(model) {}
+
+  Vector row;
+  WarmStart warm;
+  std::vector<Push> pushes;
+  bool is_braking = false;
+};
+
+}  // namespace torquelab

@@ -1,0 +1,67 @@
+"""A description as Pinocchio's model, with all that its equations of motion need."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+import pinocchio as pin
+
+from torquelab.errors import unknown
+from torquelab.robot.assembly import assemble
+from torquelab.robot.coordinates import Coordinates
+from torquelab.robot.description import Description, Joint, inertia_of, quaternion_of
+from torquelab.robot.passive import PassiveForces
+from torquelab.signals import Array, Base
+
+
+class Multibody:
+    def __init__(self, description: Description) -> None:
+        self.description = description
+        self.model, base = assemble(description)
+        self.coordinates = Coordinates(self.model, list(description.moving_joints()))
+        self.model.armature = self.by_dof(lambda joint: joint.armature)
+        self.passive = PassiveForces(self.coordinates, _compensated(description))
+        self.floating = base is not None
+        self.default_base = base and Base(base.translation.copy(), quaternion_of(base.rotation))
+        self.frames = tuple(name for name, link in description.links.items() if not link.hidden)
+        self._frame_ids = {
+            n: self.model.getFrameId(n, pin.FrameType.BODY) for n in description.links
+        }
+        self.mass = float(sum(link.inertia.mass for link in description.links.values()))
+        self.moving_mass = self.mass - float(self.model.inertias[0].mass)
+
+    @cached_property
+    def data(self) -> pin.Data:
+        """Pinocchio's scratch space. Its size is cubic in the joints, so there is just one."""
+        return pin.Data(self.model)  # createData() would copy it, and need twice the memory
+
+    def carrier(self, link: str) -> tuple[int, pin.SE3]:
+        """Return the model's joint that moves a link, or 0, and where the link is on it."""
+        frame = self.model.frames[self.frame_id(link)]
+        return frame.parentJoint, frame.placement
+
+    def by_dof(self, value: Callable[[Joint], float]) -> Array:
+        """Collect a joint property for each entry of the model's v."""
+        return np.array([value(joint) for joint in self.coordinates.owners], dtype=float)
+
+    def frame_id(self, name: str) -> int:
+        if name not in self._frame_ids:
+            raise unknown("link or site", name, self.frames)
+        return int(self._frame_ids[name])
+
+
+def _compensated(description: Description) -> pin.Model | None:
+    """Return the model whose weight is what gravity compensation carries, if there is any."""
+    if not any(link.gravity_compensation for link in description.links.values()):
+        return None
+    links = {
+        name: replace(
+            link,
+            inertia=inertia_of(
+                link.gravity_compensation * link.inertia.mass, link.inertia.lever, np.eye(3)
+            ),
+        )
+        for name, link in description.links.items()
+    }
+    return assemble(replace(description, links=links))[0]

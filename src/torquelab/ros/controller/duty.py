@@ -1,0 +1,33 @@
+"""Whether a controller node drives, and what it last answered."""
+
+from collections.abc import Callable
+
+from rclpy.node import Node
+
+from torquelab.ros.protocol import Request, Status
+from torquelab.simulation.host import Host
+
+
+class Duty:
+    def __init__(self, node: Node, host: Host) -> None:
+        self.node, self.name, self.host = node, node.get_name(), host
+        self.robot = host.controller.robot
+        self.request: Request | None = None  # the last one answered
+        self.watchers: list[Callable[[], None]] = []  # called after each answer, and on any switch
+        self._status = Status(0, 0, "")
+
+    @property
+    def is_driving(self) -> bool:
+        request, status = self.request, self._status
+        return request is not None and (
+            request.simulator != status.simulator or request.activation >= status.activation
+        )
+
+    def note(self, news: Request | Status) -> None:
+        """Take in a request that has been answered, or the simulator's status."""
+        if isinstance(news, Status):
+            self._status = news
+        else:
+            self.request = news
+        for callback in self.watchers:
+            callback()

@@ -1,0 +1,1 @@
+"""What a controller and the topics are told of the true state."""
