@@ -10,6 +10,7 @@ from torquelab.ros.discovery import discovery_environment
 
 BENCHMARKS = (
     "engines",
+    "objects",
     "accuracy",
     "scaling",
     "startup",
@@ -18,6 +19,7 @@ BENCHMARKS = (
     "real_time",
     "free_mode",
     "pushes",
+    "self_collision",
 )
 
 if __name__ == "__main__":

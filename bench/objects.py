@@ -1,0 +1,83 @@
+"""Boxes that fall into a heap, in µs a step, and the memory that objects take."""
+
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+
+from torquelab import Scenario, run
+from torquelab.scenario.document import Document
+
+DURATION, REPEATS = 3, 3
+
+
+def starts(count, seed):
+    """On a cubic grid 20 cm apart, each turned at random. A row is a position and an rpy."""
+    random, side = np.random.default_rng(seed), int(np.ceil(count ** (1 / 3)))
+    places = 0.2 * np.column_stack(np.unravel_index(np.arange(count), [side] * 3)[::-1]) + [
+        0,
+        0,
+        0.2,
+    ]
+    return np.hstack(
+        (places + random.uniform(-0.01, 0.01, (count, 3)), random.uniform(-3, 3, (count, 3)))
+    )
+
+
+def scenario_of(rows, duration):
+    """The pendulum, which a scenario must have as its robot, hangs well away."""
+    boxes = {
+        f"box{index}": {"box": [0.1] * 3, "position": row[:3], "rpy": row[3:]}
+        for index, row in enumerate(rows.tolist())
+    }
+    document = Document.of_robot("pendulum", {})
+    for key, value in {
+        "world": {"ground": "plane", "objects": boxes},
+        "initial.base.position": [-9, 0, 3],
+        "duration": duration,
+    }.items():
+        document = document.with_value(key, value)
+    return Scenario(document)
+
+
+def in_torquelab(rows):
+    scenario = scenario_of(rows, DURATION)
+    start = time.perf_counter()
+    run(scenario)
+    return 1e3 * (time.perf_counter() - start) / DURATION
+
+
+def in_mujoco(rows):
+    """All in one call, keeping nothing."""
+    import mujoco
+
+    bodies = "".join(
+        '<body pos="{} {} {}" euler="{} {} {}"><freejoint/>'.format(*row)
+        + '<geom type="box" size=".05 .05 .05"/></body>'
+        for row in rows
+    )
+    model = mujoco.MjModel.from_xml_string(
+        '<mujoco><compiler angle="radian" eulerseq="XYZ"/><option timestep="0.001"/>'
+        f'<worldbody><geom type="plane" size="0 0 1"/>{bodies}</worldbody></mujoco>'
+    )
+    data = mujoco.MjData(model)
+    start = time.perf_counter()
+    mujoco.mj_step(model, data, 1000 * DURATION)
+    return 1e3 * (time.perf_counter() - start) / DURATION
+
+
+def measure():
+    for count in (10, 100):
+        drops = [starts(count, seed) for seed in range(REPEATS)]
+        ours, theirs = np.mean([(in_torquelab(rows), in_mujoco(rows)) for rows in drops], axis=0)
+        yield f"{count} boxes: torquelab {ours:.1f}; MuJoCo {theirs:.1f} ({ours / theirs:.2f}×)"
+    for count in (1, 500, 1000, 2000):
+        peak = subprocess.check_output([sys.executable, __file__, str(count)], text=True)
+        yield f"{count} boxes: {int(peak) / 1024:.0f} MB at most"
+
+
+if __name__ == "__main__":
+    run(scenario_of(starts(int(sys.argv[1]), 0), 0.3))
+    print(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0])
