@@ -38,11 +38,10 @@ def geom_of(shape, name):
 
 
 @pytest.mark.parametrize(
-    "kinds", itertools.combinations_with_replacement((*KINDS, "plane"), 2), ids="-".join
+    "kinds", list(itertools.combinations_with_replacement((*KINDS, "plane"), 2))[:-1], ids="-".join
 )
 def test_gaps_and_normals_are_mujocos(kinds):
     random = np.random.default_rng([len(kind) for kind in kinds])
-    kinds = ("box", "plane") if kinds == ("plane", "plane") else kinds
     assets, bodies = "", ""
     for name, kind in zip("ab", kinds, strict=True):
         asset, geom = (

@@ -40,7 +40,7 @@ class Formulation {
         acts = dot(island_.contacts[i].normal, free) < island_.contacts[i].push.least_velocity;
     }
     if (!acts) return false;
-    for (Member* m : island_.members) scale_by_mass(*m);
+    for (Member* m : island_.members) scale_by_mass(*m), guess_velocity(*m);
     for (Manifold& manifold : island_.manifolds) scale_by_mass(manifold);
     return true;
   }
@@ -92,9 +92,17 @@ class Formulation {
     }
   }
 
+  // The robot's last acceleration is known, and most often goes on.
+  void guess_velocity(Member& m) const {
+    m.next = m.v;
+    if (m.tree.number > 0) return;
+    for (int dof = 0; dof < m.tree.size(); ++dof)
+      m.next[dof] += m.v[dof] - state_.row[model_.previous_v() + dof];
+    if (!island_.manifolds.empty()) m.find_twists(m.next, m.twists);
+  }
+
   void scale_by_mass(Member& m) {
     m.find_mass();
-    m.next = m.v;
     const auto inertia = [&](int dof) {
       return std::max(m.mass[m.tree.sparsity.diagonal(dof)], 1e-18);
     };
@@ -166,13 +174,15 @@ class Formulation {
     Contact* first = island_.contacts.data() + manifold.first_contact;
     const int count = manifold.end_contact - manifold.first_contact;
     if (count == 0) return;
-    double impulse = 0, near = 1e-300, far = 0;  // mobilities, at opposite ends of it
+    double impulse = 0, mobility = 1e-300;
     for (int i = 0; i < count; ++i) impulse += first[i].push.multiplier;
     manifold.for_each_dof([&](const Member& m, int dof, double) {
-      near += m.mobilities[dof] * std::pow(dot(m.columns[dof], first->normal), 2);
-      far += m.mobilities[dof] * std::pow(dot(m.columns[dof], first[count / 2].normal), 2);
+      const Vec6 column = m.columns[dof];
+      double sum = 0;
+      for (int i = 0; i < count; ++i) sum += std::pow(dot(column, first[i].normal), 2);
+      mobility += m.mobilities[dof] * sum;
     });
-    const double mass = 1 / std::max(near, far), carried = std::max(mass, carried_mass(impulse));
+    const double mass = count / mobility, carried = std::max(mass, carried_mass(impulse));
     for (Contact* contact = first; contact != first + count; ++contact) {
       contact->mass = carried;
       scale(contact->push, mass, carried);

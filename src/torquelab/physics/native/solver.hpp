@@ -126,9 +126,14 @@ class Solver {
   void find_direction() {
     for (Member* m : island_->members) find_own_hessian(*m);
     Member& first = *island_->members[0];
-    const auto joins_two = [](const Manifold& manifold) { return manifold.joins_two(); };
-    if (first.tree.independent_count == first.tree.size() &&
-        std::none_of(island_->manifolds.begin(), island_->manifolds.end(), joins_two)) {
+    const auto couples = [&](const Manifold& manifold) {
+      const auto contacts = island_->contacts.begin();
+      return manifold.joins_two() &&
+             std::any_of(contacts + manifold.first_contact, contacts + manifold.end_contact,
+                         std::mem_fn(&Contact::is_active));
+    };
+    if (island_->members.size() == 1 && first.tree.independent_count == first.tree.size() &&
+        std::none_of(island_->manifolds.begin(), island_->manifolds.end(), couples)) {
       first.direction = first.gradient;
       first.tree.sparsity.factor(first.hessian);
       first.tree.sparsity.solve(first.hessian, first.direction);
