@@ -211,3 +211,15 @@ def test_an_observation_and_a_state_stay_of_their_instant_while_steps_go_on():
     simulation.advance()
     assert (seen.effort, seen.v, state.effort, state.v) == (3, speed, 3, speed)
     assert simulation.state.v > speed
+
+
+def test_a_passive_run_that_skips_its_ticks_is_the_run_that_takes_them():
+    def final(law):
+        controllers = f"controllers={{push: {{type: constant, effort: 1}}, idle: {law}}}"
+        events = "events=[{at: 0.1, switch: idle}, {at: 0.7, switch: push}]"
+        return simulate("pendulum_swing", controllers, events, "duration=1").summary["state_hash"]
+
+    timing = "rate: 30, delay: 0.01"
+    assert final(f"{{type: passive, {timing}}}") == final(
+        f"{{type: constant, effort: 0, {timing}}}"
+    )

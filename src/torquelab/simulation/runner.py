@@ -50,6 +50,12 @@ def run_to_end(simulation: Simulation) -> Ending:
         name: Host(simulation.scenario.controllers[name]) for name in simulation.scenario.drivers
     }
     steps = simulation.scenario.steps or 0
+    # A bag has every command, even those of no effort.
+    idle = [
+        host
+        for host in hosts.values()
+        if host.entry.type == "passive" and not simulation.log.keeps_commands
+    ]
     try:
         with _noting_ctrl_c() as interrupts, np.errstate(over="ignore", invalid="ignore"):
             while simulation.step < steps:
@@ -58,6 +64,8 @@ def run_to_end(simulation: Simulation) -> Ending:
                 if simulation.is_tick:
                     host = hosts[simulation.active]
                     simulation.take(host.answer(simulation.activation, simulation.observe()))
+                    if host in idle:
+                        simulation.skip_ticks()
                 simulation.advance(steps - simulation.step)
     except DivergenceError as error:
         return Ending("diverged", str(error))

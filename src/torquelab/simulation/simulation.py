@@ -119,6 +119,10 @@ class Simulation:
         if step >= self._next_chore:
             self._do_chores()
 
+    def skip_ticks(self) -> None:
+        """Ask no more until the next chore, as the active controller's answer never changes."""
+        self.is_tick, self._next_tick = False, self._next_chore
+
     def switch(self, name: str) -> None:
         """Let `name` drive from this step. It ticks at once, and then on its own grid."""
         if name not in self.timings:
