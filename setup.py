@@ -35,7 +35,7 @@ class BuildWithCMake(build_ext):
         output = Path(self.get_ext_fullpath(extension.name)).resolve()
         self.spawn(
             [
-                *("cmake", "-S", native, "-B", self.build_temp, "-Wno-dev"),
+                *("cmake", "-S", native, "-B", self.build_temp),
                 "-DCMAKE_BUILD_TYPE=Release",
                 f"-DCMAKE_PREFIX_PATH={';'.join(prefixes)}",
                 f"-DHEADERS={';'.join(headers)}",
