@@ -151,6 +151,19 @@ def test_the_users_own_urdf_is_published_and_hangs_from_the_world_on_tf(lab, sta
     assert mount.transform.translation.z == 3
 
 
+def test_objects_are_on_tf(lab):
+    from tf2_msgs.msg import TFMessage
+
+    from torquelab.ros.protocol import ALL_LATCHED
+
+    lab.plan("ur5e_table", paused=True)
+    moving, fixed = lab.listen(TFMessage, "tf"), lab.listen(TFMessage, "tf_static", ALL_LATCHED)
+    lab.start("simulator"), lab.start("display")
+    lab.until(lambda: moving and fixed)
+    assert {each.child_frame_id for each in moving[0].transforms} == {"cube", "can"}
+    assert "table" in {each.child_frame_id for each in fixed[0].transforms}
+
+
 def test_killing_the_simulator_ends_the_launch(lab, start):
     launch = start(
         *launch_command("overrides:=duration=null", f"namespace:={lab.namespace}", "record:=bag")

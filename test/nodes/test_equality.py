@@ -113,9 +113,7 @@ def test_a_noisy_humanoid_swapped_into_balance(lab):
     assert abs(foot[150].wrench.force.z - 26 * 9.81 / 2) < 15
 
 
-def test_a_law_that_watches_an_object_and_the_objects_on_tf(lab):
-    from tf2_msgs.msg import TFMessage
-
+def test_a_law_that_watches_an_object(lab):
     law = write(
         "watch.py",
         "from torquelab import Controller\nclass Watch(Controller):\n  def update(self, seen):\n"
@@ -126,13 +124,10 @@ def test_a_law_that_watches_an_object_and_the_objects_on_tf(lab):
     tossed = "world.objects.cube={box: [0.1, 0.1, 0.1], position: [0.45, 0.2, 0.2], rpy: [1, 0, 0]}"
     run = ("ur5e_table", "duration=0.5", tossed, f"controllers={{watch: {{type: '{law}:Watch'}}}}")
     lab.plan(*run)
-    transforms, simulator = lab.listen(TFMessage, "tf"), lab.start("simulator")
-    lab.start("display")
-    frames = {each.child_frame_id for each in lab.until(lambda: transforms)[0].transforms}
+    simulator = lab.start("simulator")
     lab.start("watch")
     assert lab.exit_status(simulator) == 0
     assert simulator.state_hash == simulate(*run).summary["state_hash"]
-    assert frames == {"cube", "can"}
 
 
 def test_the_readmes_own_controller_as_a_node(lab):
