@@ -10,6 +10,7 @@ from pytest import approx
 
 from support import rotor, scenario_of, simulate, torquelab, write
 from torquelab import InputError, Simulation, TorquelabError
+from torquelab.display.scenery import scenery_markers
 from torquelab.physics.native_module import native, refuse_other_versions
 from torquelab.recording.replay import read_replay
 from worlds import revolved
@@ -76,6 +77,13 @@ def test_a_run_folder_has_the_objects_and_runs_again_without_their_files():
 def test_a_bad_object_is_refused_by_its_key(objects, words):
     with pytest.raises(InputError, match=words):
         scenario_of({"robot": {"model": rotor()}, "world": {"objects": objects}})
+
+
+def test_a_capsule_is_drawn_as_a_cylinder_with_round_ends():
+    objects = {"pill": {"capsule": [0.1, 1]}}
+    world = scenario_of({"robot": {"model": rotor()}, "world": {"objects": objects}}).world
+    scales = [list(marker["scale"].values()) for marker in scenery_markers(world)]
+    assert scales == [[0.2, 0.2, 1], [0.2, 0.2, 0.2], [0.2, 0.2, 0.2]]
 
 
 def test_a_library_of_another_version_says_to_rebuild():

@@ -52,7 +52,8 @@ def drawable(shape: Shape) -> Iterator[Shape]:
     if shape.kind == "capsule":
         yield replace(shape, kind="cylinder")
         for end in (-shape.size[2], shape.size[2]):
-            yield replace(shape, kind="sphere", placement=shape.placement * placement((0, 0, end)))
+            centre = shape.placement * placement((0, 0, end))
+            yield replace(shape, kind="sphere", placement=centre, size=np.full(3, shape.size[0]))
     elif shape.kind in ("plane", "heightfield"):
         slab = np.append(shape.size[:2], 0.01)
         yield replace(
