@@ -12,7 +12,7 @@ from torquelab.signals import Array
 from torquelab.world.world import Geom
 
 _SLIGHTLY_SUNK, _SUNK = 1e-3, 1e-2  # m
-_GENTLE = 2.0  # m/s of depth over time constant, which gives a hop of about 3 cm
+_GENTLE = 2.0  # m/s of depth over time constant, within which a soft foot is drawn sunk on purpose
 _POSE_SPACING = 0.03  # rad or m along the reference
 _MOST_POSES = 200
 

@@ -41,7 +41,7 @@ class Falls:
         self._trunk: list[tuple[Shape, pin.SE3]] = []
         self._trunk_columns = []
         for index, (link, pose) in enumerate(poses.items()):
-            frame = pin.SE3(pose.rotation, pose.position)
+            frame = pose.placement
             own = [(s, frame * s.placement) for s in robot.description.links[link].collisions]
             shapes += own
             if robot.carrier(link)[0] == carrier:

@@ -8,6 +8,7 @@ import numpy as np
 
 from torquelab.analysis.contact_findings import contact_findings
 from torquelab.analysis.stability import QUICK, THOROUGH, Margins, Stability, Verdict
+from torquelab.control.trajectory import SPEED_SLACK
 from torquelab.robot.checks import Finding, model_findings
 from torquelab.robot.description import EFFORT_UNITS
 from torquelab.robot.robot import Robot
@@ -149,7 +150,7 @@ def _reference_findings(scenario: Scenario) -> Iterator[Finding]:
             f"its target goes past a stop: {positions[worst, index]:g} at {times[worst]:.3g} s is "
             f"outside its limits, {_range(robot, index)}",
         )
-    for index in np.flatnonzero(speeds.max(axis=0) > 1.02 * robot.velocity_limits):
+    for index in np.flatnonzero(speeds.max(axis=0) > SPEED_SLACK * robot.velocity_limits):
         worst, unit = speeds[:, index].argmax(), f"{robot.units[index]}/s"
         yield Finding(
             "error",

@@ -60,9 +60,8 @@ class Metrics:
         world, hits = self._world, block.states.hits
         rows, links = hits.nonzero()
         _, firsts = np.unique(hits[rows, links] * hits.shape[1] + links, return_index=True)
-        for row, link in zip(
-            rows[np.sort(firsts)].tolist(), links[np.sort(firsts)].tolist(), strict=True
-        ):
+        firsts.sort()
+        for row, link in zip(rows[firsts].tolist(), links[firsts].tolist(), strict=True):
             pair = frozenset((world.solid_links[link], world.geoms[int(hits[row, link]) - 1].link))
             self.hits.setdefault(pair, (block.first_step + row - 1) / self._scenario.clock.rate)
 

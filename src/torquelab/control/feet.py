@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-import pinocchio as pin
 from numpy.typing import NDArray
 from scipy.spatial import ConvexHull
 
@@ -80,7 +79,7 @@ def _points(robot: Robot, link: str, pose: Pose) -> tuple[Array, Array]:
     """Return the centres, in the world, and the radii of the balls that span a link's shapes."""
     centres, radii = [], []
     for shape in filter(_spans, robot.description.links[link].collisions):
-        placement = pin.SE3(pose.rotation, pose.position) * shape.placement
+        placement = pose.placement * shape.placement
         down = -placement.rotation[2:]
         if shape.kind in ("box", "mesh"):
             points, radius = _BOX * shape.size if shape.vertices is None else shape.vertices, 0.0

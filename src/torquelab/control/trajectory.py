@@ -9,7 +9,7 @@ from torquelab.errors import InputError
 from torquelab.robot.robot import Robot
 from torquelab.signals import Array
 
-_SPEED_SLACK = 1.02  # a planner that runs exactly at a limit passes it by its own rounding
+SPEED_SLACK = 1.02  # a planner that runs exactly at a limit passes it by its own rounding
 # Points further apart, or a quintic that overshoots by more, are no samples of a planned motion.
 _LONGEST_SAMPLE, _MOST_OVERSHOOT = 0.25, 1.5  # s, and a ratio of speeds
 
@@ -66,7 +66,7 @@ def needed_speeds(times: Sequence[float], knots: Sequence[Setpoint]) -> Array:
 
 def refuse_too_fast(robot: Robot, speeds: Array, first_point: int = 0) -> None:
     """`speeds` has a row for each piece, the first of which ends at `first_point`."""
-    for row, joint in np.argwhere(speeds > _SPEED_SLACK * robot.velocity_limits).tolist():
+    for row, joint in np.argwhere(speeds > SPEED_SLACK * robot.velocity_limits).tolist():
         raise InputError(
             f"to reach point {first_point + row} in time, '{robot.joints[joint]}' needs a speed of "
             f"{speeds[row, joint]:.3g}, over its limit of {robot.velocity_limits[joint]:.3g}",

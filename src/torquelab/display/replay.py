@@ -35,11 +35,10 @@ class Replay:
                     mounts[joint.child] = moved * joint.origin.inverse()
                 else:
                     turn = pin.log3(joint.origin.actInv(moved).rotation)
-                    positions |= zip((f"{joint.name}_{axis}" for axis in "xyz"), turn, strict=True)
+                    positions |= zip(joint.coordinates, turn, strict=True)
         state = robot.at(np.array([positions.get(name, 0.0) for name in robot.joints]))
         links = {
-            name: mounts[name] * pin.SE3(pose.rotation, pose.position)
-            for name, pose in state.poses(tuple(mounts)).items()
+            name: mounts[name] * pose.placement for name, pose in state.poses(tuple(mounts)).items()
         }
         return links | {name: frame.transforms.get(name, mounts[WORLD]) for name in self.objects}
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pinocchio as pin
 
 from torquelab.control.impedance import Impedance
 from torquelab.display import markers
@@ -154,9 +153,7 @@ class Scene:
 
 
 def _transform(joint: Joint, poses: dict[str, Pose], nanoseconds: int) -> Fields:
-    parent, child = (
-        pin.SE3(poses[link].rotation, poses[link].position) for link in (joint.parent, joint.child)
-    )
+    parent, child = (poses[link].placement for link in (joint.parent, joint.child))
     relative = parent.actInv(child)
     turn = quaternion_of(relative.rotation)
     return transform(joint.parent, joint.child, relative.translation, turn, nanoseconds)

@@ -1,6 +1,7 @@
 """The ground and the objects, as markers that are sent once and the frames that carry them."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
@@ -24,11 +25,8 @@ def scenery_markers(world: World) -> list[Fields]:
         color = _LOOSE_COLORS[number % len(_LOOSE_COLORS)] if len(each.v) else _FIXED_COLOR
         for name, link in each.mechanism.description.links.items():
             frame = WORLD if name == WORLD else each.frame(name)
-            visuals, collisions = (
-                shape_markers(OBJECT + each.frame(name), frame, shapes, color)
-                for shapes in (link.visuals, link.collisions)
-            )
-            drawn += visuals or collisions
+            draw = partial(shape_markers, OBJECT + each.frame(name), frame, color=color)
+            drawn += draw(link.visuals) or draw(link.collisions)
     return drawn
 
 

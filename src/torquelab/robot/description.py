@@ -94,8 +94,12 @@ class MjcfRules:
     friction_mix: str = "max"
     pyramid_impratio: float | None = None  # None with the elliptic cone
 
+    @staticmethod
+    def key_of(*numbers: int) -> str:
+        return "{} {}".format(*sorted(numbers))
+
     def pair(self, *geoms: MjcfGeom) -> MjcfContact | None:
-        return self.pairs.get("{} {}".format(*sorted(geom.number for geom in geoms)))
+        return self.pairs.get(self.key_of(*(geom.number for geom in geoms)))
 
     def lets_touch(self, a: MjcfGeom, b: MjcfGeom) -> bool:
         is_kin = a.weld and b.weld and (a.weld == b.weld_parent or b.weld == a.weld_parent)

@@ -16,6 +16,10 @@ class Pose:
     rotation: Array
 
     @property
+    def placement(self) -> pin.SE3:
+        return pin.SE3(self.rotation, self.position)
+
+    @property
     def quaternion(self) -> Array:
         return quaternion_of(self.rotation)
 

@@ -13,7 +13,7 @@ from torquelab.signals import Array, Command
 def checked(given: Any, robot: Robot) -> Command:
     """Return a copy, because a law may reuse its buffers while the command is still held."""
     joints = robot.joints
-    if type(given) is np.ndarray or not isinstance(given, Command):  # the first is the quicker
+    if not isinstance(given, Command):
         return Command(joint_values(given, joints))
     command = Command(
         joint_values(given.effort, joints),

@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import pinocchio as pin
 
 from torquelab.errors import InputError, within
 from torquelab.robot.description import WORLD, Description, placement, quaternion_of
@@ -88,7 +87,7 @@ def from_options(name: str, description: Description, options: ObjectOptions) ->
 
 def _lowest_height(mechanism: Robot, state: Dynamics) -> float:
     placed = (
-        (shape, pin.SE3(pose.rotation, pose.position) * shape.placement)
+        (shape, pose.placement * shape.placement)
         for link, pose in state.poses().items()
         for shape in mechanism.description.links[link].collisions
         if not shape.fault

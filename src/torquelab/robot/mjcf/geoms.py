@@ -52,7 +52,7 @@ def read_shapes(
 def read_rules(compiled: Compiled) -> MjcfRules:
     model = compiled.model
     pairs = {
-        "{} {}".format(*sorted((model.pair_geom1[pair], model.pair_geom2[pair]))): _contact(
+        MjcfRules.key_of(model.pair_geom1[pair], model.pair_geom2[pair]): _contact(
             model.pair_dim[pair],
             model.pair_friction[pair][[0, 2, 3]],
             model.pair_solref[pair],
