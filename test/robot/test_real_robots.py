@@ -25,6 +25,12 @@ def example_urdfs():
     return sorted(file.locate() for file in files if file.suffix == ".urdf")
 
 
+@pytest.mark.parametrize("path", [p for p in example_urdfs() if p.stem in ("a1", "b1", "go1")])
+def test_a_limp_quadruped_has_fallen_even_onto_its_own_legs(path):
+    robot = {"model": str(path), "base": "floating"}
+    assert simulate({"robot": robot, "world": {"ground": "plane"}, "duration": 3}).summary["fell"]
+
+
 @pytest.mark.parametrize("path", [pytest.param(path, id=path.stem) for path in example_urdfs()])
 def test_an_example_urdf_simulates_with_urdfdoms_dynamics_or_is_refused_by_name(path):
     try:

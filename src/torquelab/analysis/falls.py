@@ -14,6 +14,7 @@ from torquelab.simulation.log import Block
 
 _TIPPED = 1.0  # rad
 _COLLAPSED = 0.75  # of the height at which the trunk stood
+_FOLDED = 1 / 3  # likewise, for a trunk that lies on its own limbs; a squat stays above it
 _ROUND = 0.9  # an outline's least width over its greatest; an octagon has 0.92
 
 
@@ -25,7 +26,8 @@ class Falls:
     """
 
     def __init__(self, scenario: Scenario) -> None:
-        robot = scenario.robot
+        self._robot = robot = scenario.robot
+        self._links = scenario.world.contact_links
         self._can_fall = robot.floating and bool(scenario.world.contact_links)
         if not (self._can_fall and robot.default_base):
             return
@@ -39,13 +41,14 @@ class Falls:
         carrier = robot.carrier(robot.base_link)[0]
         shapes: list[tuple[Shape, pin.SE3]] = []
         self._trunk: list[tuple[Shape, pin.SE3]] = []
-        self._trunk_columns = []
+        self._trunk_columns, self._trunk_links = [], []
         for index, (link, pose) in enumerate(poses.items()):
             frame = pose.placement
             own = [(s, frame * s.placement) for s in robot.description.links[link].collisions]
             shapes += own
             if robot.carrier(link)[0] == carrier:
                 self._trunk += own
+                self._trunk_links.append(index)
                 self._trunk_columns += [len(Figure) + 6 * index + axis for axis in range(3)]
         self._centre = robot.model.inertias[carrier].lever
         self._stance = float(self._height(shapes, up[None])[0])
@@ -55,6 +58,8 @@ class Falls:
     def has_fallen(self, block: Block) -> bool:
         if not self._can_fall:
             return False
+        if self._lies_on_its_limbs(block):
+            return True
         report, turns = block.states.report, block.states.q[:, 3:7]
         is_on_trunk = report[:, self._trunk_columns].any(axis=1)
         if not is_on_trunk.any() and abs(turns @ self._start).min() > np.cos(_TIPPED / 2):
@@ -66,6 +71,21 @@ class Falls:
             if heights.min() < _COLLAPSED * self._stance:
                 return True
         return bool(report[self._is_tipped(ups), len(Figure) :].any())
+
+    def _lies_on_its_limbs(self, block: Block) -> bool:
+        """Legs that fold under the trunk keep it just off the ground."""
+        states, links = block.states, self._robot.description.links
+        if not (
+            states.hits[-1, self._trunk_links].any() and states.report[-1, len(Figure) :].any()
+        ):
+            return False
+        q = states.q[-1]
+        poses = Dynamics(self._robot, q, states.v[-1]).poses(self._links)
+        shapes = [
+            (s, at.placement * s.placement) for n, at in poses.items() for s in links[n].collisions
+        ]
+        centre = q[2] + rotation_of(q[3:7])[2] @ self._centre
+        return bool(centre + _reach(shapes, -np.eye(3)[2:])[0] < _FOLDED * self._stance)
 
     def _is_tipped(self, ups: Array) -> NDArray[np.bool_]:
         if len(self._rolling_axes) > 1:
