@@ -62,7 +62,7 @@ setup(
         ("share/torquelab", ["package.xml"]),
         ("share/torquelab/hook", ["resource/command_path.dsv"]),
         ("share/torquelab/launch", glob("launch/*.launch.py")),
-        ("share/torquelab/urdf", glob("urdf/*.urdf")),
+        ("share/torquelab/urdf", glob("urdf/*.urdf*")),
         ("share/torquelab/config/scenarios", glob("config/scenarios/*.yaml")),
         ("share/torquelab/config/dds", glob("config/dds/*.xml")),
         ("share/torquelab/config/rviz", glob("config/rviz/*.rviz")),

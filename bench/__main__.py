@@ -12,6 +12,7 @@ BENCHMARKS = (
     "engines",
     "objects",
     "accuracy",
+    "census",
     "scaling",
     "startup",
     "sweeps",

@@ -7,3 +7,5 @@ MODELS = Path(os.environ.get("TORQUELAB_MODELS") or Path(__file__).parents[2] / 
 ATOM01 = MODELS / "atom01" / "mjcf" / "atom01.xml"
 ATOM01_TERRAIN = MODELS / "atom01" / "mjcf" / "atom01_terrain.xml"
 UR5E = MODELS / "ur5e" / "scene.xml"
+MENAGERIE = Path(os.environ.get("TORQUELAB_MENAGERIE") or MODELS / "mujoco_menagerie")
+PANDA = MENAGERIE / "franka_emika_panda" / "scene.xml"

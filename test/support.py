@@ -9,12 +9,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from models import MODELS
+from models import MODELS, PANDA
 
-from torquelab import Scenario, load_scenario
+from torquelab import Scenario, Simulation, load_scenario
 from torquelab.analysis.runs import run_to_summary
 from torquelab.cli.main import main
 from torquelab.physics.state import Figure
+from torquelab.robot.dynamics import Dynamics
 from torquelab.scenario.document import Document, yaml_text
 
 ROOT = Path(__file__).parents[1]
@@ -35,6 +36,7 @@ class Result:
     report: np.ndarray
     object_q: np.ndarray
     object_v: np.ndarray
+    gauges: np.ndarray
 
     @property
     def time(self):
@@ -65,9 +67,33 @@ def simulate(source, *overrides):
     summary, _ = run_to_summary(scenario, [blocks.append])
     rows = (
         np.vstack([getattr(block.states, name) for block in blocks])
-        for name in ("q", "v", "effort", "report", "object_q", "object_v")
+        for name in ("q", "v", "effort", "report", "object_q", "object_v", "gauges")
     )
     return Result(scenario, summary, *rows)
+
+
+def loop_gaps(run, every=1):
+    """Return the widest gap of any of the robot's loops in m, from Pinocchio's own kinematics."""
+    robot, gaps = run.scenario.robot, []
+    for q, v in zip(run.q[::every], run.v[::every], strict=True):
+        poses = Dynamics(robot, q, v).poses(tuple(robot.description.links))
+        ends = [
+            [(poses[end.link].placement * end.placement).translation for end in loop.parts()]
+            for loop in robot.description.loops()
+        ]
+        gaps.append(np.linalg.norm(np.diff(ends, axis=1), axis=2).max())
+    return np.array(gaps)
+
+
+def observations(scenario, count, command=None):
+    """Return those after each of some steps."""
+    simulation, seen = Simulation(scenario), []
+    for _ in range(count):
+        if command:
+            simulation.submit(command)
+        simulation.advance()
+        seen.append(simulation.observe())
+    return seen
 
 
 @dataclass
@@ -138,3 +164,25 @@ def write_doc_files(page):
     for _, text in doc_blocks(page):
         if named := re.match(r"# (\S+\.(py|yaml))\n", text):
             write(named[1], text)
+
+
+def panda_lift():
+    """Menagerie's Panda, under its own servos, takes a cube from a table."""
+    above = [0, -0.0415, 0, -1.8029, 0, 1.7614, -0.7853]
+    around = [0, 0.0148, 0, -2.071, 0, 2.0858, -0.7853]
+    points = {1.5: [*around, 0.04], 2.5: [*around, 0], 4: [*above, 0]}
+    table = {"box": [0.4, 0.6, 0.3], "position": [0.6, 0, 0.15], "fixed": True}
+    cube = {"box": [0.04] * 3, "mass": 0.05, "position": [0.55, 0, 0.32]}
+    return {
+        "robot": {"model": str(PANDA)},
+        "physics": {"rate": 1000},
+        "world": {"objects": {"table": table, "cube": cube}},
+        "initial": {"q": [*above, 0.04]},
+        "reference": {
+            "type": "waypoints",
+            "points": [{"at": at, "target": target} for at, target in points.items()],
+        },
+        "controllers": {"servo": {"type": "servo", "rate": 100}},
+        "settling_band": 0.1,
+        "duration": 65,
+    }

@@ -13,7 +13,9 @@ def share_folder() -> Path:
 
 
 def shipped_robots() -> dict[str, Path]:
-    return {path.stem: path for path in sorted(share_folder().glob("urdf/*.urdf"))}
+    return {
+        path.name.partition(".")[0]: path for path in sorted(share_folder().glob("urdf/*.urdf*"))
+    }
 
 
 def shipped_scenarios() -> dict[str, Path]:

@@ -1,8 +1,9 @@
 """What passes between the plant and a controller. SI units; quaternions are x, y, z, w."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -41,73 +42,81 @@ class Imu:
     acceleration: Array
 
 
-@dataclass(frozen=True)
-class Readings:
-    """All that is measured besides joint positions and velocities."""
-
-    effort: Array
-    base: Base | None
-    imu: Imu | None
-    contacts: dict[str, Array]
-    objects: Mapping[str, ObjectState] = field(default_factory=dict)
-
-
 class Observation:
     """One measured instant, `time` seconds after the start or the last reset."""
 
-    __slots__ = ("_readings", "q", "time", "v")
+    __slots__ = ("q", "readings", "time", "v")
 
-    def __init__(
-        self, time: float, q: Array, v: Array, readings: Readings | Callable[[], Readings]
-    ) -> None:
+    def __init__(self, time: float, q: Array, v: Array, readings: Mapping[str, Any]) -> None:
         self.time = time
         self.q = q
         self.v = v
-        self._readings = readings
-
-    def __reduce__(self) -> tuple[type, tuple[float, Array, Array, Readings]]:
-        return Observation, (self.time, self.q, self.v, self.readings)
-
-    @property
-    def readings(self) -> Readings:
-        # Most laws use only q and v, so the rest is worked out when first asked for.
-        if callable(self._readings):
-            self._readings = self._readings()
-        return self._readings
+        self.readings = readings  # by the name of each property
 
     @property
     def effort(self) -> Array:
         """The effort applied in the step that just ended."""
-        return self.readings.effort
+        return cast("Array", self.readings["effort"])
 
     @property
     def base(self) -> Base | None:
         """None on a fixed base."""
-        return self.readings.base
+        return cast("Base | None", self.readings["base"])
 
     @property
     def imu(self) -> Imu | None:
         """None on a fixed base, unless the scenario mounts an IMU."""
-        return self.readings.imu
+        return cast("Imu | None", self.readings["imu"])
 
     @property
     def contacts(self) -> dict[str, Array]:
         """The force and torque on each link that the ground or an object pushes, in its frame."""
-        return self.readings.contacts
+        return cast("dict[str, Array]", self.readings["contacts"])
 
     @property
     def objects(self) -> Mapping[str, ObjectState]:
         """Each object's true state, by name."""
-        return self.readings.objects
+        return cast("Mapping[str, ObjectState]", self.readings["objects"])
+
+    @property
+    def wrenches(self) -> dict[str, Array]:
+        """What all beyond each force-torque sensor exerts on it: N, then N·m, in its frame."""
+        return cast("dict[str, Array]", self.readings["wrenches"])
+
+    @property
+    def touches(self) -> dict[str, float]:
+        """The sum of the normal forces on each touch sensor, in N."""
+        return cast("dict[str, float]", self.readings["touches"])
+
+    @property
+    def ranges(self) -> dict[str, float]:
+        """The m to what each range sensor sees, or infinity if nothing is within its reach."""
+        return cast("dict[str, float]", self.readings["ranges"])
 
 
 @dataclass(slots=True)
 class Command:
-    """An effort for each joint and, optionally, setpoints for the drives' own servo."""
+    """What each drive is to give: effort + kp (position - q) + kd (velocity - v).
+
+    The drives work that out at the physics rate, from the true state. Each part has a value for
+    each joint, and all but the effort may be left out.
+
+    Attributes:
+        effort: N·m or N.
+        position: rad or m. Without it, there is no term in kp.
+        velocity: rad/s or m/s. It is zero if only `position` or `kd` is given.
+        kp, kd: the gains, which may also be one number. By default they are the drives' own.
+    """
 
     effort: Array
     position: Array | None = None
     velocity: Array | None = None
+    kp: Array | None = None
+    kd: Array | None = None
+
+    @property
+    def parts(self) -> tuple[Array | None, ...]:
+        return self.effort, self.position, self.velocity, self.kp, self.kd
 
 
 def slices(*sizes: int) -> list[slice]:

@@ -137,3 +137,50 @@ def test_the_readmes_own_controller_as_a_node(lab):
     lab.start(lab.scenario.active)
     assert lab.exit_status(simulator) == 0
     assert simulator.state_hash == simulate("mine.yaml", "duration=0.5").summary["state_hash"]
+
+
+def test_a_grasp_with_late_noisy_sensors_and_gains_in_its_commands(lab):
+    from geometry_msgs.msg import WrenchStamped
+    from sensor_msgs.msg import Range
+    from std_msgs.msg import Float64
+
+    write(
+        "squeeze.py",
+        """
+import numpy as np
+from torquelab import Command, Controller
+
+class Squeeze(Controller):
+    def update(self, seen):
+        felt = seen.wrenches["wrist"][2] + seen.touches["pad"] + seen.ranges["eye"]
+        target, gravity = self.reference.at(0).q, self.robot.at(seen.q).gravity
+        gravity[-1] = -60
+        return Command(gravity, target, kp=300 + felt, kd=np.full(7, 5.0))
+""",
+    )
+    keys = (
+        "ur5e_grasp",
+        "initial.q=[-0.0066, -1.1718, 2.1023, -2.5013, -1.5708, -0.0066, 0.025]",
+        "controllers={squeeze: {type: 'squeeze.py:Squeeze', rate: 250}}",
+        "robot.frames.ahead={link: grasp, rpy: [0, -1.5708, 0]}",
+        "sensors.range.eye={frame: ahead, rate: 100, std: 0.001}",
+        "sensors.force_torque.wrist={frame: tool0, delay: 0.003, std: 0.1}",
+        "duration=0.15",
+    )
+    heard = [
+        lab.listen(kind, topic)
+        for kind, topic in (
+            (WrenchStamped, "wrist/wrench"),
+            (Float64, "pad/touch"),
+            (Range, "eye/range"),
+        )
+    ]
+    lab.plan(*keys)
+    simulator = lab.start("simulator")
+    lab.until(lambda: all(heard))
+    lab.start("squeeze")
+    assert lab.exit_status(simulator) == 0
+    expected = simulate(*keys)
+    assert simulator.state_hash == expected.summary["state_hash"]
+    lab.until(lambda: heard[1][-1].data == expected.gauges[-1, 6] > 10)
+    assert heard[0][-1].header.frame_id == "tool0" and 0 <= abs(heard[2][-1].range) < 0.03

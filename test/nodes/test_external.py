@@ -138,7 +138,7 @@ def test_a_command_like_the_last_is_read_right_without_parsing(messages, name_le
 
 def test_a_velocity_setpoint_alone_reaches_the_drives(messages):
     from torquelab import Command
-    from torquelab.messages.streams import CommandStream
+    from torquelab.messages.commands import CommandStream
     from torquelab.ros.conversion import serialize
     from torquelab.ros.simulator.commands import CommandDecoder
 
@@ -148,3 +148,25 @@ def test_a_velocity_setpoint_alone_reaches_the_drives(messages):
     )
     _, command, _ = CommandDecoder(robot).named(raw)
     assert (command.effort, command.position, command.velocity) == ([1], None, [2])
+
+
+def test_both_forms_of_a_command_carry_gains(messages):
+    from rclpy.serialization import serialize_message
+
+    from torquelab.errors import ControllerError
+    from torquelab.ros.simulator.commands import CommandDecoder
+
+    joint_state, array = messages
+    decoder, expected = CommandDecoder(load_robot("leg2")), np.arange(10.0).reshape(5, 2)
+    named = joint_state(
+        name=["knee_joint/gains", "knee_joint", "hip_joint", "hip_joint/gains"],
+        position=[7.0, 3.0, 2.0, 6.0],
+        velocity=[9.0, 5.0, 4.0, 8.0],
+        effort=[0.0, 1.0, 0.0, 0.0],
+    )
+    in_order = serialize_message(array(data=expected.ravel().tolist()))
+    for command in (decoder.named(serialize_message(named))[1], decoder.in_joint_order(in_order)):
+        assert np.array_equal(command.parts, expected)
+    named.name[0] = "knee/gains"
+    with pytest.raises(ControllerError, match="unknown joints knee"):
+        decoder.named(serialize_message(named))

@@ -180,27 +180,19 @@ def test_a_heightfield_has_mujocos_surface():
     ("parts", "words"),
     [
         (
-            {"rest": '<equality><connect name="loop" body1="arm" anchor="0 0 0"/></equality>'},
-            "closed loops.*'loop'",
-        ),
-        (
-            {"rest": '<tendon><fixed name="cable"><joint joint="j" coef="1"/></fixed></tendon>'},
-            "tendons.*'cable'",
-        ),
-        ({"rest": '<option density="1000"/>'}, "fluid.*density"),
-        (
             {
-                "inside": '<body><joint name="hip" type="ball" range="0 1"/><geom '
-                'size="0.1"/></body>'
+                "rest": '<tendon><fixed name="t" armature="1">'
+                '<joint joint="j" coef="1"/></fixed></tendon>'
             },
-            "ball joints.*'hip'",
+            "armature.*'t'",
         ),
         (
-            {
-                "inside": '<site name="s"/>',
-                "rest": '<actuator><motor name="jet" site="s"/></actuator>',
-            },
-            "actuators.*'jet'",
+            {"inside": '<geom name="fin" size=".1" fluidshape="ellipsoid"/>'},
+            "ellipsoid model.*'fin'",
+        ),
+        (
+            {"rest": '<actuator><adhesion name="glue" body="arm" ctrlrange="0 1"/></actuator>'},
+            "adhesion.*'glue'",
         ),
         ({"inside": '<geom type="mesh" mesh="gone"/>'}, "MuJoCo cannot compile.*gone"),
     ],

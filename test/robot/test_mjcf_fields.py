@@ -11,8 +11,13 @@ mujoco = pytest.importorskip("mujoco")
 # By prefix. A `*` stands for every field of a kind of element that is refused or ignored whole.
 CARRIED = {
     "": "qpos0 qpos_spring names paths opt",
-    "actuator_": """armature biasprm biastype ctrladr ctrllimited ctrlrange damping dynprm dyntype
-        forcelimited forcerange gainprm gaintype gear group outadr trnid trntype""",
+    "actuator_": """actlimited actnum actrange armature biasprm biastype ctrladr ctrllimited ctrlnum
+        ctrlrange ctrlspec damping delay dynprm dyntype forcelimited forcerange gainprm gaintype
+        gear group outadr plugin trnid trntype""",
+    "eq_": "*",
+    "tendon_": """actfrclimited actfrcrange adr damping frictionloss invweight0 length0 lengthspring
+        limited margin num range solimp_lim solref_lim stiffness""",
+    "wrap_": "objid prm type",
     "body_": "gravcomp inertia invweight0 ipos iquat mass parentid pos quat rootid weldid",
     "dof_": "armature damping frictionloss jntid",
     "exclude_": "signature",
@@ -20,51 +25,54 @@ CARRIED = {
         quat rgba size solimp solref type""",
     "flg_": "gravcomp",
     "hfield_": "adr data ncol nrow size",
-    "jnt_": """actfrclimited actfrcrange axis bodyid dofadr limited margin pos qposadr range solref
-        stiffness type""",
+    "jnt_": """actfrclimited actfrcrange actgravcomp axis bodyid dofadr limited margin pos qposadr
+        range solref stiffness type""",
     "key_": "qpos qvel",
     "mesh_": "face faceadr facenum pos quat scale vert vertadr vertnum",
     "pair_": "dim friction geom1 geom2 margin solimp solref",
-    "sensor_": "cutoff noise objid type",
-    "site_": "bodyid pos quat",
-    "opt.": """cone disableactuator disableflags enableflags fricmix gravity impratio integrator
-        timestep""",
+    "sensor_": "cutoff delay interval noise objid objtype type",
+    "site_": "bodyid pos quat size type",
+    "opt.": """cone density disableactuator disableflags enableflags fricmix gravity impratio
+        integrator timestep viscosity wind""",
     "mjDSBL_": """ACTUATION CLAMPCTRL CONSTRAINT CONTACT DAMPER EQUALITY FILTERPARENT FRICTIONLOSS
         GRAVITY LIMIT SPRING""",
-    "mjINT_": "EULER RK4",
-    "mjDYN_": "NONE FILTER FILTEREXACT",
-    "mjGAIN_": "FIXED PID",
-    "mjBIAS_": "NONE AFFINE",
-    "mjTRN_": "JOINT JOINTINPARENT",
+    "mjINT_": "EULER RK4 IMPLICIT IMPLICITFAST DISCRETE",
+    "mjDYN_": "NONE FILTER FILTEREXACT DCMOTOR",
+    "mjGAIN_": "FIXED PID DCMOTOR",
+    "mjBIAS_": "NONE AFFINE DCMOTOR",
+    "mjTRN_": "JOINT JOINTINPARENT TENDON SITE",
     "mjGEOM_": "PLANE HFIELD SPHERE CAPSULE ELLIPSOID CYLINDER BOX MESH",
 }
 REFUSED = {
-    **dict.fromkeys(("eq_", "tendon_", "ten_", "wrap_", "cap_", "flex", "efm", "plugin"), "*"),
-    "actuator_": "actlimited actrange cranklength dampingpoly delay plugin",
+    **dict.fromkeys(("cap_", "flex", "efm", "plugin"), "*"),
+    "actuator_": "cranklength dampingpoly",
+    "tendon_": """armature capadr capnum dampingpoly plasticadr slipadr springyield stiffnesspoly
+        tensionref""",
+    "wrap_": "capstan",
     "body_": "mocapid plugin",
     "dof_": "dampingpoly",
     "flg_": "adhesion surfacevel",
     "geom_": "adhesion fluid plugin surfacevel",
-    "jnt_": "actgravcomp plasticadr springyield stiffnesspoly",
+    "jnt_": "plasticadr springyield stiffnesspoly",
     "key_": "act mpos mquat plastic",
     "pair_": "adhesion",
-    "sensor_": "delay interval plugin",
+    "sensor_": "plugin",
     "tree_": "sleep_policy",
-    "opt.": "density o_friction o_margin o_solimp o_solref solmix viscosity wind",
+    "opt.": "o_friction o_margin o_solimp o_solref solmix",
     "mjENBL_": "OVERRIDE",
-    "mjDYN_": "INTEGRATOR MUSCLE DCMOTOR PID USER",  # unless it is inside a servo
-    "mjGAIN_": "AFFINE MUSCLE DCMOTOR SO3 USER",
-    "mjBIAS_": "MUSCLE DCMOTOR SO3 USER",
-    "mjTRN_": "SLIDERCRANK TENDON SITE BODY SO3 UNDEFINED",
+    "mjDYN_": "INTEGRATOR MUSCLE PID USER",  # unless it is inside a servo
+    "mjGAIN_": "AFFINE MUSCLE SO3 USER",
+    "mjBIAS_": "MUSCLE SO3 USER",
+    "mjTRN_": "SLIDERCRANK BODY SO3 UNDEFINED",
     "mjGEOM_": "SDF",
 }
 # Looks, user data, indices and values derived from the rest.
 NO_EFFECT = {
     **dict.fromkeys(("cam_", "light_", "mat_", "tex_", "skin_", "name_", "bvh_", "oct_"), "*"),
-    **dict.fromkeys(("numeric_", "text_", "tuple_", "B_", "D_", "M_", "map"), "*"),
+    **dict.fromkeys(("numeric_", "text_", "tuple_", "B_", "D_", "M_", "map", "ten_"), "*"),
     "": "names_map signature stat vis",
-    "actuator_": """acc0 actadr actearly actnum ctrlnum ctrlspec history historyadr length0
-        lengthrange outnum user""",
+    "actuator_": "acc0 actadr actearly history historyadr length0 lengthrange outnum user",
+    "tendon_": "actuatorid group matid rgba treeid treenum type user width",
     "body_": """bvhadr bvhnum conaffinity contype dofadr dofnum geomadr geomnum jntadr
         jntnum margin sameframe simple subtreemass treeid user""",
     "dof_": "M0 Madr bodyid invweight0 length parentid simplenum treeid",
@@ -77,8 +85,8 @@ NO_EFFECT = {
         pathadr polyadr polymap polymapadr polymapnum polynormal polynum polyvert polyvertadr
         polyvertnum texcoord texcoordadr texcoordnum""",
     "pair_": "gap signature",
-    "sensor_": "adr datatype dim history historyadr intprm needstage objtype refid reftype user",
-    "site_": "dataid group matid rgba sameframe size type user",
+    "sensor_": "adr datatype dim history historyadr intprm needstage refid reftype user",
+    "site_": "dataid group matid rgba sameframe user",
     "tree_": "bodyadr bodynum dofadr dofnum",
     "opt.": "magnetic",
     "mjDSBL_": "SENSOR",
@@ -89,6 +97,7 @@ NO_EFFECT = {
 NUMERICAL = {
     "dof_": "solimp solref",
     "jnt_": "solimp",
+    "tendon_": "solimp_fri solref_fri",
     "pair_": "solreffriction",
     "opt.": """ccd_iterations ccd_tolerance iterations jacobian ls_iterations
         ls_tolerance noslip_iterations noslip_tolerance sdf_initpoints sdf_iterations
@@ -96,7 +105,6 @@ NUMERICAL = {
     "mjDSBL_": """AUTORESET EULERDAMP ISLAND MIDPHASE MULTICCD NATIVECCD REFSAFE
         WARMSTART""",
     "mjENBL_": "DIAGEXACT PRIMALNOSLIP SLEEP SPECULATIVE",
-    "mjINT_": "IMPLICIT IMPLICITFAST DISCRETE",
 }
 
 
@@ -160,7 +168,12 @@ def flag(name):
             1e-9,
         ),
         ('<option integrator="RK4"/>' + MOTOR, 1e-9),
+        (actuators('delay=".05" nsample="60" ctrlrange="-1 1"'), 1e-9),
+        # MuJoCo's Euler takes an actuator's damping at the step's start, and ours at its end.
+        (actuators('biastype="affine" biasprm="0 0 -.5" ctrlrange="-1 1"'), 0.005),
         # MuJoCo's lag starts to act one step later.
+        (actuators('dyntype="filter" dynprm=".01" actrange="-1 1" ctrlrange="-5 5"'), 0.02),
+        (actuators('dyntype="filterexact" dynprm=".1" forcerange="-1 1" actearly="true"'), 1e-9),
         (actuators('timeconst=".2" area="1" ctrlrange="-1 1"', kind="cylinder"), 0.02),
     ],
 )
@@ -184,14 +197,21 @@ LAG = 'dyntype="filter" dynprm=".01"'
 @pytest.mark.parametrize(
     ("rest", "words"),
     [
-        (actuators(f'{LAG} actrange="-1 1"'), "after a motor's lag.*'m0'"),
-        (actuators(LAG, ""), "different lags.*'j'"),
+        (actuators(LAG, ""), "different lags.*'m0'.*'m1'"),
         (actuators(LAG) + '<keyframe><key act="1"/></keyframe>', "keyframe.*'m0'"),
-        (actuators('biastype="affine" biasprm="0 0 -.5"'), "other than a motor or servo.*'m0'"),
-        (actuators('biastype="affine" biasprm="2 0 0"'), "other than a motor or servo.*'m0'"),
+        (
+            actuators('resistance="1" motorconst="1" cogging=".1 6 0"', kind="dcmotor"),
+            "cogging.*'m0'",
+        ),
+        (actuators('gaintype="affine" gainprm="1 1 0"'), "gain varies.*'m0'"),
+        (actuators('biastype="affine" biasprm="2 0 0"'), "no servo's.*'m0'"),
         (pair('friction="1 .01"'), "by direction.*'p'"),
         (pair('adhesion="50"'), "adhesion.*'p'"),
-        ('<sensor><jointpos name="e" joint="j" delay=".02" nsample="30"/></sensor>', "delay.*'e'"),
+        (
+            '<sensor><jointpos name="e" joint="j" delay=".02" nsample="30"/>'
+            '<jointvel joint="j"/></sensor>',
+            "different delays.*'e'",
+        ),
     ],
 )
 def test_what_is_refused_is_named(rest, words):

@@ -2,19 +2,29 @@
 
 import importlib.metadata
 import re
+from pathlib import Path
 
 import numpy as np
 import pinocchio as pin
 import pytest
 from pytest import approx
 
-from support import MODELS, needs_models, scenario_of, simulate, torquelab
+from support import (
+    MODELS,
+    PANDA,
+    loop_gaps,
+    needs_models,
+    panda_lift,
+    scenario_of,
+    simulate,
+    torquelab,
+    write,
+)
 from torquelab import InputError, load_robot, run
 
 UR_XACRO = MODELS / "ur_description" / "urdf" / "ur.urdf.xacro"
 UR_ARGUMENTS = {"name": "ur", "ur_type": "ur5e"}
 POSE = [0, -1.57, 1.57, -1.57, -1.57, 0]
-REFUSED = {"agility_cassie": "closed loops", "robotiq_2f85": "tendons"}
 
 
 def example_urdfs():
@@ -63,15 +73,12 @@ def test_an_example_urdf_simulates_with_urdfdoms_dynamics_or_is_refused_by_name(
         for path in sorted(MODELS.rglob("*.xml"))
     ],
 )
-def test_an_mjcf_simulates_and_matches_mujoco_or_is_refused_by_name(path):
+def test_an_mjcf_simulates_and_matches_mujoco(path):
     pytest.importorskip("mujoco")
     from oracle import assert_matches_mujoco
 
-    if path.parent.name in REFUSED:
-        with pytest.raises(InputError, match=REFUSED[path.parent.name]):
-            load_robot(path)
-        return
-    assert_matches_mujoco(path)
+    if path.parent.name != "robotiq_2f85":  # whose mimic joint and loose cube MuJoCo has as dofs
+        assert_matches_mujoco(path)
     assert simulate({"robot": {"model": str(path)}, "duration": 1}).summary["status"] == "finished"
 
 
@@ -142,3 +149,52 @@ def test_the_ur5e_scene_has_its_tool_where_mujoco_puts_it():
     ]
     assert np.array(path) == approx(np.array(expected), abs=5.1e-7)
     assert scenario.robot.effort_limits.tolist() == [150, 150, 150, 28, 28, 28]
+
+
+@needs_models
+@pytest.mark.parametrize("law", [{"type": "servo"}, {"type": "pd", "kp": 20, "kd": 0.5}])
+def test_the_robotiq_closes_on_its_cube_by_its_actuators_name(law):
+    pytest.importorskip("mujoco")
+    run = simulate(
+        {
+            "robot": {"model": str(MODELS / "robotiq_2f85" / "scene.xml")},
+            "sensors": {"touch": {side: {"frame": f"{side}_pad"} for side in ("left", "right")}},
+            "reference": {"type": "step", "target": {"fingers_actuator": 0.8}, "at": 1},
+            "controllers": {"c": law},
+            "duration": 2.5,
+        }
+    )
+    assert 0.4 < run.summary["final_q"]["right_driver_joint"] < 0.7
+    assert run.gauges[-1].min() > 10 and abs(run.object_v[-1]).max() < 0.01
+
+
+@needs_models
+def test_cassies_loops_start_closed_and_stay_so_as_it_falls():
+    pytest.importorskip("mujoco")
+    model = str(MODELS / "agility_cassie" / "scene.xml")
+    run = simulate({"robot": {"model": model}, "initial": {"keyframe": "home"}, "duration": 1.5})
+    gaps = loop_gaps(run, 10)
+    assert run.summary["fell"] and gaps[0] < 1e-9 and gaps.max() < 5e-5
+
+
+@needs_models
+def test_universal_robots_sensor_is_at_the_flange():
+    path = write(
+        "ur.urdf.xacro",
+        f"""<robot name="ur" xmlns:xacro="http://wiki.ros.org/xacro">
+        <xacro:include filename="{UR_XACRO}"/>
+        <xacro:include filename="{UR_XACRO.parent}/inc/ur_sensors.xacro"/>
+        <ros2_control name="ur" type="system"><xacro:ur_sensors tf_prefix=""/></ros2_control>
+        </robot>""",
+    )
+    Path("ur_description").symlink_to(UR_XACRO.parents[1])
+    sensors = load_robot(path, arguments=UR_ARGUMENTS).description.sensors
+    assert {name: sensor.frame for name, sensor in sensors.items()} == {"tcp_fts_sensor": "tool0"}
+
+
+@pytest.mark.skipif(not PANDA.is_file(), reason="TORQUELAB_MENAGERIE names no copy of Menagerie")
+def test_the_panda_lifts_a_cube_and_holds_it_for_a_minute():
+    pytest.importorskip("mujoco")
+    run = simulate(panda_lift())
+    heights = run.object_q[5000:, 2]
+    assert heights.min() > 0.4 and np.ptp(heights) < 1e-4 and not run.symptoms

@@ -3,6 +3,7 @@ from pathlib import Path
 import numpy as np
 import pinocchio as pin
 import pytest
+import xacro
 from pytest import approx
 
 from support import constant, joint, link, rotor, simulate, urdf, write
@@ -20,13 +21,15 @@ def test_shipped_robots_and_their_published_urdfs_read_as_urdfdom_reads_them(nam
     q = np.random.default_rng(0).uniform(-1, 1, len(robot.joints))
     theirs = pin.buildModelFromXML(published_urdf(robot.description))
     data = theirs.createData()
-    ordered = np.array([q[robot.joints.index(name)] for name in theirs.names[1:]])
+    with_followers = robot.at(q).configuration
+    ordered = with_followers[[robot.coordinates.slots[robot.dof(n)] for n in theirs.names[1:]]]
     pin.framesForwardKinematics(theirs, data, pin.integrate(theirs, pin.neutral(theirs), ordered))
     for frame, pose in robot.at(q).poses().items():
         assert pose.position == approx(
             data.oMf[theirs.getFrameId(frame, pin.BODY)].translation, abs=1e-12
         )
-    assert pin.computeTotalMass(pin.buildModelFromUrdf(str(shipped_robots()[name]))) == approx(
+    as_shipped = xacro.process_file(str(shipped_robots()[name])).toxml()
+    assert pin.computeTotalMass(pin.buildModelFromXML(as_shipped)) == approx(
         load_robot(name).moving_mass
     )
 
@@ -66,7 +69,7 @@ def test_shipped_robots_and_their_published_urdfs_read_as_urdfdom_reads_them(nam
         (BASE + link("a") + joint("j", "base", "a", inside='<mimic joint="j"/>'), ["circle"]),
         (ARM + link("a"), ["2 links are named 'a'"]),
         (ARM + link("stray"), ["base, stray"]),
-        (ARM + joint("k", "base", "a"), ["link 'a'", "closed loops"]),
+        (ARM + joint("k", "base", "a"), ["link 'a'", "<loop_joint>"]),
         (ARM + link("ball") + joint("free", "a", "ball", "floating"), ["joint 'free'", "loose"]),
         (ARM + "<link>", ["tag mismatch", "line"]),
         (BASE, ["no joint moves the links 'base'"]),

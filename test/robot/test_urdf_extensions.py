@@ -84,13 +84,13 @@ def test_a_links_friction_is_read(inside, beside):
 @pytest.mark.parametrize(
     ("element", "words"),
     [
-        ('<constraint name="pin"/>', "closed loops.*<constraint> 'pin'"),
-        ('<gazebo><joint name="pin"/></gazebo>', "closed loops.*'pin'"),
+        ('<constraint name="pin"/>', "constraints other.*<constraint> 'pin'"),
+        ('<gazebo><joint name="pin"/></gazebo>', "constraints other.*'pin'"),
         ('<drake:linear_bushing_rpy name="b"/>', "springs.*'b'"),
         ("<gazebo><static>true</static></gazebo>", "<static> of 'test'"),
         ('<gazebo reference="arm"><dampingFactor>0.1</dampingFactor></gazebo>', "drag.*'arm'"),
         ('<mujoco><option density="1000"/></mujoco>', "fluid"),
-        ("<mujoco><equality><weld/></equality></mujoco>", "closed loops"),
+        ("<mujoco><equality><weld/></equality></mujoco>", "constraints other"),
         (hardware(interface("state", "position", initial_value="{q}")), "initial_value.*finite"),
     ],
 )

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 import numpy as np
 
 from torquelab.robot.checks import Finding
-from torquelab.scenario.initial import initial_positions
 from torquelab.scenario.scenario import Scenario
 from torquelab.signals import Array
 from torquelab.world.world import Geom
@@ -86,7 +85,7 @@ def _path(scenario: Scenario) -> Iterator[tuple[float, Array]]:
     """Yield poses that are evenly spaced along the reference, across its jumps too."""
     times = np.append(0.0, scenario.reference.outline(scenario.options.duration or math.inf))
     poses = scenario.reference.positions(times)
-    poses[0] = initial_positions(scenario.robot, scenario.options.initial)
+    poses[0] = scenario.initial_positions
     distances = np.append(0, abs(np.diff(poses, axis=0)).max(axis=1, initial=0).cumsum())
     marks = np.linspace(
         0, distances[-1], min(math.ceil(distances[-1] / _POSE_SPACING), _MOST_POSES) + 1

@@ -12,7 +12,9 @@ from torquelab.control.trajectory import SPEED_SLACK
 from torquelab.robot.checks import Finding, model_findings
 from torquelab.robot.description import EFFORT_UNITS
 from torquelab.robot.robot import Robot
+from torquelab.scenario.initial import initial_positions
 from torquelab.scenario.scenario import Scenario
+from torquelab.settings import per_joint
 
 _ROUNDING = {"rad": 0.01, "m": 0.001}  # by which a typed start may miss a limit
 _REFERENCE_SAMPLES = 25
@@ -128,6 +130,12 @@ def _start_findings(scenario: Scenario) -> Iterator[Finding]:
             robot.joints[index],
             f"its initial position {q[index]:g} is outside its limits, {_range(robot, index)}",
         )
+    asked = initial_positions(robot, scenario.options.initial)
+    is_moved = (abs(robot.difference(q, asked)) > _ROUNDING["rad"]) & (robot.effort_limits > 0)
+    is_moved &= ~np.isnan(per_joint(scenario.options.initial.q, robot.joints, np.nan))
+    for index in np.flatnonzero(is_moved * robot.by_joint(lambda joint: not joint.transmission)):
+        message = f"to close the loops, it starts at {q[index]:g} and not at {asked[index]:g}"
+        yield Finding("warning", robot.joints[index], message)
 
 
 def _reference_findings(scenario: Scenario) -> Iterator[Finding]:
@@ -166,7 +174,9 @@ def _range(robot: Robot, index: int | np.intp) -> str:
 
 def _gravity_findings(scenario: Scenario) -> Iterator[Finding]:
     robot, kinds = scenario.robot, {entry.type for entry in scenario.controllers.values()}
-    if robot.floating or (scenario.options.controllers and kinds <= {"passive", "constant"}):
+    if robot.floating or robot.description.linkages:  # something else may carry the weight
+        return
+    if scenario.options.controllers and kinds <= {"passive", "constant"}:
         return
     # The first sample is skipped: a step's reference may start where the robot needn't be held.
     times = np.linspace(0, scenario.options.duration or 10, _REFERENCE_SAMPLES + 1)[1:]

@@ -8,14 +8,16 @@ from fractions import Fraction
 
 import numpy as np
 
+from torquelab.clock import Ticks
 from torquelab.control.spline import Spline
 from torquelab.errors import ControllerError, TorquelabError
 from torquelab.physics.model import Model
 from torquelab.physics.plant import Plant
+from torquelab.robot.description import UNLIMITED
 from torquelab.robot.robot import Robot
-from torquelab.scenario.clock import Ticks
 from torquelab.scenario.entries import Entry
 from torquelab.scenario.scenario import Scenario
+from torquelab.sensors.options import Biases
 from torquelab.sensors.sensors import Sensors
 from torquelab.signals import Array, Command, Observation
 from torquelab.simulation.host import Host
@@ -53,15 +55,17 @@ class LinearPlant:
         self.scenario, self.target, self._time = scenario, target, time
         self.robot = robot = model.world.robot
         self._plant = Plant(model, scenario.initial_q, scenario.initial_v)
-        self._sensors = Sensors(self._plant, replace(scenario.options.sensors, noise=False), 0)
+        given = scenario.options.sensors
+        exact = replace(given, noise=False, bias=Biases(), resolution=None)
+        self._sensors = Sensors(self._plant, exact, 0, scenario.clock)
+        self.delay = _delay_around(scenario, self._sensors)  # in steps, besides the controller's
         self.holding = robot.at(target).inverse_dynamics(np.zeros(len(target)))
         self.rest = np.concatenate((np.zeros(2 * len(target)), self.holding))
-        self.a, self.b = np.hsplit(
-            _jacobian(self._next, np.append(self.rest, self.holding)), [len(self.rest)]
-        )
+        self.a, self.b = self._matrices(self._next)
 
     def observe(self, x: Array) -> Observation:
         self._place(x)
+        self._sensors.remember(self._plant.row)
         return self._sensors.observe(0, self._time)
 
     def demand(self, command: Command) -> Array:
@@ -71,37 +75,68 @@ class LinearPlant:
         self._place(self.rest)
         return self._plant.demand(command)
 
-    def under(self, command: Command) -> Array:
-        """Return A with the feedback of the drives' servo, as far as such a command engages it."""
-        has_position, has_velocity = command.position is not None, command.velocity is not None
-        robot = self.robot
-        gains = robot.servo_kp * has_position, robot.servo_kd * (has_position or has_velocity)
-        return np.array(self.a - self.b @ np.hstack([*map(np.diag, gains), np.diag(0 * gains[0])]))
+    def under(self, command: Command) -> tuple[Array, Array]:
+        """Return A and B with the drives' servo, as far as such a command engages it."""
+        if command.position is None and command.velocity is None:
+            return self.a, self.b
+        # With this much more effort, the demand at rest is the one that holds the robot.
+        offset = command.effort - self.demand(command)
+
+        def next_state(x_and_u: Array) -> Array:
+            return self._next(x_and_u, replace(command, effort=offset + x_and_u[len(self.rest) :]))
+
+        return self._matrices(next_state)
 
     def _place(self, x: Array) -> None:
         motion, v, effort = x.reshape(3, -1)
         state = self.robot.at(self.robot.coordinates.moved(self.target, motion), v)
         self._plant.place(state.configuration, state.velocity, effort)
 
-    def _next(self, x_and_u: Array) -> Array:
+    def _matrices(self, next_state: Callable[[Array], Array]) -> tuple[Array, Array]:
+        a, b = np.hsplit(
+            _jacobian(next_state, np.append(self.rest, self.holding)), [len(self.rest)]
+        )
+        return a, b
+
+    def _next(self, x_and_u: Array, command: Command | None = None) -> Array:
         self._place(x_and_u[: len(self.rest)])
-        self._plant.step(Command(x_and_u[len(self.rest) :]))
+        self._plant.step(command or Command(x_and_u[len(self.rest) :]))
         state, coordinates = self._plant.live, self.robot.coordinates
         motion = coordinates.difference(self.target, coordinates.positions(state.q))
         return np.concatenate((motion, coordinates.velocities(state.v), state.effort))
 
 
+def _delay_around(scenario: Scenario, sensors: Sensors) -> int | None:
+    """Return the steps that the sensors and the drives add, or None if that is no one number."""
+    robot, clock = scenario.robot, scenario.clock
+    delays = robot.by_joint(lambda joint: joint.delay)[robot.effort_limits > 0]
+    of_drives = {clock.steps(delay) for delay in delays.tolist()} or {0}
+    encoders, *others = sensors.all
+    is_uneven = any(each.delay not in (0, encoders.delay) for each in others)
+    if len(of_drives) > 1 or is_uneven or (encoders.rate or clock.rate) < clock.rate:
+        return None
+    return of_drives.pop() + clock.steps(encoders.delay)
+
+
 def unconstrained(scenario: Scenario) -> Model:
-    """Return the robot alone, with no stops, dry friction, effort limits or shapes."""
+    """Return the robot alone, with no stops, shapes, dry friction, play, limits or delays."""
     robot = scenario.robot
-    unlimited = (-math.inf, math.inf)
     joints = (
         replace(
             j,
             lower=-math.inf,
             upper=math.inf,
+            swing=math.inf,
             friction=0,
-            effort_range=unlimited if any(j.effort_range) else (0, 0),
+            efficiency=1,
+            mimic=j.mimic and replace(j.mimic, play=0),
+            effort_range=UNLIMITED if any(j.effort_range) else (0, 0),
+            demand_range=None,
+            activation_range=UNLIMITED,
+            shared_range=UNLIMITED,
+            no_load_speed=math.inf,
+            delay=0,
+            setpoint_lag=0,
         )
         for j in robot.description.joints
     )
@@ -126,7 +161,7 @@ class LinearLaw:
         )
         try:
             command = self._host.answer(0, plant.observe(plant.rest))
-            self.a, self.effort = plant.under(command), plant.demand(command)
+            (self.a, self.b), self.effort = plant.under(command), plant.demand(command)
             self._find_memory()
             point = np.concatenate((plant.rest, self._memory()))
             self.gains = _jacobian(self._update, point)
@@ -135,8 +170,14 @@ class LinearLaw:
             raise NoVerdictError(f"it fails at the target: {error}") from error
         if not np.allclose(self.gains, again, rtol=1e-3, atol=1e-6 * (abs(self.gains).max() + 1)):
             raise NoVerdictError("its effort is not a smooth, repeatable function of the state")
-        if not (self.gains[:, : len(plant.rest)].any() or (self.a != plant.a).any()):
+        has_feedback = self.gains[:, : len(plant.rest)].any()
+        if not (has_feedback or (self.a != plant.a).any()):
             raise NoVerdictError("it uses no feedback")
+        if has_feedback and plant.delay is None:
+            raise NoVerdictError("sensors and drives with timings of their own are not analysed")
+        is_filtered = plant.scenario.robot.by_joint(lambda joint: joint.setpoint_lag).any()
+        if has_feedback and is_filtered and (self.a != plant.a).any():
+            raise NoVerdictError("feedback through a filtered setpoint is not analysed")
 
     def distance_from_rest(self, motion: Array) -> float:
         """Return about how far along `motion`, in rad or m, the law's own push would be balanced.
@@ -146,7 +187,7 @@ class LinearLaw:
         plant, count = self._plant, len(motion)
         if not self.effort.any():
             return 0.0
-        into_velocity = plant.b[count : 2 * count]
+        into_velocity = self.b[count : 2 * count]
         stiffness = self.a[count : 2 * count, :count] + into_velocity @ self.gains[:count, :count]
         push = np.linalg.norm(into_velocity @ (self.effort - plant.holding))
         return float(push * np.linalg.norm(motion) / (np.linalg.norm(stiffness @ motion) + 1e-300))
@@ -207,7 +248,7 @@ def least_stable_mode(plant: LinearPlant, law: LinearLaw, delay: int, most_state
     The state is the plant's, the law's memory, and each past command that has yet to stop acting.
     """
     clock, joints = plant.scenario.clock, plant.robot.joints
-    exact = clock.ticks(law.rate)
+    exact, delay = clock.ticks(law.rate), delay + (plant.delay or 0)
     ticks = Ticks(Fraction(exact.steps, exact.count).limit_denominator(_LONGEST_PATTERN))
     past = 1 + delay * ticks.count // ticks.steps + 1
     size = law.gains.shape[1] + past * len(joints)
@@ -225,7 +266,7 @@ def least_stable_mode(plant: LinearPlant, law: LinearLaw, delay: int, most_state
             commands.append(command)
         while acting + 1 < len(commands) and tick_steps[acting + 1] + delay <= step:
             acting += 1
-        x = a @ x + plant.b @ commands[acting]
+        x = a @ x + law.b @ commands[acting]
         if (largest := abs(x).max()) > 1e100:  # a long, unstable pattern would overflow
             x, memory, commands = x / largest, memory / largest, [c / largest for c in commands]
             log_scale += math.log(largest)

@@ -95,6 +95,8 @@ class Metrics:
         objects = ObjectStates(self._world.objects, object_q, object_v)
         worst = int(self._final_errors.argmax()) if robot.joints else 0
         units = robot.units or ("rad",)
+        positions = list(zip(robot.joints, robot.coordinates.positions(q).tolist(), strict=True))
+        count = len(positions) - len(robot.description.actuators)
         return {
             "steps": self.steps,
             "final_error": float(self._final_errors.max(initial=0)),
@@ -114,9 +116,7 @@ class Metrics:
             },
             "saturated_fraction": self.saturated_steps / max(self.steps, 1),
             "energy_drift": energy_drift,
-            "final_q": dict(
-                zip(robot.joints, robot.coordinates.positions(q).tolist(), strict=True)
-            ),
+            "final_q": dict(positions[:count]),
             "final_base_position": q[:3].tolist() if robot.floating else None,
             "final_objects": {name: self._final(name, state) for name, state in objects.items()},
             "self_collisions": [

@@ -79,12 +79,20 @@ def _sections(traces: Sequence[Trace]) -> Iterator[str]:
         yield page.section(
             f"Path of {frame}", "In the world, in m.", partial(_draw_path, traces, frame)
         )
+    sensors = {
+        name: columns for t in traces for name, columns in t.summary.get("channels", {}).items()
+    }
+    for name, columns in sensors.items():
+        if name not in ("encoders", "odom") and (shown := [c for c in columns if c in names]):
+            caption = f"As measured, in {', '.join(dict.fromkeys(filter(None, columns.values())))}."
+            parts = [column.removeprefix(f"{name}/") for column in shown]
+            yield page.section(f"Sensor {name}", caption, partial(_draw_parts, traces, name, parts))
     loads = Counter(
         {
             n: float(v.sum())
             for t in traces
             for n, v in t.columns.items()
-            if n.endswith("/force_z") and v.any()
+            if n.endswith("/force_z") and v.any() and n.removesuffix("/force_z") not in sensors
         }
     )
     links = [name.removesuffix("/force_z") for name, _ in loads.most_common(_MOST_CONTACTS)]
@@ -124,6 +132,11 @@ def _draw_grid(traces: Sequence[Trace], subjects: Sequence[str], part: str, figu
             } - {None}:
                 for side in (-limit, limit):
                     axes.axhline(side, color=_LIMIT_COLOR, linewidth=0.8)
+
+
+def _draw_parts(traces: Sequence[Trace], name: str, parts: Sequence[str], figure: Figure) -> None:
+    for part, axes in zip(parts, page.grid(figure, parts), strict=True):
+        _plot(axes, traces, f"{name}/{part}")
 
 
 def _draw_error(traces: Sequence[Trace], figure: Figure) -> None:

@@ -148,6 +148,8 @@ class Stability:
             raise NoVerdictError(
                 "a floating base is held up by contact, which has no linearisation"
             )
+        if robot.description.linkages or robot.description.actuators:
+            raise NoVerdictError("closed loops and tendons are not analysed")
         if 5 * len(robot.joints) > self._most_states:
             raise NoVerdictError(f"{len(robot.joints)} joints are too many to analyse")
         self._probe.place(robot.at(pose).configuration, 0 * scenario.initial_v)

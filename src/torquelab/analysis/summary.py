@@ -70,6 +70,12 @@ class Scorer:
             "real_time_factor": figures["steps"] / scenario.clock.rate / max(loop_seconds, 1e-9),
             "symptoms": [asdict(symptom) for symptom in symptoms],
             "findings": [asdict(f) for f in self._checkup.findings if f.severity != "info"],
+            "channels": {
+                channel.name or sensor.key: channel.columns
+                for sensor in self._simulation.sensors.all
+                for channel in sensor.channels
+                if sensor.is_tabled
+            },
             "frames": list(scenario.frames),
             "effort_limits": {
                 joint: limit if limit < math.inf else None for joint, limit in limits

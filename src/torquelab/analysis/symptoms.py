@@ -20,6 +20,7 @@ _DRIFT = {"rad": 0.02, "m": 0.002}  # from a still reference, or past a stop
 _DRIFT_TIME = 2.0  # s of moving steadily away
 _CREEPING = 0.25  # rad/s; faster than this, it is falling or swinging and not drifting
 _CAPPED_FRACTION = 0.005
+_OVERSPEED = 1.05  # of the limit; a loop that tracks a reference at the limit passes it a little
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,8 @@ class Symptoms:
         self._chattering = np.zeros(len(scenario.world.contact_links))
         self._error = self._drift_start = self._overshoot = np.zeros(joints)
         self._drift_steps = np.zeros(joints)
+        self._has_speed_limits = bool(np.isfinite(self._robot.velocity_limits).any())
+        self._driven_speeds = np.zeros(joints)  # the greatest, in the direction of the effort
         self._energy = EnergyBalance(scenario.world)
         self._holders = {name for name in scenario.controllers if _should_hold(scenario, name)}
 
@@ -51,6 +54,10 @@ class Symptoms:
         fell = self._metrics.fell
         self._add_drift(block, fell)
         self._energy.add(block)
+        if self._has_speed_limits:
+            speeds = self._robot.coordinates.velocities(block.states.v)
+            driven = (speeds * np.sign(block.states.effort)).max(axis=0)
+            self._driven_speeds = np.maximum(self._driven_speeds, driven)
         figures = block.states.report[:, : len(Figure)]
         solves = int(np.count_nonzero(figures[:, Figure.ITERATIONS]))
         if not solves:
@@ -124,6 +131,16 @@ class Symptoms:
                 f"'{joints[worst]}' was at its effort limit for "
                 f"{100 * saturated[worst] / self._metrics.steps:.3g}% of the run",
                 "lower kp, a ramp instead of a step, or a higher effort_limit under robot.joints",
+            )
+        excess = self._driven_speeds / self._robot.velocity_limits
+        if excess.max(initial=0) > _OVERSPEED:
+            worst = excess.argmax()
+            unit, limit = f"{self._robot.units[worst]}/s", self._robot.velocity_limits[worst]
+            yield Symptom(
+                "overspeed",
+                f"'{joints[worst]}' was driven to {self._driven_speeds[worst]:.3g} {unit}, past "
+                f"its velocity limit of {limit:.3g} {unit}",
+                "a slower reference, or give its motor a no_load_speed under robot.joints",
             )
         drift = (self._error - self._drift_start) * (
             self._drift_steps >= _DRIFT_TIME * self._scenario.clock.rate

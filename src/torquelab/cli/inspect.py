@@ -60,6 +60,8 @@ def execute(options: Namespace) -> int:
     state = robot.at(positions, velocities, coordinates.base(q, v))
     facts = _kinematics(robot, state)
     remarks = [f"{subject}: {remark}" for subject, remark in robot.description.remarks]
+    if robot.description.linkages or robot.description.actuators:
+        remarks.append("these are the tree's dynamics, without its loops, tendons and thrusters")
     try:
         robot.refuse_massless()
         facts |= _dynamics(state, effort, np.pad(acceleration, (coordinates.base_dofs, 0)))

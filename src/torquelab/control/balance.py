@@ -49,6 +49,7 @@ class Balance(Controller):
             raise InputError("assumes legs, with collision shapes on their feet", ("type",))
         if any(description.gravity[:2]) or description.gravity[2] >= 0:
             raise InputError("assumes gravity along -z; slope the ground instead", ("type",))
+        self.require_tree()
         self.require_motors()
         self._gravity = -description.gravity[2]
 

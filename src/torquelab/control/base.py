@@ -67,6 +67,17 @@ class Controller:
         if self.robot.floating:
             raise InputError("assumes a fixed base, but the robot floats; see 'balance'", ("type",))
 
+    def require_tree(self) -> None:
+        """Refuse a robot with a loop or a tendon, which its model's terms leave out."""
+        description = self.robot.description
+        ties = [f"'{each.name}'" for each in (*description.linkages, *description.actuators)]
+        if ties:
+            raise InputError(
+                f"its model leaves out closed loops, tendons and thrusters, and the robot has "
+                f"{listed(ties)}; use 'pd' or 'servo'",
+                ("type",),
+            )
+
     def require_motors(self) -> None:
         passive = [
             j

@@ -60,6 +60,7 @@ class Impedance(Controller):
 
     def setup(self) -> None:
         self.require_fixed_base()
+        self.require_tree()
         self.require_motors()
         self.frame_name = self.frame or self.robot.tip
         self._heaviest = _HEAVIEST * self.robot.mass

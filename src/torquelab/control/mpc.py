@@ -31,6 +31,7 @@ class Mpc(Controller):
 
     def setup(self) -> None:
         self.require_fixed_base()
+        self.require_tree()
         self.require_motors()
         robot = self.robot
         if robot.model.nv != 1 or robot.coordinates.owners[0].kind != "revolute":

@@ -15,6 +15,7 @@ class PdGravity(Controller):
 
     def setup(self) -> None:
         self.require_fixed_base()
+        self.require_tree()
         self.require_motors()
 
     def update(self, observation: Observation) -> Array:

@@ -1,5 +1,6 @@
 """The scenario's `reference`: where the joints should be over time."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -9,7 +10,7 @@ from torquelab.control.spline import Reference, Setpoint, Spline, at_rest
 from torquelab.control.trajectory import trajectory
 from torquelab.errors import within
 from torquelab.robot.robot import Robot
-from torquelab.settings import JointValues, per_joint, setting
+from torquelab.settings import JointValues, matching, per_joint, setting
 from torquelab.signals import Array
 
 _UNLIMITED_JOINT_SPEED = 1.0  # rad/s, for an untimed waypoint on a joint with no velocity limit
@@ -18,11 +19,34 @@ _OUTLINED_TURNS, _OUTLINE_POINTS = 4, 241  # of a sine's slowest joint
 _SHORTEST_PIECE = 0.2  # s, of an untimed waypoint
 
 
-def _joint_array(
-    key: str, values: JointValues | None, robot: Robot, default: Array | float
-) -> Array:
-    with within(key):
-        return per_joint(values, robot.joints, default)
+@dataclass(frozen=True)
+class Targets:
+    """Turns a reference's keys into arrays."""
+
+    robot: Robot
+    initial: Array
+    with_lengths: Callable[[Array], Array]  # gives each tendon the length that the joints do
+
+    def values(self, key: str, values: JointValues | None, default: Array | float) -> Array:
+        with within(key):
+            return per_joint(values, self.robot.joints, default)
+
+    def positions(
+        self, key: str, values: JointValues | None, default: Array | None = None
+    ) -> Array:
+        """A tendon that is not named goes along with the joints that it runs over."""
+        default = self.initial if default is None else default
+        positions, joints = self.values(key, values, default), self.robot.joints
+        tendons = {actuator.name for actuator in self.robot.description.actuators}
+        if not tendons or values is None or isinstance(values, list):
+            return positions
+        patterns = (
+            [set(matching(name, joints)) for name in values] if isinstance(values, dict) else []
+        )
+        unnamed = tendons.difference(*(names for names in patterns if names <= tendons))
+        is_derived = [joint in unnamed for joint in joints]
+        moved = default + (self.with_lengths(positions) - self.with_lengths(default))
+        return np.where(is_derived, moved, positions)
 
 
 @dataclass(frozen=True)
@@ -30,8 +54,8 @@ class Hold:
     type: Literal["hold"] = "hold"
     target: JointValues | None = setting(None, "Default: the initial position")
 
-    def build(self, robot: Robot, initial: Array) -> Reference:
-        target = _joint_array("target", self.target, robot, initial)
+    def build(self, targets: Targets) -> Reference:
+        target = targets.positions("target", self.target)
         return Spline(target, [0.0], [], target)
 
 
@@ -41,8 +65,8 @@ class Step:
     type: Literal["step"] = "step"
     at: float = setting(0.0, "When it jumps, s", minimum=0)
 
-    def build(self, robot: Robot, initial: Array) -> Reference:
-        return Spline(initial, [self.at], [], _joint_array("target", self.target, robot, initial))
+    def build(self, targets: Targets) -> Reference:
+        return Spline(targets.initial, [self.at], [], targets.positions("target", self.target))
 
 
 @dataclass(frozen=True)
@@ -52,8 +76,8 @@ class Ramp:
     at: float = setting(0.0, "When it starts, s", minimum=0)
     duration: float = setting(1.0, "s, at constant velocity", minimum=1e-6)
 
-    def build(self, robot: Robot, initial: Array) -> Reference:
-        target = _joint_array("target", self.target, robot, initial)
+    def build(self, targets: Targets) -> Reference:
+        initial, target = targets.initial, targets.positions("target", self.target)
         line = np.pad([initial, target - initial], ((0, 4), (0, 0)))
         return Spline(initial, [self.at, self.at + self.duration], [line], target)
 
@@ -68,12 +92,12 @@ class Sine:
     offset: JointValues | None = setting(None, "Default: the initial position")
     phase: JointValues = setting(0.0, "rad")
 
-    def build(self, robot: Robot, initial: Array) -> Reference:
+    def build(self, targets: Targets) -> Reference:
         return _SineWave(
-            _joint_array("offset", self.offset, robot, initial),
-            _joint_array("amplitude", self.amplitude, robot, 0.0),
-            2 * np.pi * _joint_array("frequency", self.frequency, robot, 0.0),
-            _joint_array("phase", self.phase, robot, 0.0),
+            targets.positions("offset", self.offset),
+            targets.values("amplitude", self.amplitude, 0.0),
+            2 * np.pi * targets.values("frequency", self.frequency, 0.0),
+            targets.values("phase", self.phase, 0.0),
         )
 
 
@@ -116,12 +140,13 @@ class Waypoints:
     points: list[Waypoint]
     type: Literal["waypoints"] = "waypoints"
 
-    def build(self, robot: Robot, initial: Array) -> Reference:
+    def build(self, targets: Targets) -> Reference:
+        robot, initial = targets.robot, targets.initial
         speeds = np.nan_to_num(robot.velocity_limits, posinf=_UNLIMITED_JOINT_SPEED)
         times, positions = [0.0], [initial]
         for index, point in enumerate(self.points):
             with within("points", index):
-                positions.append(_joint_array("target", point.target, robot, positions[-1]))
+                positions.append(targets.positions("target", point.target, positions[-1]))
             shortest = _QUINTIC_PEAK * (abs(positions[-1] - positions[-2]) / speeds).max()
             times.append(point.at or times[-1] + max(shortest, _SHORTEST_PIECE))
         with within("points"):

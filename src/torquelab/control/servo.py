@@ -10,7 +10,7 @@ from torquelab.signals import Command, Observation
 class Servo(Controller):
     """Sends the reference to the drives, whose own PD runs at the physics rate.
 
-    The gains are the drives': `servo_kp` and `servo_kd` under robot.joints.
+    The gains are the drives': an MJCF's, or `servo_kp` and `servo_kd` under robot.joints.
     """
 
     def setup(self) -> None:

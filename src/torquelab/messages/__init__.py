@@ -17,6 +17,8 @@ IMU = "sensor_msgs/msg/Imu"
 WRENCH = "geometry_msgs/msg/WrenchStamped"
 TRANSFORMS = "tf2_msgs/msg/TFMessage"
 MARKERS = "visualization_msgs/msg/MarkerArray"
+RANGE = "sensor_msgs/msg/Range"
+NUMBER = "std_msgs/msg/Float64"
 STRING = "std_msgs/msg/String"
 
 STAMP = struct.Struct("<iI")
@@ -41,6 +43,12 @@ def pose(position: Iterable[float], quaternion: Iterable[float] = (0, 0, 0, 1)) 
     return {"position": vector(position), "orientation": vector(quaternion)}
 
 
+def wrench(frame: str, values: Array) -> Fields:
+    """Return a WrenchStamped, from a force and then a torque."""
+    parts = {"force": vector(values[:3]), "torque": vector(values[3:])}
+    return {"header": header(frame), "wrench": parts}
+
+
 def transform(
     parent: str, child: str, position: Array, quaternion: Array, nanoseconds: int
 ) -> Fields:
@@ -52,7 +60,7 @@ def transform(
 
 
 class Template:
-    """A message of which only the stamp and some runs of doubles change.
+    """A message of which only the stamp and some runs of numbers change.
 
     The real serializer lays it out once. Splicing in the numbers then takes a microsecond, where
     building and serializing a message takes tens.
@@ -65,9 +73,13 @@ class Template:
         fields: Callable[..., Fields],
         sizes: Sequence[int],
         stamped: bool = True,
+        number: type = float,
     ) -> None:
         """`fields` takes an array of each size, in the order in which the message holds them."""
-        marks = [np.pi * 1e6 * (run + 1) + np.arange(size) for run, size in enumerate(sizes)]
+        marks: list[Any] = [
+            (np.pi * 1e6 * (run + 1) + np.arange(size)).astype(number)
+            for run, size in enumerate(sizes)
+        ]
         whole = serialize(kind, fields(*marks))
         # Where each run is. The last need not end the message: rclpy may leave spare bytes there.
         self.starts: list[int] = []

@@ -4,25 +4,24 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from types import SimpleNamespace as Record
-from typing import Any
 
 import numpy as np
 import pinocchio as pin
 
+from torquelab.physics.gauges import force_sensors, touch_sensors
+from torquelab.physics.linkages import linkage_records, motor_records
 from torquelab.physics.native_module import native
 from torquelab.physics.options import INTEGRATORS, PhysicsOptions
+from torquelab.physics.places import Places, native_shape, recovery
 from torquelab.physics.state import Layout
-from torquelab.robot.description import Shape, Softness
-from torquelab.robot.hulls import axle_of
+from torquelab.robot.linkages import Anchor
 from torquelab.robot.robot import Robot
 from torquelab.signals import Array
 from torquelab.world.pairs import Pairs
 from torquelab.world.world import Geom, World
 
 _JOINTS = {"revolute": 0, "prismatic": 1, "ball": 2, "floating": 2, "translation": 3}
-_SHAPES = ("sphere", "ellipsoid", "capsule", "cylinder", "box", "mesh", "heightfield", "plane")
 _FRICTION_AXES = {1: 0, 3: 2, 4: 3, 6: 5}
-_LOCKING_FRICTION = 1e9  # N·m, the brake of a joint with no effort limit
 
 
 @dataclass(frozen=True)
@@ -39,24 +38,28 @@ class Model:
     def __init__(self, world: World, pairs: Pairs, options: PhysicsOptions, step: float) -> None:
         self.world, self.pairs, self.step_size = world, pairs, step
         self.layout = Layout(world)
-        robot = world.robot
-        owners = [robot, *(each.mechanism for each in world.objects.moving)]
-        self._trees = {owner: number for number, owner in enumerate(owners)}
-        self.native = native.Model(
-            step,
-            world.gravity,
-            INTEGRATORS.index(options.integrator or INTEGRATORS[0]),
-            options.iterations,
-            options.tolerance,
-            map(self._tree, owners),
-            map(self._geom, world.geoms),
-            _motors(robot, step),
-            (
-                Record(body=joint - 1, origin=placement.translation)
-                for joint, placement in map(robot.carrier, world.solid_links)
-            ),
-            partial(_surface, world.geoms, pairs, step),
+        self.places = places = Places(world)
+        robot, linkages = world.robot, list(linkage_records(places, step))
+        self.linkages = [linkage for linkage, _ in linkages]  # in the native order
+        whole = Record(
+            step=step,
+            gravity=world.gravity,
+            fluid=robot.description.fluid,
+            integrator=INTEGRATORS.index(options.integrator or INTEGRATORS[0]),
+            implicit_servos=bool(options.implicit_servos),
+            iterations=options.iterations,
+            tolerance=options.tolerance,
+            linked_motor_count=len(robot.description.actuators),
+            trees=map(self._tree, world.trees),
+            geoms=map(self._geom, world.geoms),
+            motors=motor_records(robot, step),
+            linkages=[record for _, record in linkages],
+            force_sensors=force_sensors(places),
+            touch_sensors=touch_sensors(places),
+            links=(places.anchor(robot, Anchor(link)) for link in world.solid_links),
+            surface_between=partial(_surface, world.geoms, pairs, step),
         )
+        self.native = native.Model(whole)
 
     def pushes_on(self, pushes: list[Push]) -> Iterator[Record]:
         """Leave out those on what never moves."""
@@ -66,15 +69,14 @@ class Model:
                 yield self._push(owner, link, push.wrench)
 
     def _push(self, owner: Robot, link: str, wrench: Array) -> Record:
-        joint, placement = owner.carrier(link)
-        point = placement.act(owner.description.links[link].inertia.lever)
-        tree, body = self._trees[owner], joint - 1
-        return Record(tree=tree, body=body, point=point, force=wrench[:3], torque=wrench[3:])
+        anchor = self.places.anchor(owner, Anchor(link))
+        point = anchor.placement.act(owner.description.links[link].inertia.lever)
+        return Record(**vars(anchor), point=point, force=wrench[:3], torque=wrench[3:])
 
     def _tree(self, owner: Robot) -> Record:
         model, coordinates = owner.model, owner.coordinates
         bodies = []
-        for index in range(1, model.njoints):
+        for index in range(1, model.njoints - len(owner.description.actuators)):
             joint = coordinates.owners[model.idx_vs[index]]
             bodies.append(
                 Record(
@@ -85,16 +87,21 @@ class Model:
                     inertia=model.inertias[index],
                 )
             )
-        gearing = zip(coordinates.leaders.tolist(), coordinates.scales.tolist(), strict=True)
+        owners = coordinates.owners[: owner.tree_dofs]
+        # A rotor with backlash is a follower only to a controller's model.
+        leaders = [j.mimic.leader if j.mimic and not j.mimic.play else None for j in owners]
+        numbers = np.cumsum([leader is None for leader in leaders]) - 1
         dofs = [
-            Record(**vars(joint), leader=leader, scale=scale)
-            for joint, (leader, scale) in zip(coordinates.owners, gearing, strict=True)
+            Record(
+                **vars(joint),
+                leader=numbers[owner.dof(leader) if leader else dof],
+                scale=coordinates.scales[dof],
+            )
+            for dof, (joint, leader) in enumerate(zip(owners, leaders, strict=True))
         ]
         ranges = [
-            Record(
-                dof=dof, lower=j.lower, upper=j.upper, recovery=_recovery(j.stop, self.step_size)
-            )
-            for dof, j in enumerate(coordinates.owners)
+            Record(dof=dof, lower=j.lower, upper=j.upper, recovery=recovery(j.stop, self.step_size))
+            for dof, j in enumerate(owners)
             if not j.mimic and (j.lower, j.upper) != (-np.inf, np.inf)
         ]
         lift = np.append(-self.world.gravity, np.zeros(3))  # per kg
@@ -103,49 +110,43 @@ class Model:
             for name, link in owner.description.links.items()
             if link.gravity_compensation and owner.carrier(name)[0]
         ]
-        return Record(bodies=bodies, dofs=dofs, ranges=ranges, pushes=pushes)
+        return Record(
+            bodies=bodies,
+            dofs=dofs,
+            ranges=ranges,
+            pushes=pushes,
+            drag_boxes=self._drag_boxes(owner),
+        )
+
+    def _drag_boxes(self, owner: Robot) -> Iterator[Record]:
+        """Yield, for each link in a fluid, the box that has its mass and inertia."""
+        fluid = self.world.robot.description.fluid
+        for name, link in (
+            owner.description.links.items() if fluid.density or fluid.viscosity else ()
+        ):
+            if (inertia := link.inertia).mass > 0 and owner.carrier(name)[0]:
+                moments, axes = np.linalg.eigh(inertia.inertia)
+                if link.principal_axes is not None:
+                    axes = link.principal_axes
+                    moments = (axes.T @ inertia.inertia @ axes).diagonal()
+                centre = pin.SE3(axes * np.linalg.det(axes), inertia.lever)
+                sides = np.sqrt(6 * (moments.sum() - 2 * moments).clip(0) / inertia.mass)
+                yield Record(**vars(self.places.anchor(owner, Anchor(name, centre))), sides=sides)
 
     def _geom(self, geom: Geom) -> Record:
         world, own = self.world, geom.shape.geom
         is_robot = geom.owner is world.robot
         rules = (geom.owner or world.robot).description.mjcf_rules
         return Record(
-            shape=_shape(geom.shape),
-            tree=self._trees[geom.owner] if geom.owner and geom.joint else -1,
+            shape=native_shape(geom.shape),
+            tree=self.places.trees[geom.owner] if geom.owner and geom.joint else -1,
             body=geom.joint - 1,
             placement=pin.SE3(geom.placement),
             margin=rules.widest_margin(own) if own and rules else 0.0,
             is_robot=is_robot,
             link=world.solid_links.index(geom.link) if is_robot and geom.joint else -1,
+            frame=self.places.link(geom.owner, geom.link),
         )
-
-
-def _motors(robot: Robot, step: float) -> Iterator[Record]:
-    for index, dof in enumerate(robot.coordinates.dofs.tolist()):
-        joint = robot.coordinates.owners[dof]
-        yield Record(
-            dof=dof,
-            lower=joint.effort_range[0],
-            upper=joint.effort_range[1],
-            retained=np.exp(-step / max(joint.lag, 1e-300)),  # of the effort, after one step
-            servo_kp=joint.servo_kp,
-            servo_kd=joint.servo_kd,
-            brake=min(robot.effort_limits[index], _LOCKING_FRICTION),
-        )
-
-
-def _shape(shape: Shape) -> Any:
-    if shape.kind == "heightfield":
-        return native.Shape.heightfield(shape.heights, *(2 * shape.size[:2]))
-    if shape.kind != "mesh":
-        return native.Shape.primitive(_SHAPES.index(shape.kind), shape.size)
-    true = vars(shape.concavity).values() if shape.concavity else (None, None, 0.0)
-    return native.Shape.hull(shape.vertices, shape.triangles, axle_of(shape), *true)
-
-
-def _recovery(softness: Softness, step: float) -> Record:
-    """As in MuJoCo, no constraint recovers in less than two steps."""
-    return Record(**vars(softness) | {"time_constant": max(softness.time_constant or 0, 2 * step)})
 
 
 def _surface(
@@ -158,7 +159,7 @@ def _surface(
     return Record(
         **vars(meeting),
         friction_axes=_FRICTION_AXES[meeting.condim] if meeting.friction else 0,
-        recovery=_recovery(meeting.softness, step),
+        recovery=recovery(meeting.softness, step),
         # An MJCF's robot is drawn to meet itself and its ground by its hulls.
         uses_hulls=pairs.share_a_file(a, b) and (a.owner is b.owner or b.owner is None),
     )

@@ -1,15 +1,17 @@
 """A Model with a state that it steps."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from torquelab.errors import DivergenceError
 from torquelab.physics.model import Model, Push
 from torquelab.physics.native_module import native
 from torquelab.physics.state import Figure, Row
+from torquelab.robot.linkages import Anchor
 from torquelab.signals import Array, Command
 from torquelab.world.pairs import Gaps
 
@@ -88,12 +90,11 @@ class Plant:
         q, v = q.copy(), v.copy()  # they may be views of the live state
         self._state.assign(native.State(self.model.native))
         self.pushes = self._pushes
-        self.show((q, object_q, v, object_v, v, 0.0, effort, 0.0, 0.0, np.nan))
-
-    def show(self, row: Sequence[Array | float]) -> None:
-        """Take on the parts of a Row, as when the sensors are to read a recorded one."""
-        for live, part in zip(self.live, row, strict=True):
-            live[:] = part
+        live = self.live
+        live.q[:], live.object_q[:], live.v[:], live.object_v[:] = q, object_q, v, object_v
+        live.effort[:] = effort
+        self._stepper.complete(self._state)
+        live.previous_v[:], live.work[:] = live.v, np.nan
         self.row = self._state.row.tobytes()
 
     def set_brakes(self, engaged: bool) -> None:
@@ -120,15 +121,37 @@ class Plant:
                 least[geom.link] = min(gap, least.get(geom.link, gap))
         return least
 
+    def range_from(self, frame: str) -> Callable[[Row, float], float]:
+        """Return what gives, for a state, the m along a frame's x axis to the nearest shape.
+
+        That is infinite past the reach that it is given. The frame's own body is left out.
+        """
+        anchor = native.Anchor(self.model.places.anchor(self.robot, Anchor(frame)))
+        cast = self._stepper.range
+        return lambda state, reach: float(cast(np.append(state.q, state.object_q), anchor, reach))
+
+    def loop_errors(self, q: Array) -> tuple[list[str], Array, NDArray[np.bool_], Array]:
+        """Measure the rigid loops at the robot's and then the objects' q.
+
+        Return, for each coordinate: its loop's name, its error in m or rad, whether others already
+        hold it, and its row of the Jacobian over the robot's and the objects' v.
+        """
+        rows = self._stepper.loop_errors(q)
+        jacobian = np.zeros((len(rows), len(self.live.v) + len(self.live.object_v)))
+        for row, (*_, columns, slopes) in zip(jacobian, rows, strict=True):
+            row[columns] = slopes
+        names = [getattr(self.model.linkages[row[0]], "name", "") for row in rows]
+        errors, is_redundant = (np.array([row[part] for row in rows]) for part in (1, 2))
+        return names, errors, is_redundant.astype(bool), jacobian
+
     def demand(self, command: Command) -> Array:
         """Return the command's effort plus what the drives' servo would now add."""
-        parts = command.effort, command.position, command.velocity
-        demand: Array = self._stepper.demand(self._state, *parts)
+        demand: Array = self._stepper.demand(self._state, *command.parts)
         return demand
 
     def attempt(self, command: Command) -> Row:
         """Return the state after the next step, without taking it."""
-        self._step(self.save().native, command.effort, command.position, command.velocity, 1)
+        self._step(self.save().native, *command.parts, 1)
         return self.layout.views(self._stepper.attempt())
 
     def forward(self, command: Command) -> Forward:
@@ -148,7 +171,13 @@ class Plant:
         If one would run away, it stops short. It raises DivergenceError only if that is the first.
         """
         rows: bytes = self._step(
-            self._state, command.effort, command.position, command.velocity, count
+            self._state,
+            command.effort,
+            command.position,
+            command.velocity,
+            command.kp,
+            command.kd,
+            count,
         )
         if not rows:
             raise DivergenceError(f"{self._fastest()} ran away")

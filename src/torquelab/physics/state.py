@@ -3,6 +3,7 @@
 import enum
 from typing import NamedTuple
 
+from torquelab.physics.gauges import gauge_slices
 from torquelab.signals import Array, slices
 from torquelab.world.world import World
 
@@ -29,7 +30,8 @@ class Row(NamedTuple):
     effort: Array  # what they gave
     report: Array  # of the constraint solve: see Figure
     hits: Array  # for each solid link, 1 + the robot's own geom that pushed it hardest, or 0
-    work: Array  # J, of the drives and the pushes; NaN if the state was set and not stepped to
+    gauges: Array  # what the force-torque sensors felt, and then the touch sensors
+    work: Array  # J, of drives, pushes, tendons and fluid; NaN if it was set and not stepped to
 
 
 class Layout:
@@ -37,10 +39,15 @@ class Layout:
 
     def __init__(self, world: World) -> None:
         model, joints, objects = world.robot.model, len(world.robot.joints), world.objects
+        self.gauges = gauge_slices(world.robot.description)  # by sensor
         sizes = (
             *(model.nq, len(objects.initial_q), model.nv, len(objects.initial_v), model.nv),
             *(joints, joints, len(Figure) + 6 * len(world.contact_links)),
-            *(len(world.solid_links), 1),
+            *(
+                len(world.solid_links),
+                max((part.stop for part in self.gauges.values()), default=0),
+                1,
+            ),
         )
         self.width = sum(sizes)
         self._parts = [(..., part) for part in slices(*sizes)]

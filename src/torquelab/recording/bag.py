@@ -8,10 +8,11 @@ from torquelab import messages
 from torquelab.display.scene import FRAME_RATE, Scene, Snapshot
 from torquelab.display.scenery import scenery_markers
 from torquelab.messages import Fields
-from torquelab.messages.streams import CommandStream, StateStreams
-from torquelab.physics.state import Row
+from torquelab.messages.commands import CommandStream
 from torquelab.robot.urdf.writer import published_urdf
 from torquelab.scenario.scenario import Scenario
+from torquelab.sensors.sensors import Readings, Sensors
+from torquelab.sensors.streams import SensorStreams
 from torquelab.simulation.log import Block
 
 _FRAMES_PER_SCENERY = 5 * FRAME_RATE  # it is repeated for an RViz that starts late
@@ -38,12 +39,11 @@ OpenStore = Callable[[Path], Store]
 class BagWriter:
     """Messages are filed under their simulated time."""
 
-    def __init__(self, scenario: Scenario, store: Store) -> None:
+    def __init__(self, scenario: Scenario, sensors: Sensors, store: Store) -> None:
         self._store, self._clock = store, scenario.clock
         robot, description = scenario.robot, scenario.robot.description
-        self._plant = scenario.create_plant()
-        self._sensors = scenario.create_sensors(self._plant)
-        self._states = StateStreams(scenario.world, self._sensors, store.serialize)
+        self._plant = sensors.plant
+        self._states = SensorStreams(sensors, store.serialize)
         self._commands = CommandStream(robot.joints, store.serialize)
         self._scene = Scene(scenario)
         self._moving_joints = list(description.moving_joints())
@@ -58,16 +58,15 @@ class BagWriter:
         ):
             self._write(topic, kind, 0, store.serialize(kind, fields), latched=True)
 
-    def add(self, block: Block) -> None:
-        for index, state in enumerate(map(Row, *block.states)):
+    def add(self, block: Block, readings: list[Readings]) -> None:
+        for index, measured in enumerate(readings):
             step, stamp = block.first_step + index, block.first_stamp + index
-            self._plant.show(state)
             nanoseconds = self._clock.nanoseconds(stamp)
-            observation = self._sensors.observe(step, step / self._clock.rate)
-            for topic, data in self._states.encode(nanoseconds, observation):
+            for topic, data in self._states.encode(nanoseconds, step, measured):
                 self._write(topic, self._states.types[topic], nanoseconds, data)
             frame, remainder = divmod(stamp, self._steps_per_frame)
             if not remainder:
+                state = block.layout.views(block.rows[index])
                 contacts = self._plant.wrenches(state)
                 self._add_frame(
                     frame,

@@ -61,17 +61,22 @@ class RunFiles:
 
     def __init__(self, scenario: Scenario, folder: Path, bag: Path, open_store: OpenStore) -> None:
         self.folder = folder
+        self._sensors = scenario.create_sensors(scenario.create_plant())
         with self._writing():
             if bag == folder:
                 folder.rmdir()  # a bag's writer insists on creating its folder
-            self._bag = BagWriter(scenario, open_store(bag))
+            self._bag = BagWriter(scenario, self._sensors, open_store(bag))
             self._kept = KeptScenario(scenario, folder)
-            self._table = TableWriter(scenario, folder / "states.csv")
+            self._table = TableWriter(scenario, self._sensors, folder / "states.csv")
 
     def add(self, block: Block) -> None:
+        readings = []
+        for step, row in enumerate(map(bytes, block.rows), block.first_step):
+            self._sensors.remember(row)
+            readings.append(self._sensors.read(row, step))
         with self._writing():
-            self._table.add(block)
-            self._bag.add(block)
+            self._table.add(block, readings)
+            self._bag.add(block, readings)
             if (
                 shutil.disk_usage(self.folder).free
                 < _RESERVE_BYTES + _INDEX_BYTES_PER_STEP * block.first_stamp

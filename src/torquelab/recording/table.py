@@ -1,4 +1,4 @@
-"""states.csv: the true state, a row for each step."""
+"""states.csv: the true state and the sensors' readings, a row for each step."""
 
 import csv
 from collections.abc import Iterable
@@ -9,6 +9,7 @@ import numpy as np
 from torquelab.physics.state import Figure
 from torquelab.robot.dynamics import Dynamics
 from torquelab.scenario.scenario import Scenario
+from torquelab.sensors.sensors import Readings, Sensors
 from torquelab.signals import Array
 from torquelab.simulation.log import Block
 
@@ -26,14 +27,19 @@ def from_text(cell: str) -> str:
 
 
 class TableWriter:
-    def __init__(self, scenario: Scenario, path: Path) -> None:
+    def __init__(self, scenario: Scenario, sensors: Sensors, path: Path) -> None:
         self._scenario = scenario
+        self._sensors = [sensor for sensor in sensors.all if sensor.is_tabled and sensor.channels]
         self._file = path.open("x", newline="", encoding="utf-8")
         self._writer = csv.writer(self._file, lineterminator="\n")
         self._has_header = False
 
-    def add(self, block: Block) -> None:
+    def add(self, block: Block, readings: list[Readings]) -> None:
         columns = self._columns(block)
+        for sensor in self._sensors:
+            names = (name for channel in sensor.channels for name in channel.columns)
+            values = np.array([measured.of(sensor) for measured in readings])
+            columns.update(zip(names, values.T, strict=True))
         if not self._has_header:
             self._has_header = True
             self._writer.writerow(map(as_text, columns))
@@ -46,7 +52,7 @@ class TableWriter:
     def _columns(self, block: Block) -> dict[str, Array]:
         scenario, robot = self._scenario, self._scenario.robot
         rows = np.arange(len(block))
-        q, object_q, v, object_v, _, _, effort, report, _, _ = block.states
+        q, object_q, v, object_v, _, _, effort, report, *_ = block.states
         world = scenario.world
         columns: dict[str, Array] = {"time": (block.first_stamp + rows) / scenario.clock.rate}
 
@@ -83,7 +89,8 @@ class TableWriter:
             add(each.name, (f"{joint}/q" for joint in each.mechanism.joints), positions)
         for index, link in enumerate(world.contact_links):
             first = len(Figure) + 6 * index
-            add(link, ("force_x", "force_y", "force_z"), report[:, first : first + 3])
+            force = "contact_force" if link in robot.description.sensors else "force"
+            add(link, (f"{force}_{axis}" for axis in "xyz"), report[:, first : first + 3])
         add("solver", (figure.name.lower() for figure in Figure), report[:, : len(Figure)])
         columns["energy"] = np.array(
             [sum(world.energy(*row)) for row in zip(*block.states[:4], strict=True)]

@@ -21,6 +21,7 @@ def assemble(description: Description) -> tuple[pin.Model, pin.SE3 | None]:
 
     A floating base is a translation and then a ball joint, so its linear velocity is in world
     axes. In the base's own axes, an Euler step would add energy to a body that flies and spins.
+    A motor on a tendon or a thruster gets a last joint that carries nothing, to hold its position.
     """
     moving = list(description.moving_joints())
     if len(moving) > MOST_JOINTS:
@@ -49,6 +50,8 @@ def assemble(description: Description) -> tuple[pin.Model, pin.SE3 | None]:
             origin = pin.SE3.Identity()
         carriers[joint.child] = carrier, origin
         _add_link(model, description, joint.child, carrier, origin)
+    for actuator in description.actuators:
+        model.addJoint(0, pin.JointModelPX(), pin.SE3.Identity(), actuator.name)
     return model, base
 
 

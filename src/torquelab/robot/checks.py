@@ -40,8 +40,8 @@ def model_findings(robot: Robot) -> Iterator[Finding]:
                 f"no body can have this inertia: of its principal moments {listed}, {reason}",
             )
     inertias = robot.at().mass_matrix.diagonal()[robot.coordinates.base_dofs :]
-    turns = robot.by_joint(lambda joint: joint.kind != "prismatic" and not joint.armature)
-    for index in np.flatnonzero(turns * (inertias < _TINY_INERTIA)):
+    turns = robot.by_joint(lambda j: j.kind != "prismatic" and not (j.armature or j.transmission))
+    for index in np.flatnonzero(turns * (inertias < _TINY_INERTIA) * (robot.effort_limits > 0)):
         yield Finding(
             "warning",
             robot.joints[index],

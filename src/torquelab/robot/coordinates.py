@@ -11,13 +11,16 @@ import pinocchio as pin
 
 from torquelab.robot.description import Joint
 from torquelab.robot.rotations import composed, rotation_vector
+from torquelab.settings import JointNames
 from torquelab.signals import Array, Base
 
 
 class Coordinates:
     def __init__(self, model: pin.Model, joints: Sequence[Joint]) -> None:
         self.base_dofs = 6 if joints and joints[0].kind == "floating" else 0
-        self.names = tuple(name for joint in joints for name in joint.coordinates)
+        self.names = JointNames(name for joint in joints for name in joint.coordinates)
+        self.names.aliases = {alias: joint.name for joint in joints for alias in joint.aliases}
+        self.names.followers = {j.name: j.mimic.leader for j in joints if j.mimic}
         self.owners: list[Joint] = []  # the joint behind each entry of v
         self._nq = model.nq
         self._balls: list[tuple[slice, slice]] = []  # where each is in q, and in v
@@ -31,6 +34,7 @@ class Coordinates:
             slots += range(first, first + size)
         self.slots = np.array(slots, dtype=int)
         self.dofs = np.flatnonzero([bool(joint.coordinates) for joint in self.owners])
+        self._joint_slots = self.slots[self.dofs]
         firsts = np.searchsorted(self.dofs, [in_v.start for _, in_v in self._balls]).tolist()
         self.balls = [slice(first, first + 3) for first in firsts]  # among the joints' values
         # A floating base turns on a ball too, after its three translations.
@@ -65,7 +69,7 @@ class Coordinates:
     def positions(self, q: Array) -> Array:
         if self.is_plain:
             return q[..., self.first_slot :].copy()
-        return self.unrolled(q)[..., self.dofs]
+        return self.unrolled(q)[..., self.dofs] if self._balls else q.take(self._joint_slots, -1)
 
     def difference(self, positions: Array, targets: Array) -> Array:
         """Return the motion that takes joint positions, or rows of them, to their targets."""
@@ -82,7 +86,7 @@ class Coordinates:
         return moved
 
     def velocities(self, v: Array) -> Array:
-        return v[..., self.base_dofs :].copy() if self.is_plain else v[..., self.dofs]
+        return v[..., self.base_dofs :].copy() if self.is_plain else v.take(self.dofs, -1)
 
     def base(self, q: Array, v: Array) -> Base | None:
         if not self.base_dofs:

@@ -1,44 +1,25 @@
 """A robot as its file describes it, whatever the file's format."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Literal
 
 import numpy as np
 import pinocchio as pin
 
+from torquelab.robot.linkages import Gearing, Linkage, Loop, Route, Thruster
+from torquelab.robot.softness import Softness, is_soft
 from torquelab.signals import Array
 
 WORLD = "world"
 _ORIGIN = np.zeros(3)
-_RIGID_SOLIMP = (0.9, 0.95, 0.001, 0.5, 2.0)
+UNLIMITED = (-math.inf, math.inf)
 MOST_JOINTS = 600
 EFFORT_UNITS = {"rad": "N·m", "m": "N"}  # by the unit of the joint's position
 
 Color = tuple[float, float, float, float]
-
-
-@dataclass(frozen=True)
-class Softness:
-    """How a constraint recovers: as a mass-independent spring and damper (MJCF's solref)."""
-
-    time_constant: float | None = None  # s; None is two physics steps
-    damping_ratio: float = 1.0
-    # MJCF's solimp and the inverse mass that it is relative to. With none, no load makes it yield.
-    impedance: tuple[float, ...] | None = None
-
-    @classmethod
-    def of_mjcf(cls, solref: Sequence[float], solimp: Sequence[float], inverse_mass: float) -> Self:
-        """MuJoCo's default solimp is how it approximates what is rigid, so that stays rigid."""
-        ends = (min(max(value, 1e-4), 1 - 1e-4) for value in solimp[:2])
-        impedance = (*ends, *solimp[2:], inverse_mass) if _is_soft(solimp) else None
-        if solref[0] > 0:
-            return cls(solref[0], solref[1], impedance)
-        # The negative form gives stiffness and damping directly; none is the limit of a little.
-        stiffness, damping = max(-solref[0], 1e-9), max(-solref[1], 1e-9)
-        return cls(2 / damping, damping / (2 * math.sqrt(stiffness)), impedance)
 
 
 @dataclass(frozen=True)
@@ -66,7 +47,7 @@ class MjcfContact:
 
     @property
     def is_soft(self) -> bool:
-        return _is_soft(self.solimp)
+        return is_soft(self.solimp)
 
 
 @dataclass(frozen=True)
@@ -157,6 +138,11 @@ class Link:
     collisions: tuple[Shape, ...] = ()
     hidden: bool = False  # made up to join two joints; not in the user's file
     gravity_compensation: float = 0.0  # the share of its weight that something unseen carries
+    principal_axes: Array | None = None  # as the file has them; two equal moments leave a choice
+    # It is a mere frame on its parent, for an MJCF's site or geom, or of the scenario's.
+    marks: Literal["", "site", "geom"] = ""
+    zone: Shape | None = None  # of a site, for a touch sensor
+    geom: int = -1  # the number of the geom that it marks
 
 
 @dataclass(frozen=True)
@@ -164,11 +150,25 @@ class Mimic:
     leader: str
     multiplier: float
     offset: float
+    play: float = (
+        0.0  # rad or m in all. With any, the follower is the rotor that drives its leader.
+    )
+
+    def at(self, leader_position: float) -> float:
+        return self.multiplier * leader_position + self.offset
+
+    def through(self, other: "Mimic") -> "Mimic":
+        """Return how it follows the joint that its leader follows by `other`."""
+        return Mimic(other.leader, self.multiplier * other.multiplier, self.at(other.offset))
 
 
 @dataclass(frozen=True)
 class Joint:
-    """At position zero, the child link sits at `origin` in the parent link's frame."""
+    """At position zero, the child link sits at `origin` in the parent link's frame.
+
+    One with a `transmission` joins no links. It is a motor on a tendon or a thruster, which has a
+    name, a position and a drive as a joint has.
+    """
 
     name: str
     kind: Literal["fixed", "revolute", "prismatic", "ball", "floating"]
@@ -178,7 +178,8 @@ class Joint:
     axis: Array = field(default_factory=lambda: np.array([1.0, 0.0, 0.0]))
     lower: float = -math.inf
     upper: float = math.inf
-    effort_range: tuple[float, float] = (-math.inf, math.inf)  # (0, 0) has no motor
+    swing: float = math.inf  # rad by which a ball can turn from zero
+    effort_range: tuple[float, float] = UNLIMITED  # (0, 0) has no motor
     velocity_limit: float = math.inf
     armature: float = 0.0
     damping: float = 0.0
@@ -190,6 +191,16 @@ class Joint:
     lag: float = 0.0  # s, of its motor
     servo_kp: float = 0.0
     servo_kd: float = 0.0
+    setpoint_lag: float = 0.0  # s
+    delay: float = 0.0  # s, from a command to the drive
+    stall_effort: float = math.inf  # with the next, the line that bounds its effort by its speed
+    no_load_speed: float = math.inf
+    efficiency: float = 1.0  # of its gear
+    demand_range: tuple[float, float] | None = None  # before the lag; None is `effort_range`
+    activation_range: tuple[float, float] = UNLIMITED  # of the lag's own state
+    shared_range: tuple[float, float] = UNLIMITED  # of its effort plus gravity compensation
+    aliases: tuple[str, ...] = ()  # of actuators that drive it alone, through a tendon
+    transmission: Route | Thruster | None = None
     stop: Softness = Softness()
     mimic: Mimic | None = None
 
@@ -204,6 +215,26 @@ class Joint:
         if self.kind in ("fixed", "floating") or self.mimic:
             return ()
         return tuple(f"{self.name}_{a}" for a in "xyz") if self.kind == "ball" else (self.name,)
+
+
+@dataclass(frozen=True)
+class Fluid:
+    density: float = 0.0  # kg/m³
+    viscosity: float = 0.0  # Pa·s
+    wind: tuple[float, float, float] = (0.0, 0.0, 0.0)  # m/s
+
+
+@dataclass(frozen=True)
+class SensorMount:
+    """A sensor that has a name, with what its file says of it."""
+
+    kind: str  # its key under the scenario's `sensors`
+    frame: str
+    link: str = ""  # what it senses, if that is more than its frame
+    std: tuple[float, ...] = (0.0,)  # one for all of its values, or one each
+    cutoff: tuple[float, ...] = (math.inf,)
+    delay: float = 0.0  # s
+    rate: float | None = None  # Hz
 
 
 @dataclass(frozen=True)
@@ -224,12 +255,19 @@ class Description:
     gravity: tuple[float, float, float] = (0.0, 0.0, -9.81)
     rate: float = 1000.0  # Hz
     integrator: str = "semi_implicit_euler"
+    implicit_servos: bool = False
+    fluid: Fluid = Fluid()
+    linkages: tuple[Linkage, ...] = ()
+    actuators: tuple[Joint, ...] = ()  # each has a transmission
     ground: Shape | None = None
     objects: tuple[str, ...] = ()  # the first link of each tree in an MJCF that is not the robot
     mjcf_rules: MjcfRules | None = None
     imu: str | None = None
     noise: dict[str, float | dict[str, float]] = field(default_factory=dict)
     cutoffs: dict[str, float | dict[str, float]] = field(default_factory=dict)  # keyed like `noise`
+    sensor_delays: dict[str, float] = field(default_factory=dict)  # s, of `encoders`, `imu`, `base`
+    sensor_rates: dict[str, float] = field(default_factory=dict)  # Hz, likewise
+    sensors: dict[str, SensorMount] = field(default_factory=dict)
     base_is_placed: bool = False  # the file says where a floating base starts
     remarks: tuple[tuple[str, str], ...] = ()  # (subject, what was assumed about it)
     urdf: str = ""  # the file's text, with any xacro expanded; empty if it is not a URDF
@@ -238,9 +276,21 @@ class Description:
     def moving_joints(self) -> Iterator[Joint]:
         return (joint for joint in self.joints if joint.kind != "fixed")
 
+    def loops(self) -> list[Loop | Gearing]:
+        """Return the linkages that take freedoms away."""
+        return [each for each in self.linkages if isinstance(each, Loop | Gearing)]
 
-def _is_soft(solimp: Sequence[float]) -> bool:
-    return not all(map(math.isclose, solimp, _RIGID_SOLIMP))
+    def body_of(self, frame: str) -> str:
+        """Return the link that a site or a geom is on, and any other link itself."""
+        while self.links[frame].marks:
+            frame = next(joint.parent for joint in self.joints if joint.child == frame)
+        return frame
+
+    def beyond(self, link: str) -> set[str]:
+        """Return a link and all that it carries."""
+        found = {link}
+        found.update(joint.child for joint in self.joints if joint.parent in found)
+        return found
 
 
 def placement(

@@ -34,6 +34,9 @@ class Dynamics:
 
     Vectors are in joint order. A floating base puts six entries first: linear in world axes, then
     angular in the base's axes. Every result is a new array.
+
+    They are the tree's terms: loops, tendons, thrusters and fluids are left out, and the entries
+    of a motor on a tendon or a thruster are zero.
     """
 
     def __init__(self, robot: Multibody, configuration: Array, velocity: Array) -> None:
@@ -85,7 +88,10 @@ class Dynamics:
         force = self.passive - self.bias
         if effort is not None:
             force[self._coordinates.base_dofs :] += effort
-        return np.linalg.solve(self.mass_matrix, force).astype(float)
+        moving = slice(len(force) - len(self._robot.description.actuators))
+        acceleration = np.zeros(len(force))
+        acceleration[moving] = np.linalg.solve(self.mass_matrix[moving, moving], force[moving])
+        return acceleration
 
     def pose(self, frame: str) -> Pose:
         """Return where a link or site is in the world."""

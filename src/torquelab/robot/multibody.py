@@ -19,7 +19,10 @@ class Multibody:
     def __init__(self, description: Description) -> None:
         self.description = description
         self.model, base = assemble(description)
-        self.coordinates = Coordinates(self.model, list(description.moving_joints()))
+        self.coordinates = Coordinates(
+            self.model, [*description.moving_joints(), *description.actuators]
+        )
+        self.tree_dofs = self.model.nv - len(description.actuators)  # those that move links
         self.model.armature = self.by_dof(lambda joint: joint.armature)
         self.passive = PassiveForces(self.coordinates, _compensated(description))
         self.floating = base is not None
@@ -41,13 +44,17 @@ class Multibody:
         frame = self.model.frames[self.frame_id(link)]
         return frame.parentJoint, frame.placement
 
+    def dof(self, joint: str) -> int:
+        """Return where a joint that moves starts in the model's v."""
+        return int(self.model.idx_vs[self.model.getJointId(joint)])
+
     def by_dof(self, value: Callable[[Joint], float]) -> Array:
         """Collect a joint property for each entry of the model's v."""
         return np.array([value(joint) for joint in self.coordinates.owners], dtype=float)
 
     def frame_id(self, name: str) -> int:
         if name not in self._frame_ids:
-            raise unknown("link or site", name, self.frames)
+            raise unknown("link, site or geom", name, self.frames)
         return int(self._frame_ids[name])
 
 

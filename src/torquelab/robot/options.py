@@ -15,14 +15,32 @@ class JointOptions:
     friction: float | None = setting(None, "Dry friction, N·m or N", minimum=0)
     lower: float | None = setting(None, "Lower stop, rad or m")
     upper: float | None = setting(None, "Upper stop, rad or m")
-    effort_limit: float | None = setting(None, "At the joint, N·m or N", above=0)
-    velocity_limit: float | None = setting(None, "Bounds waypoints and trajectories", above=0)
+    effort_limit: float | None = setting(None, "At the joint, N·m or N; 0 is no motor", minimum=0)
+    velocity_limit: float | None = setting(
+        None, "Bounds references; passing it is a symptom", above=0
+    )
     gear: float | None = setting(None, "Motor turns per joint turn; default 1", above=0)
     motor_limit: float | None = setting(None, "Before the gear, N·m", above=0)
     rotor_inertia: float | None = setting(None, "Before the gear, kg·m²", minimum=0)
     lag: float | None = setting(None, "Time constant of the motor's effort, s", minimum=0)
     servo_kp: float | None = setting(None, "Stiffness of the drive's own servo", minimum=0)
     servo_kd: float | None = setting(None, "Damping of the drive's own servo", minimum=0)
+    setpoint_lag: float | None = setting(
+        None, "Time constant of the servo's setpoints, s", minimum=0
+    )
+    delay: float | None = setting(None, "From a command to this drive, s", minimum=0, maximum=1)
+    no_load_speed: float | None = setting(
+        None, "At the joint, where the motor's effort has fallen to zero, rad/s or m/s", above=0
+    )
+    stall_effort: float | None = setting(
+        None, "Where that line meets zero speed; default: the effort limit", above=0
+    )
+    efficiency: float | None = setting(
+        None, "The share of an effort that the gear passes on", above=0, maximum=1
+    )
+    backlash: float | None = setting(
+        None, "The whole play between the armature and the link, rad or m", minimum=0
+    )
 
 
 @dataclass(frozen=True)
@@ -47,6 +65,13 @@ class Payload:
 
 
 @dataclass(frozen=True)
+class FrameOptions:
+    link: str = setting(description="The link that carries it")
+    position: Vector3 = setting((0.0, 0.0, 0.0), "m, in the link's frame")
+    rpy: Vector3 = setting((0.0, 0.0, 0.0), "rad")
+
+
+@dataclass(frozen=True)
 class RobotOptions:
     model: str = setting(description="A shipped name, or a URDF, xacro or MJCF file")
     arguments: dict[str, str | bool | int | float] = setting(dict, "For a xacro file")
@@ -56,6 +81,7 @@ class RobotOptions:
     lock: list[str] | dict[str, float] = setting(list, "Joints to weld, optionally at a position")
     joints: dict[str, JointOptions] = setting(dict, "Changes by joint name or pattern")
     links: dict[str, SurfaceOptions] = setting(dict, "Surfaces by link name or pattern")
+    frames: dict[str, FrameOptions] = setting(dict, "More frames, for sensors or as a tool")
     self_collision: bool = setting(True, "Whether its links touch each other")
     srdf: str | None = setting(None, "An SRDF, whose disable_collisions pairs don't touch")
     mass_scale: float = setting(1.0, "Multiplies every link's mass and inertia", above=0)

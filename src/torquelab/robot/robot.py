@@ -22,7 +22,10 @@ from torquelab.signals import Array, Base
 
 
 class Robot(Multibody):
-    """Arrays of joint values, here and everywhere, are in the order of `joints`."""
+    """Arrays of joint values, here and everywhere, are in the order of `joints`.
+
+    Those are the independent joints, and then each motor on a tendon or a thruster.
+    """
 
     def __init__(self, description: Description) -> None:
         super().__init__(description)
@@ -53,9 +56,8 @@ class Robot(Multibody):
         for joint in self.description.joints:
             moving, every = depth[joint.parent]
             depth[joint.child] = moving + (joint.kind != "fixed"), every + 1
-        return (
-            self.base_link if self.floating else max(reversed(self.frames), key=depth.__getitem__)
-        )
+        frames = [name for name in self.frames if self.description.links[name].marks != "geom"]
+        return self.base_link if self.floating else max(reversed(frames), key=depth.__getitem__)
 
     def at(
         self,
@@ -117,7 +119,7 @@ class Robot(Multibody):
 
     def refuse_massless(self) -> None:
         """Raise if some motion meets no inertia, which would make its acceleration infinite."""
-        if not (self.mass or self.model.armature.all()):
+        if not (self.mass or self.model.armature[: self.tree_dofs].all()):
             raise InputError(
                 "it has no inertias at all: no link has an <inertial> with a mass, so it has no "
                 "dynamics. `torquelab inspect` and `torquelab run --kinematic` give its kinematics"
@@ -126,7 +128,7 @@ class Robot(Multibody):
         inertia = self.at(self.default_positions + 0.3).mass_matrix
         names = [f"the floating base '{self.base_link}'"] * self.coordinates.base_dofs
         owners = (self.coordinates.owners[dof] for dof in self.coordinates.dofs)
-        names += [f"joint '{joint.name}' (link '{joint.child}')" for joint in owners]
+        names += [f"joint '{joint.name}' (link '{joint.child}')" for joint in owners if joint.child]
         diagonal = inertia.diagonal().copy()
         for dof in reversed(range(len(names))):  # eliminate from the tips inwards
             pivot = inertia[dof, dof]
@@ -136,6 +138,11 @@ class Robot(Multibody):
                     "<inertial>, or in the scenario lock the joint or give it an armature"
                 )
             inertia[:dof, :dof] -= np.outer(inertia[:dof, dof], inertia[dof, :dof]) / pivot
+        for rotor in (j for j in self.description.joints if j.mimic and j.mimic.play):
+            assert rotor.mimic
+            dof = self.coordinates.leaders[self.dof(rotor.name)]
+            if not diagonal[dof] > rotor.armature * (1 + 1e-9):
+                raise InputError(f"{names[dof]} has backlash, but moves no inertia past its gear")
 
 
 def load_robot(model: str | Path, **options: Any) -> Robot:

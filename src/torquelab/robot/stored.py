@@ -16,6 +16,7 @@ import pinocchio as pin
 
 from torquelab.errors import InputError
 from torquelab.robot import description as records
+from torquelab.robot import linkages
 from torquelab.robot.description import Description, Shape, inertia_of
 
 SUFFIX = ".npz"
@@ -84,7 +85,7 @@ def _built(plain: Any, archive: Any, folder: Path) -> Any:
     ((kind, content),) = plain.items()
     if isinstance(content, dict):
         fields = {key: _built(item, archive, folder) for key, item in content.items()}
-        record = dict if kind == "dict" else vars(records)[kind]
+        record = dict if kind == "dict" else (vars(records) | vars(linkages))[kind]
         if not (record is dict or dataclasses.is_dataclass(record)):
             raise KeyError(kind)
         if isinstance(fields.get("file"), Path) and not fields["file"].is_file():

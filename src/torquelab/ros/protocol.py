@@ -18,9 +18,8 @@ from torquelab.display.scene import Snapshot
 from torquelab.messages import Template
 from torquelab.physics.model import Push
 from torquelab.ros.conversion import serialize
-from torquelab.signals import Array, Base, Imu, Observation, Readings, slices
-from torquelab.world.objects import ObjectStates
-from torquelab.world.world import World
+from torquelab.sensors.sensors import Readings, Sensors
+from torquelab.signals import Observation
 
 STATUS_TOPIC = "simulator/status"
 ANNOUNCEMENT_TOPIC = "simulator/controllers"
@@ -30,7 +29,6 @@ LATEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 ALL_LATCHED = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
-_BASE_PARTS, _IMU_PARTS = slices(3, 4, 3, 3), slices(4, 3, 3)
 _HEADER = 5  # doubles at the start of a request
 
 
@@ -105,20 +103,8 @@ class Request(NamedTuple):
 class RequestCodec:
     """A request is one Float64MultiArray, which carries every bit of every number."""
 
-    def __init__(self, world: World, has_imu: bool) -> None:
-        robot, self._objects = world.robot, world.objects
-        self._joints, self._links = len(robot.joints), world.contact_links
-        sizes = [
-            _HEADER,
-            *[self._joints] * 3,
-            13 * robot.floating,
-            10 * has_imu,
-            6 * len(self._links),
-            len(world.objects.initial_q),
-            len(world.objects.initial_v),
-        ]
-        self._size = sum(sizes)
-        self._readings_parts = slices(*sizes[3:])
+    def __init__(self, sensors: Sensors) -> None:
+        self._sensors, self._size = sensors, _HEADER + sensors.size
         self._template = Template(
             serialize,
             "std_msgs/msg/Float64MultiArray",
@@ -129,24 +115,11 @@ class RequestCodec:
         self._length = len(self._template.encode(0, np.zeros(self._size)))
 
     def encode(self, request: Request) -> bytes:
-        observation, readings = request.observation, request.observation.readings
-        header = (
-            request.simulator,
-            request.activation,
-            *divmod(request.nanoseconds, 10**9),
-            observation.time,
-        )
-        parts: list[Any] = [header, observation.q, observation.v, readings.effort]
-        for record in filter(None, (readings.base, readings.imu)):
-            parts += vars(record).values()
-        if self._links:
-            wrenches = np.zeros((len(self._links), 6))
-            for link, wrench in readings.contacts.items():
-                wrenches[self._links.index(link)] = wrench
-            parts.append(wrenches.ravel())
-        if isinstance(objects := readings.objects, ObjectStates) and len(objects.q):
-            parts += objects.q, objects.v
-        return self._template.encode(0, np.concatenate(parts))
+        observation = request.observation
+        assert isinstance(observation.readings, Readings)
+        stamp = divmod(request.nanoseconds, 10**9)
+        header = request.simulator, request.activation, *stamp, observation.time
+        return self._template.encode(0, np.concatenate((header, observation.readings.packed())))
 
     def decode(self, raw: bytes) -> Request | None:
         """Return None if it is for a robot of another size."""
@@ -154,24 +127,7 @@ class RequestCodec:
             return None
         data = np.frombuffer(raw, float, self._size, self._template.starts[0])
         simulator, activation, seconds, nanoseconds, time = data[:_HEADER].tolist()
-        middle = _HEADER + self._joints
-        end = middle + self._joints
-        # Copies, so that a law gets arrays that are aligned and writable as they are in-process.
-        q, v = data[_HEADER:middle].copy(), data[middle:end].copy()
-        observation = Observation(time, q, v, lambda: self._readings(data[end:]))
+        observation = self._sensors.unpacked(time, data[_HEADER:])
         return Request(
             int(simulator), int(activation), int(seconds) * 10**9 + int(nanoseconds), observation
-        )
-
-    def _readings(self, data: Array) -> Readings:
-        effort, base, imu, wrenches, object_q, object_v = (
-            data[part] for part in self._readings_parts
-        )
-        rows = wrenches.reshape(-1, 6)
-        return Readings(
-            effort.copy(),
-            Base(*(base[part].copy() for part in _BASE_PARTS)) if len(base) else None,
-            Imu(*(imu[part].copy() for part in _IMU_PARTS)) if len(imu) else None,
-            {self._links[index]: rows[index].copy() for index in np.flatnonzero(rows.any(axis=1))},
-            ObjectStates(self._objects, object_q.copy(), object_v.copy()),
         )

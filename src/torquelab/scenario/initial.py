@@ -1,5 +1,7 @@
 """The scenario's `initial`, as the model's q and v."""
 
+from dataclasses import replace
+
 import numpy as np
 import pinocchio as pin
 
@@ -7,17 +9,18 @@ from torquelab.errors import InputError, unknown, within
 from torquelab.physics.model import Model
 from torquelab.physics.plant import Plant
 from torquelab.robot.description import (
-    WORLD,
     Description,
     Keyframe,
     placement,
     quaternion_of,
     rotation_of,
 )
-from torquelab.robot.edits import with_base_at
+from torquelab.robot.edits import first_mount, with_base_at
+from torquelab.robot.linkages import Gearing, Loop
 from torquelab.robot.robot import Robot
+from torquelab.scenario.closure import Closure, Mask
 from torquelab.scenario.options import BaseOptions, InitialOptions
-from torquelab.settings import per_joint
+from torquelab.settings import JointValues, per_joint
 from torquelab.signals import Array, Base
 from torquelab.world.objects import Object
 
@@ -32,8 +35,7 @@ def mounted(description: Description, base: BaseOptions) -> Description:
     for key in ("clearance", "linear_velocity", "angular_velocity"):
         if np.any(getattr(base, key)):
             raise InputError("needs robot.base: floating", ("base", key))
-    first = next(joint for joint in description.joints if joint.parent == WORLD)
-    return with_base_at(description, _placed(first.origin, base))
+    return with_base_at(description, _placed(first_mount(description).origin, base))
 
 
 def keyframe_named(robot: Robot, name: str | None) -> Keyframe:
@@ -48,18 +50,44 @@ def initial_positions(robot: Robot, options: InitialOptions) -> Array:
     with within("keyframe"):
         keyframe = keyframe_named(robot, options.keyframe)
     default = robot.default_positions.clip(robot.lower, robot.upper)
+    for actuator in robot.description.actuators:
+        if isinstance(options.q, dict) and actuator.name in options.q:
+            raise InputError(
+                "a tendon's length follows from the joints, so set those", ("q", actuator.name)
+            )
     with within("q"):
         return per_joint(options.q, robot.joints, _by_name(robot, keyframe.q, default))
 
 
 def initial_state(model: Model, options: InitialOptions) -> tuple[Array, Array]:
+    """Return the robot's q and v. To close a loop, it may also change the objects' start."""
     robot = model.world.robot
     q, v = _state(robot, options)
+    if any(isinstance(each, Loop | Gearing) and not each.softness for each in model.linkages):
+        q, v = _closed(Plant(model, q, v), options)
     is_placed = robot.description.base_is_placed or options.base.position is not None
     if robot.floating and (options.base.clearance is not None or not is_placed):
         with within("base", "clearance"):
             _raise_to(model, q, options.base.clearance)
+    if robot.description.actuators:  # the plant works out their lengths
+        start = Plant(model, q, v).state
+        return start.q.copy(), start.v.copy()
     return q, v
+
+
+def _closed(plant: Plant, options: InitialOptions) -> tuple[Array, Array]:
+    robot, start, objects = plant.robot, plant.state, plant.world.objects
+
+    def is_given(values: JointValues | None) -> Mask:
+        return np.array(~np.isnan(per_joint(values, robot.joints, np.nan)))
+
+    closure, default = Closure(plant), _state(robot, replace(options, q=None))[0]
+    q = closure.positions(
+        np.append(default, start.object_q), np.append(start.q, start.object_q), is_given(options.q)
+    )
+    v = closure.velocities(q, np.append(start.v, start.object_v), is_given(options.v))
+    objects.initial_q[:], objects.initial_v[:] = q[len(start.q) :], v[len(start.v) :]
+    return q[: len(start.q)], v[: len(start.v)]
 
 
 def file_object(name: str, mechanism: Robot, keyframe: str | None) -> Object:

@@ -80,4 +80,8 @@ def migrated(data: dict[str, Any]) -> dict[str, Any]:
     """Give a file that says it is of format 1 what was the default then."""
     if data.get("format") != 1 or not isinstance(data.get("robot"), dict):
         return data
-    return data | {"robot": {"self_collision": False} | data["robot"]}
+    physics = data.get("physics") or {}
+    return data | {
+        "robot": {"self_collision": False} | data["robot"],
+        "physics": {"implicit_servos": False} | physics if isinstance(physics, dict) else physics,
+    }

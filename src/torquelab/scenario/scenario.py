@@ -6,8 +6,10 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
+from torquelab.clock import Clock
 from torquelab.control.base import Controller, ModelOptions
 from torquelab.control.catalog import Law
+from torquelab.control.references import Targets
 from torquelab.errors import InputError, listed, unknown, within
 from torquelab.physics.model import Model
 from torquelab.physics.plant import Plant
@@ -16,7 +18,6 @@ from torquelab.robot.edits import with_scaled_masses
 from torquelab.robot.robot import Robot
 from torquelab.robot.srdf import LinkPair, disabled_pairs
 from torquelab.robot.xml_file import parse_xml
-from torquelab.scenario.clock import Clock
 from torquelab.scenario.document import Document
 from torquelab.scenario.entries import Entry, Surroundings, refuse_bad_name
 from torquelab.scenario.initial import initial_positions, initial_state
@@ -55,13 +56,20 @@ class Scenario:
             self.robot = self.world.robot
             self.clock = Clock(options.physics.rate or self.robot.description.rate)
             integrator: Any = options.physics.integrator or self.robot.description.integrator
-            self.physics = replace(options.physics, integrator=integrator)
+            is_implicit = options.physics.implicit_servos
+            self.physics = replace(
+                options.physics,
+                integrator=integrator,
+                implicit_servos=self.robot.description.implicit_servos
+                if is_implicit is None
+                else is_implicit,
+            )
             self.steps = None if options.duration is None else self.clock.steps(options.duration)
             self._load_world()
             self._load_frames()
             with within("reference"):
-                start = initial_positions(self.robot, options.initial)
-                self.reference = options.reference.build(self.robot, start)
+                targets = Targets(self.robot, self.initial_positions, self._with_lengths)
+                self.reference = options.reference.build(targets)
             with within("settling_band"):
                 default = self.robot.by_joint(_settling_band)
                 self.settling_band = per_joint(options.settling_band, self.robot.joints, default)
@@ -91,12 +99,12 @@ class Scenario:
         return Plant(self.model, self.initial_q, self.initial_v)
 
     def create_sensors(self, plant: Plant) -> Sensors:
-        return Sensors(plant, self.options.sensors, self.options.seed)
+        return Sensors(plant, self.options.sensors, self.options.seed, self.clock)
 
     def resolved(self) -> dict[str, Any]:
         """Return its data with the defaults written out."""
         data: dict[str, Any] = plain(self.options)
-        data["physics"] |= {"rate": self.clock.rate, "integrator": self.physics.integrator}
+        data["physics"] |= plain(self.physics) | {"rate": self.clock.rate}
         data["world"]["gravity"] = list(self.robot.description.gravity)
         data["controllers"] = {name: entry.resolved() for name, entry in self.controllers.items()}
         return data | {"active": self.active}
@@ -115,6 +123,9 @@ class Scenario:
                 robot.refuse_massless()
         with within("initial"):
             self.initial_q, self.initial_v = initial_state(self.model, options.initial)
+        self.initial_positions = initial_positions(robot, options.initial)
+        if robot.description.loops() or robot.description.actuators:
+            self.initial_positions = robot.coordinates.positions(self.initial_q)
         probe = self.create_plant()
 
         def find_gaps(q: Array, object_q: Array, reach: float) -> Gaps:
@@ -122,6 +133,12 @@ class Scenario:
             return probe.gaps(reach)
 
         pairs.excuse_overlaps_by_design(find_gaps, self.initial_q)
+
+    def _with_lengths(self, positions: Array) -> Array:
+        """Return joint positions, with each tendon's at the length that they give it."""
+        base = self.robot.coordinates.base(self.initial_q, self.initial_v)
+        plant = Plant(self.model, self.robot.at(positions, base=base).configuration, self.initial_v)
+        return self.robot.coordinates.positions(plant.live.q)
 
     def _load_frames(self) -> None:
         options = self.options

@@ -13,6 +13,7 @@ from torquelab.robot.scene_file import parted
 from torquelab.scenario.initial import file_object, mounted
 from torquelab.scenario.options import ScenarioOptions
 from torquelab.scenario.sources import Sources
+from torquelab.sensors.mounted import with_mounts
 from torquelab.settings import plain
 from torquelab.world import solids
 from torquelab.world.ground import ground_of
@@ -43,7 +44,7 @@ class WorldBuilder:
         has_bumps = self._ground is not None and self._ground.heights is not None
         is_concave = has_objects or (not bare.mjcf_rules and (self.self_collision or has_bumps))
         self.as_read = bare
-        if has_objects or self._ground or self.self_collision:
+        if has_objects or self._ground or self.self_collision or options.sensors.range:
             self.as_read = sources.solid(options.robot.model, options.robot.arguments, is_concave)
         self._gravity = options.world.gravity or bare.gravity
         scene = replace(self.as_read, gravity=self._gravity)
@@ -52,6 +53,8 @@ class WorldBuilder:
     def robot(self, options: RobotOptions) -> Description:
         with within("robot"):
             description = edited(self._robot, options)
+        with within("sensors"):
+            description = with_mounts(description, self._options.sensors)
         with within("initial"):
             return mounted(description, self._options.initial.base)
 

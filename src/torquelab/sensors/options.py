@@ -2,7 +2,10 @@
 
 from dataclasses import dataclass
 
-from torquelab.settings import JointValues, setting
+from torquelab.settings import JointValues, Vector3, setting
+
+_Wrench = tuple[float, float, float, float, float, float]
+LONGEST_DELAY, LOWEST_RATE = 1.0, 1.0  # s and Hz; the states of that long are kept
 
 
 @dataclass(frozen=True)
@@ -24,7 +27,80 @@ class Deviations:
 
 
 @dataclass(frozen=True)
+class Biases:
+    """What is added to each reading, in the units of its noise."""
+
+    position: JointValues | None = None
+    velocity: JointValues | None = None
+    effort: JointValues | None = None
+    gyro: float | Vector3 | None = None
+    accelerometer: float | Vector3 | None = None
+    orientation: float | Vector3 | None = setting(None, "A rotation vector, in the sensor's axes")
+    base_position: float | Vector3 | None = None
+    base_velocity: float | Vector3 | None = None
+    contact_force: float | Vector3 | None = None
+    contact_torque: float | Vector3 | None = None
+
+
+@dataclass(frozen=True)
+class Delays:
+    """In s. Default: the MJCF's, else 0."""
+
+    encoders: float | None = setting(None, minimum=0, maximum=LONGEST_DELAY)
+    imu: float | None = setting(None, minimum=0, maximum=LONGEST_DELAY)
+    base: float | None = setting(None, minimum=0, maximum=LONGEST_DELAY)
+    contacts: float | None = setting(None, minimum=0, maximum=LONGEST_DELAY)
+    objects: float | None = setting(None, minimum=0, maximum=LONGEST_DELAY)
+
+
+@dataclass(frozen=True)
+class Rates:
+    """In Hz. Default: the MJCF's, else the physics rate."""
+
+    encoders: float | None = setting(None, minimum=LOWEST_RATE)
+    imu: float | None = setting(None, minimum=LOWEST_RATE)
+    base: float | None = setting(None, minimum=LOWEST_RATE)
+    contacts: float | None = setting(None, minimum=LOWEST_RATE)
+    objects: float | None = setting(None, minimum=LOWEST_RATE)
+
+
+@dataclass(frozen=True)
+class MountedOptions:
+    """A sensor with a name. If the robot's file has one of that name, these keys change it."""
+
+    frame: str | None = setting(None, "A link, site or geom")
+    delay: float | None = setting(None, "s", minimum=0, maximum=LONGEST_DELAY)
+    rate: float | None = setting(None, "Hz; default: the physics rate", minimum=LOWEST_RATE)
+
+
+@dataclass(frozen=True)
+class ForceTorqueOptions(MountedOptions):
+    std: float | _Wrench | None = setting(None, "Of the noise: N, then N·m", minimum=0)
+    bias: float | _Wrench = setting(0.0, "N, then N·m")
+
+
+@dataclass(frozen=True)
+class TouchOptions(MountedOptions):
+    std: float | None = setting(None, "Of the noise, N", minimum=0)
+    bias: float = setting(0.0, "N")
+
+
+@dataclass(frozen=True)
+class RangeOptions(MountedOptions):
+    std: float | None = setting(None, "Of the noise, m", minimum=0)
+    bias: float = setting(0.0, "m")
+    reach: float | None = setting(None, "m; past it, it sees nothing", above=0)
+
+
+@dataclass(frozen=True)
 class SensorOptions:
     noise: bool = setting(True, "False turns all noise off")
     std: Deviations = setting(Deviations)
+    bias: Biases = setting(Biases)
+    delay: Delays = setting(Delays)
+    rate: Rates = setting(Rates)
+    resolution: JointValues | None = setting(None, "Of the encoders, rad or m", minimum=0)
     imu: str | None = setting(None, "The IMU's frame; default: the MJCF's, else a floating base")
+    force_torque: dict[str, ForceTorqueOptions] = setting(dict, "By name")
+    touch: dict[str, TouchOptions] = setting(dict, "By name")
+    range: dict[str, RangeOptions] = setting(dict, "By name; each looks along its frame's x axis")

@@ -1,143 +1,164 @@
-"""What a controller sees of a state. The noise depends only on the seed and the step's number."""
+"""All of a robot's sensors, and which state each one's reading at a step is of."""
 
-from collections import defaultdict
-from collections.abc import Callable
-from functools import lru_cache, partial
-from math import inf
+from collections import deque
+from collections.abc import Iterator, Mapping
+from typing import Any, cast
 
 import numpy as np
-import pinocchio as pin
 
-from torquelab.errors import within
+from torquelab.clock import Clock
+from torquelab.errors import InputError
 from torquelab.physics.plant import Plant
 from torquelab.physics.state import Row
-from torquelab.robot.description import quaternion_of, rotation_of
-from torquelab.sensors.options import SensorOptions
-from torquelab.settings import per_joint, plain
-from torquelab.signals import Array, Base, Imu, Observation, Readings
-from torquelab.world.objects import ObjectStates
+from torquelab.sensors.contacts import Contacts
+from torquelab.sensors.encoders import Encoders
+from torquelab.sensors.force_torque import ForceTorque
+from torquelab.sensors.imu import InertialUnit
+from torquelab.sensors.objects import ObjectTracker
+from torquelab.sensors.odometry import Odometry
+from torquelab.sensors.options import LONGEST_DELAY, LOWEST_RATE, SensorOptions
+from torquelab.sensors.range import Range
+from torquelab.sensors.sensor import Rig, Sensor
+from torquelab.sensors.touch import Touch
+from torquelab.signals import Array, Observation, slices
 
-_STEPS_PER_DRAW = 128
-_JOINT_KINDS = ("position", "velocity", "effort")
-_VECTOR_KINDS = ("gyro", "accelerometer", "orientation", "base_position", "base_velocity")
-_CONTACT_KINDS = ("contact_force", "contact_torque")
+KINDS: tuple[type[Sensor], ...] = (
+    Encoders,
+    Odometry,
+    InertialUnit,
+    Contacts,
+    ObjectTracker,
+    ForceTorque,
+    Touch,
+    Range,
+)
+
+Sample = tuple[bytes, int]  # a state's row, and its step
 
 
 class Sensors:
-    def __init__(self, plant: Plant, options: SensorOptions, seed: int) -> None:
-        self._plant = plant
-        self._robot = robot = plant.robot
-        self._coordinates = robot.coordinates
-        self.imu_frame = (
-            options.imu or robot.description.imu or (robot.base_link if robot.floating else None)
-        )
-        with within("imu"):
-            self._imu = None if self.imu_frame is None else robot.frame_id(self.imu_frame)
-        self.variances: dict[str, float] = defaultdict(float)  # by kind of noise
-        self._noises: dict[str, Callable[[int], Array]] = {}
-        for stream, kind in enumerate((*_JOINT_KINDS, *_VECTOR_KINDS, *_CONTACT_KINDS)):
-            with within("std", kind):
-                deviation = self._deviation(kind, plain(options.std).get(kind))
-            if options.noise and deviation.any():
-                self.variances[kind] = float(deviation.max()) ** 2
-                self._noises[kind] = lru_cache(1)(partial(_draw, deviation, seed, stream))
-        self._cutoffs = {
-            kind: per_joint(
-                {j: c for j, c in cutoff.items() if j in robot.joints}, robot.joints, inf
-            )
-            if isinstance(cutoff, dict)
-            else cutoff
-            for kind, cutoff in robot.description.cutoffs.items()
-        }
+    """A sensor samples at its own ticks, and a sample is read from its delay later until the next.
+
+    Before the first has arrived, that one is read all the same.
+    """
+
+    def __init__(self, plant: Plant, options: SensorOptions, seed: int, clock: Clock) -> None:
+        rig = Rig(plant, options, seed)
+        self.plant = plant
+        self.kinds = {kind.attribute: (kind, list(kind.fitted(rig))) for kind in KINDS}
+        self.all = [sensor for _, sensors in self.kinds.values() for sensor in sensors]
+        sizes = [sensor.size for sensor in self.all]
+        self.size, self.parts = sum(sizes), dict(zip(self.all, slices(*sizes), strict=True))
+        self._encoders = cast("Encoders", self.all[0])
+        self._timings = {}  # the delay in steps and the ticks of each that lags
+        for sensor in self.all:
+            rate = min(sensor.rate or clock.rate, clock.rate)
+            if sensor.delay > LONGEST_DELAY or rate < min(LOWEST_RATE, clock.rate):
+                raise InputError(
+                    f"a sensor's delay is at most {LONGEST_DELAY:g} s, and its rate at least "
+                    f"{LOWEST_RATE:g} Hz; set those of the file's {sensor.key} here"
+                )
+            if sensor.delay or rate < clock.rate:
+                self._timings[sensor] = clock.steps(sensor.delay), clock.ticks(rate)
+        ages = (delay + ticks.after(0) + 1 for delay, ticks in self._timings.values())
+        # The last rows. If any sensor lags, `remember` must be given each one.
+        self.history: deque[bytes] = deque([plant.row], max(ages, default=0))
+        self.lags = bool(self._timings)
         # Without balls or mimics, the joints' values are simply the end of q and of v.
-        self._live_q = plant.live.q[self._coordinates.first_slot :]
-        self._live_v = plant.live.v[self._coordinates.base_dofs :]
-        self._encoders_are_noisy = bool({"position", "velocity"} & {*self._noises, *self._cutoffs})
+        coordinates = plant.robot.coordinates
+        self._is_plain = coordinates.is_plain and self._encoders.is_exact and not self.lags
+        self._live_q = plant.live.q[coordinates.first_slot :]
+        self._live_v = plant.live.v[coordinates.base_dofs :]
+
+    def remember(self, rows: bytes) -> None:
+        """Take in the states of the next steps."""
+        width = 8 * self.plant.layout.width
+        first = max(len(rows) - width * (self.history.maxlen or 0), 0)
+        self.history.extend(rows[at : at + width] for at in range(first, len(rows), width))
 
     def observe(self, step: int, time: float) -> Observation:
-        """Measure the plant's current state."""
-        if self._coordinates.is_plain:
-            q, v = self._live_q.copy(), self._live_v.copy()
-        else:
-            state = self._plant.live
-            q, v = self._coordinates.positions(state.q), self._coordinates.velocities(state.v)
-        if self._encoders_are_noisy:
-            q, v = self._noisy("position", step, q), self._noisy("velocity", step, v)
-        row = self._plant.row
-        return Observation(time, q, v, lambda: self._read(row, step))
+        """Measure the plant's current state, which is that of `step`."""
+        if self._is_plain:
+            readings = Readings(self, (self.plant.row, step), _ALL_CURRENT)
+            return Observation(time, self._live_q.copy(), self._live_v.copy(), readings)
+        readings = self.read(self.plant.row, step)
+        late = readings.late.get(self._encoders)
+        state = self.plant.state_of(late[0]) if late else self.plant.live
+        q, v = self._encoders.motion(state, late[1] if late else step)
+        return Observation(time, q, v, readings)
 
-    def _deviation(self, kind: str, given: float | list[float] | dict[str, float] | None) -> Array:
-        from_file = self._robot.description.noise.get(kind, 0.0)
-        if kind in _JOINT_KINDS:
-            by_name = from_file if isinstance(from_file, dict) else {}
-            default = np.array([by_name.get(joint, 0.0) for joint in self._robot.joints])
-            return per_joint(given, self._robot.joints, default)
-        shape = (len(self._plant.contact_links), 3) if kind in _CONTACT_KINDS else (3,)
-        return np.full(shape, from_file if given is None else given, dtype=float)
+    def read(self, row: bytes, step: int) -> "Readings":
+        """Return the readings at a step whose row is the last in the history."""
+        late = {}
+        for sensor in self._timings:
+            sampled = self._sampled(sensor, step)
+            late[sensor] = self.history[sampled - step - 1], sampled
+        return Readings(self, (row, step), late)
 
-    def _noise(self, kind: str, step: int) -> Array:
-        draw, row = divmod(step, _STEPS_PER_DRAW)
-        noise: Array = self._noises[kind](draw)[row]
-        return noise
+    def is_fresh(self, sensor: Sensor, step: int) -> bool:
+        """Whether a new sample has arrived at a step."""
+        if sensor not in self._timings or step == 0:
+            return True
+        return self._sampled(sensor, step) != self._sampled(sensor, step - 1)
 
-    def _noisy(self, kind: str, step: int, true: Array) -> Array:
-        measured = true + self._noise(kind, step) if kind in self._noises else true.copy()
-        if kind in self._cutoffs:
-            np.minimum(
-                np.maximum(measured, -self._cutoffs[kind]), self._cutoffs[kind], out=measured
-            )
-        return measured
+    def unpacked(self, time: float, values: Array) -> Observation:
+        """Return the observation whose readings gave `values` when they were packed."""
+        count = len(self.plant.robot.joints)
+        # Copies, so that a law gets arrays that are aligned and writable as they are in-process.
+        q, v = values[:count].copy(), values[count : 2 * count].copy()
+        return Observation(time, q, v, Readings(self, values, _ALL_CURRENT))
 
-    def _noisy_quaternion(self, step: int, rotation: Array) -> Array:
-        if "orientation" in self._noises:
-            rotation = rotation @ pin.exp3(self._noise("orientation", step))
-        return quaternion_of(rotation)
-
-    def _read(self, row: bytes, step: int) -> Readings:
-        state = self._plant.state_of(row)
-        effort = self._noisy("effort", step, state.effort)
-        objects = ObjectStates(self._plant.world.objects, state.object_q, state.object_v)
-        if self._imu is None and not self._plant.contact_links:
-            return Readings(effort, None, None, {}, objects)
-        acceleration = (state.v - state.previous_v) / self._plant.step_size
-        pin.forwardKinematics(self._robot.model, self._robot.data, state.q, state.v, acceleration)
-        base = self._read_base(state, step) if self._robot.floating else None
-        imu = None if self._imu is None else self._read_imu(step)
-        return Readings(effort, base, imu, self._read_contacts(state, step), objects)
-
-    def _read_base(self, state: Row, step: int) -> Base:
-        return Base(
-            self._noisy("base_position", step, state.q[:3]),
-            self._noisy_quaternion(step, rotation_of(state.q[3:7])),
-            self._noisy("base_velocity", step, state.v[:3]),
-            self._noisy("gyro", step, state.v[3:6]),
-        )
-
-    def _read_imu(self, step: int) -> Imu:
-        frame = self._robot.model, self._robot.data, self._imu
-        rotation = pin.updateFramePlacement(*frame).rotation.copy()
-        acceleration = pin.getFrameClassicalAcceleration(*frame, pin.LOCAL).linear
-        specific_force = acceleration - self._robot.model.gravity.linear @ rotation
-        return Imu(
-            self._noisy_quaternion(step, rotation),
-            self._noisy("gyro", step, pin.getFrameVelocity(*frame, pin.LOCAL).angular),
-            self._noisy("accelerometer", step, specific_force),
-        )
-
-    def _read_contacts(self, state: Row, step: int) -> dict[str, Array]:
-        robot, contacts = self._robot, {}
-        for link, wrench in self._plant.wrenches(state).items():
-            rotation = pin.updateFramePlacement(
-                robot.model, robot.data, robot.frame_id(link)
-            ).rotation
-            local = wrench.reshape(2, 3) @ rotation
-            for half, kind in zip(local, _CONTACT_KINDS, strict=True):
-                if kind in self._noises:
-                    half += self._noise(kind, step)[self._plant.contact_links.index(link)]
-            contacts[link] = local.ravel()
-        return contacts
+    def _sampled(self, sensor: Sensor, step: int) -> int:
+        delay, ticks = self._timings[sensor]
+        return ticks.latest(max(step - delay, 0))
 
 
-def _draw(deviation: Array, seed: int, stream: int, draw: int) -> Array:
-    random = np.random.default_rng((seed, stream, draw))
-    return deviation * random.standard_normal((_STEPS_PER_DRAW, *deviation.shape))
+_ALL_CURRENT: Mapping[Sensor, Sample] = {}
+
+
+class Readings(Mapping[str, Any]):
+    """An Observation's attributes. Most laws use few, so each is worked out on first use."""
+
+    __slots__ = ("_known", "_sensors", "_source", "late")
+
+    def __init__(
+        self, sensors: Sensors, source: Sample | Array, late: Mapping[Sensor, Sample]
+    ) -> None:
+        """`source` is the current sample, or all readings as they are packed."""
+        self._sensors, self._source, self.late = sensors, source, late
+        self._known: dict[Any, Any] = {}
+
+    def of(self, sensor: Sensor) -> Array:
+        known = self._known
+        if sensor not in known:
+            if isinstance(self._source, tuple):
+                row, step = self.late.get(sensor, self._source)
+                known[sensor] = sensor.measure(self._state(row), step)
+            else:
+                known[sensor] = self._source[self._sensors.parts[sensor]].copy()
+        reading: Array = known[sensor]
+        return reading
+
+    def packed(self) -> Array:
+        return np.concatenate([self.of(sensor) for sensor in self._sensors.all])
+
+    def __getitem__(self, attribute: str) -> Any:
+        if attribute not in self._known:
+            kind, sensors = self._sensors.kinds[attribute]
+            self._known[attribute] = kind.gathered(sensors, [self.of(each) for each in sensors])
+        return self._known[attribute]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._sensors.kinds)
+
+    def __len__(self) -> int:
+        return len(self._sensors.kinds)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return dict, (dict(self),)
+
+    def _state(self, row: bytes) -> Row:
+        if id(row) not in self._known:
+            self._known[id(row)] = self._sensors.plant.state_of(row)
+        state: Row = self._known[id(row)]
+        return state

@@ -2,14 +2,16 @@
 
 from torquelab.settings.fields import JointValues, PerJoint, Vector3, setting
 from torquelab.settings.filling import fill, plain, with_paths
-from torquelab.settings.per_joint import matching, per_joint
+from torquelab.settings.per_joint import JointNames, matching, own_name, per_joint
 
 __all__ = [
+    "JointNames",
     "JointValues",
     "PerJoint",
     "Vector3",
     "fill",
     "matching",
+    "own_name",
     "per_joint",
     "plain",
     "setting",

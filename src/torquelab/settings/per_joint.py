@@ -1,6 +1,6 @@
 """Values given joint by joint."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 
 import numpy as np
@@ -10,9 +10,26 @@ from torquelab.settings.fields import JointValues
 from torquelab.signals import Array
 
 
+class JointNames(tuple[str, ...]):
+    """Joints in their order, with the other names that users may give."""
+
+    aliases: Mapping[str, str] = {}  # each stands for one of them
+    followers: Mapping[str, str] = {}  # joints that are not among them, with their leaders
+
+
+def own_name(name: str, names: Sequence[str]) -> str:
+    """Return the name that an alias stands for, and any other as it is."""
+    return names.aliases.get(name, name) if isinstance(names, JointNames) else name
+
+
 def matching(pattern: str, names: Sequence[str], kind: str = "joint") -> list[str]:
     """Return the names meant by one name, or by a pattern such as `*_knee_*`."""
-    found = [pattern] if pattern in names else [n for n in names if fnmatchcase(n, pattern)]
+    name = own_name(pattern, names)
+    found = [name] if name in names else [n for n in names if fnmatchcase(n, pattern)]
+    if not found and isinstance(names, JointNames) and pattern in names.followers:
+        raise InputError(
+            f"'{pattern}' follows '{names.followers[pattern]}', so name that joint", (pattern,)
+        )
     if not found:
         raise unknown(kind, pattern, names, (pattern,))
     return found
@@ -32,7 +49,9 @@ def per_joint(
     if default is not None:
         by_name.update(zip(joints, np.broadcast_to(default, len(joints)), strict=True))
     # A joint's own name wins over any pattern, wherever it is written.
-    for pattern, value in sorted((values or {}).items(), key=lambda item: item[0] in joints):
+    for pattern, value in sorted(
+        (values or {}).items(), key=lambda item: own_name(item[0], joints) in joints
+    ):
         by_name.update(dict.fromkeys(matching(pattern, joints), value))
     missing = [joint for joint in joints if joint not in by_name]
     if missing:

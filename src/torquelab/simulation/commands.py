@@ -20,8 +20,28 @@ def checked(given: Any, robot: Robot) -> Command:
         None if given.position is None else joint_values(given.position, joints),
         None if given.velocity is None else joint_values(given.velocity, joints),
     )
+    if given.kp is not None or given.kd is not None:
+        return with_gains(command, given.kp, given.kd, robot)
     refuse_idle_setpoints(command, robot)
     return command
+
+
+def with_gains(command: Command, kp: Any, kd: Any, robot: Robot) -> Command:
+    """Return a command with all five parts, which is how one with gains travels."""
+    zeros = np.zeros(len(robot.joints))
+    if kp is None:
+        kp = zeros if command.position is None else robot.servo_kp
+    gains = [
+        joint_values(zeros + gain if np.ndim(gain) == 0 else gain, robot.joints)
+        for gain in (kp, robot.servo_kd if kd is None else kd)
+    ]
+    for name, gain in zip(("kp", "kd"), gains, strict=True):
+        if gain.min(initial=0) < 0:
+            raise ControllerError(f"its {name} for '{robot.joints[gain.argmin()]}' is negative")
+    if command.position is None and gains[0].any():
+        raise ControllerError("its command has a kp, but no position for it to hold")
+    setpoints = (zeros if part is None else part for part in (command.position, command.velocity))
+    return Command(command.effort, *setpoints, *gains)
 
 
 def refuse_idle_setpoints(command: Command, robot: Robot) -> None:
@@ -34,7 +54,7 @@ def refuse_idle_setpoints(command: Command, robot: Robot) -> None:
         if is_given and not gains.any():
             raise ControllerError(
                 f"its command has a {what} setpoint, but no drive has the servo gain to follow it; "
-                f"set {gain} under robot.joints"
+                f"set {gain} under robot.joints, or give the command a {gain[-2:]}"
             )
 
 

@@ -1,6 +1,7 @@
 """From commands to the one that acts at each step: delay, hold and handover."""
 
 from collections import deque
+from dataclasses import replace
 
 import numpy as np
 
@@ -50,5 +51,5 @@ class Drive:
             self._fade_end = step + self._handover_steps
         if step < self._fade_end:
             faded = held.effort + (self._fade_end - step) / self._handover_steps * self._jump
-            return Command(faded, held.position, held.velocity), 1
+            return replace(held, effort=faded), 1
         return held, min(most, waiting[0][0] - step) if waiting and most > 1 else most

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from torquelab.physics.model import Push
 from torquelab.physics.state import Layout, Row
-from torquelab.signals import Command
+from torquelab.signals import Array, Command
 
 Answer = tuple[str, int, Command]  # a controller, the stamp that it answered, and its command
 
@@ -20,11 +22,20 @@ class Block:
     first_stamp: int  # in steps too, but it never goes back
     controller: str
     pushes: tuple[Push, ...]
-    states: Row  # each part has a row for each step
+    rows: Array  # one for each step
+    layout: Layout
     commands: list[Answer]
 
     def __len__(self) -> int:
-        return len(self.states.q)
+        return len(self.rows)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {key: value for key, value in vars(self).items() if key != "states"}
+
+    @cached_property
+    def states(self) -> Row:
+        """Each part has a row for each step."""
+        return self.layout.views(self.rows)
 
 
 class Log:
@@ -45,7 +56,7 @@ class Log:
             return
         rows = np.frombuffer(b"".join(self.rows)).reshape(-1, self._layout.width)
         firsts = last_step + 1 - len(rows), last_stamp + 1 - len(rows)
-        block = Block(*firsts, controller, pushes, self._layout.views(rows), self.commands)
+        block = Block(*firsts, controller, pushes, rows, self._layout, self.commands)
         self.discard()
         for listener in self.listeners:
             listener(block)

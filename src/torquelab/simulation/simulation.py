@@ -114,6 +114,8 @@ class Simulation:
         except DivergenceError as error:
             raise DivergenceError(f"diverged at {self.time:g} s: {error}") from None
         self.log.rows.append(rows)
+        if self.sensors.lags:
+            self.sensors.remember(rows)
         self.step = step = step + len(rows) // self._row_bytes
         self.is_tick = step >= self._next_tick
         if step >= self._next_chore:
@@ -158,6 +160,7 @@ class Simulation:
         if step == self.step:
             self.log.discard()
         self.log.rows.append(self.plant.row)
+        self.sensors.remember(self.plant.row)
         self.step = step
         if step >= self._next_chore:
             self._do_chores()
@@ -207,6 +210,7 @@ class Simulation:
         self._activate(self.scenario.active)
         self._do_chores()
         self.log.rows.append(self.plant.row)
+        self.sensors.remember(self.plant.row)
 
     def _activate(self, name: str) -> None:
         self.active = name

@@ -66,7 +66,7 @@ def from_options(name: str, description: Description, options: ObjectOptions) ->
         }
     # Its geoms are numbered like those of any other copy of the file, so it gets its own rules.
     rules = description.mjcf_rules and replace(description.mjcf_rules)
-    description = replace(description, links=links, mjcf_rules=rules)
+    description = replace(description, links=links, mjcf_rules=rules, actuators=())
     mass = sum(link.inertia.mass for link in links.values())
     if options.mass and mass:
         description = with_scaled_masses(description, options.mass / mass)

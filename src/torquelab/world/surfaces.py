@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from statistics import fmean, geometric_mean
 
-from torquelab.robot.description import MjcfContact, MjcfGeom, MjcfRules, Softness, Surface
+from torquelab.robot.description import MjcfContact, MjcfGeom, MjcfRules, Surface
+from torquelab.robot.softness import Softness
 
 _DEFAULT = MjcfContact(3, 0.0, (1.0, 0.005, 0.0001), (), ())
 _CONDIMS = {"friction": 3, "torsional_friction": 4, "rolling_friction": 6}

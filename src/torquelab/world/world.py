@@ -10,6 +10,7 @@ import pinocchio as pin
 from torquelab.errors import InputError, refuse_features, unknown
 from torquelab.robot.description import WORLD, Shape
 from torquelab.robot.dynamics import Dynamics
+from torquelab.robot.linkages import Anchor
 from torquelab.robot.robot import Robot
 from torquelab.signals import Array
 from torquelab.world.objects import Objects
@@ -35,6 +36,8 @@ class World:
     def __init__(self, robot: Robot, objects: Objects | None = None, ground: Shape | None = None):
         self.robot, self.objects, self.ground = robot, objects or Objects(()), ground
         self.gravity = np.array(robot.description.gravity)
+        # All that moves, in the order of a state's q and v.
+        self.trees = [robot, *(each.mechanism for each in self.objects.moving)]
         self.geoms = list(self._geoms())
         own = [geom for geom in self.geoms if geom.owner is robot]
         self.has_scenery = len(own) < len(self.geoms)
@@ -57,6 +60,27 @@ class World:
                 "link, site or object", frame, (*self.robot.frames, *self.objects.by_name)
             )
         return self._frames[frame]
+
+    def holder(self, owner: Robot, part: Anchor | str) -> Robot:
+        """Return whose link or joint a part of one of `owner`'s linkages is.
+
+        In an MJCF, a linkage can join the robot and the objects of the file.
+        """
+        mechanisms = (
+            owner,
+            self.robot,
+            *(each.mechanism for each in self.objects.by_name.values()),
+        )
+        return next(
+            mechanism
+            for mechanism in mechanisms
+            if (description := mechanism.description).mjcf_rules is owner.description.mjcf_rules
+            and (
+                part.link in description.links
+                if isinstance(part, Anchor)
+                else any(joint.name == part for joint in description.joints)
+            )
+        )
 
     def energy(self, q: Array, object_q: Array, v: Array, object_v: Array) -> tuple[float, float]:
         """Return the kinetic and the potential energy of all that moves, in J."""

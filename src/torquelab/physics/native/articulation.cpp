@@ -31,32 +31,27 @@ pin::JointModel joint_of(const Body& body) {
 
 const char* pinocchio_version() { return PINOCCHIO_VERSION; }
 
-struct Articulation::Models {
-  pin::Model plain, damped;
-};
-
 struct Articulation::Workspace {
+  pin::Model model;
   pin::Data data;
+  Eigen::VectorXd armatures[2];  // plain, and damped
 };
 
 Articulation::Articulation(const std::vector<Body>& bodies, Vec3 gravity, const Vector& armature,
                            const Vector& damped_armature) {
-  auto models = std::make_shared<Models>();
-  for (auto [model, added] :
-       {std::pair(&models->plain, &armature), std::pair(&models->damped, &damped_armature)}) {
-    for (const Body& body : bodies) {
-      const pin::SE3 placement(to_eigen(body.placement.rotation),
-                               to_eigen(body.placement.position));
-      const auto joint = model->addJoint(body.parent + 1, joint_of(body), placement,
-                                         std::to_string(model->njoints));
-      model->inertias[joint] = pin::Inertia(body.inertia.mass, to_eigen(body.inertia.centre),
-                                            pin::Symmetric3(to_eigen(body.inertia.about_centre)));
-    }
-    model->gravity = pin::Motion(to_eigen(gravity), Eigen::Vector3d::Zero());
-    model->armature = Eigen::VectorXd::Map(added->data(), added->size());
+  pin::Model model;
+  for (const Body& body : bodies) {
+    const pin::SE3 placement(to_eigen(body.placement.rotation), to_eigen(body.placement.position));
+    const auto joint =
+        model.addJoint(body.parent + 1, joint_of(body), placement, std::to_string(model.njoints));
+    model.inertias[joint] = pin::Inertia(body.inertia.mass, to_eigen(body.inertia.centre),
+                                         pin::Symmetric3(to_eigen(body.inertia.about_centre)));
   }
-  models_ = models;
-  workspace_.reset(new Workspace{pin::Data(models->plain)});
+  model.gravity = pin::Motion(to_eigen(gravity), Eigen::Vector3d::Zero());
+  workspace_.reset(new Workspace{model,
+                                 pin::Data(model),
+                                 {Eigen::VectorXd::Map(armature.data(), model.nv),
+                                  Eigen::VectorXd::Map(damped_armature.data(), model.nv)}});
   pin::Data& data = workspace_->data;
   // These are cubic in the joints, and only second derivatives use them.
   for (auto* tensor : {&data.kinematic_hessians, &data.d2tau_dqdq, &data.d2tau_dvdv,
@@ -65,18 +60,23 @@ Articulation::Articulation(const std::vector<Body>& bodies, Vec3 gravity, const 
 }
 
 Articulation::Articulation(const Articulation& other)
-    : models_(other.models_), workspace_(std::make_unique<Workspace>(*other.workspace_)) {}
+    : workspace_(std::make_unique<Workspace>(*other.workspace_)) {}
 
 Articulation::~Articulation() = default;
 
+void Articulation::set_damped_armature(const Vector& armature) {
+  std::copy(armature.begin(), armature.end(), workspace_->armatures[1].data());
+}
+
 void Articulation::place(const double* q) {
-  const pin::Model& model = models_->plain;
+  const pin::Model& model = workspace_->model;
   pin::computeJointJacobians(model, workspace_->data, Values(Eigen::VectorXd::Map(q, model.nq)));
 }
 
 const double* Articulation::accelerate(const double* q, const double* v, const double* force,
                                        bool is_damped) {
-  const pin::Model& model = is_damped ? models_->damped : models_->plain;
+  pin::Model& model = workspace_->model;
+  std::copy_n(workspace_->armatures[is_damped].data(), model.nv, model.armature.data());
   return pin::aba(model, workspace_->data, Values(Eigen::VectorXd::Map(q, model.nq)),
                   Values(Eigen::VectorXd::Map(v, model.nv)),
                   Values(Eigen::VectorXd::Map(force, model.nv)), pin::Convention::WORLD)

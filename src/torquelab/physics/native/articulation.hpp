@@ -22,7 +22,7 @@ struct Body {
   Inertia inertia;
 };
 
-// Copies share the model, and each has its own workspace.
+// Each copy has its own workspace.
 class Articulation {
  public:
   // With `damped_armature`, the acceleration is that under damping at the end of the step.
@@ -30,6 +30,8 @@ class Articulation {
                const Vector& damped_armature);
   Articulation(const Articulation& other);
   ~Articulation();
+
+  void set_damped_armature(const Vector& armature);
 
   // Both also find the poses and the columns.
   void place(const double* q);
@@ -39,9 +41,7 @@ class Articulation {
   const Vec6* columns() const;  // the twist that each degree of freedom gives
 
  private:
-  struct Models;
   struct Workspace;
-  std::shared_ptr<const Models> models_;
   std::unique_ptr<Workspace> workspace_;
 };
 

@@ -62,6 +62,7 @@ struct Contact {
 struct Member : Motion {
   Member(const Model& model, const Tree& tree)
       : Motion(model, tree),
+        added_friction(v),
         next(v),
         momentum(v),
         gradient(v),
@@ -73,6 +74,15 @@ struct Member : Motion {
         free_twists(v.size()),
         wrenches(v.size()) {}
 
+  // The robot's last acceleration is known, and most often goes on.
+  void guess_next(const double* previous_v) {
+    next = v;
+    if (tree.number > 0 || !tree.articulation) return;
+    for (int dof = 0; dof < tree.size(); ++dof) next[dof] += v[dof] - previous_v[dof];
+  }
+
+  Vector added_friction;   // of gears and brakes, by dof
+  bool is_pulled = false;  // by a tendon's spring or motor, or by a thruster
   std::vector<Stop> stops;
   std::vector<JointFriction> frictions;
   Vector next;  // the velocity at the end of the step
@@ -116,13 +126,6 @@ struct Manifold {
       dof = member.tree.parents[dof];
     }
   }
-};
-
-// Trees that touch each other, directly or not, and the contacts on them.
-struct Island {
-  std::vector<Member*> members;
-  std::vector<Manifold> manifolds;
-  std::vector<Contact> contacts;
 };
 
 }  // namespace torquelab

@@ -1,4 +1,4 @@
-// Turns an island's touches, stops and dry friction into constraints.
+// Turns an island's touches, stops, dry friction and ties into constraints.
 #pragma once
 
 #include "memory.hpp"
@@ -39,15 +39,18 @@ class Formulation {
       for (int i = manifold.first_contact; i < manifold.end_contact && !acts; ++i)
         acts = dot(island_.contacts[i].normal, free) < island_.contacts[i].push.least_velocity;
     }
+    for (Tie* tie : island_.ties) acts |= add_laws(*tie);
     if (!acts) return false;
     for (Member* m : island_.members) scale_by_mass(*m), guess_velocity(*m);
     for (Manifold& manifold : island_.manifolds) scale_by_mass(manifold);
+    for (Tie* tie : island_.ties) scale_by_mass(*tie);
     return true;
   }
 
  private:
   // In multiples of the mass that a constraint moves or carries.
   static constexpr double normal_penalty = 30, friction_penalty = 10, joint_friction_penalty = 100;
+  static constexpr double rigid_stiffness = 1e6;  // any more, and rounding would unbalance it
   // Of a rigid constraint, relative to its own mobility. It bounds the force in a press fit.
   static constexpr double least_compliance = 1e-5;
   static constexpr double earth_gravity = 9.81;  // m/s², to speak of a load as a mass
@@ -78,27 +81,57 @@ class Formulation {
     }
   }
 
-  // A brake is dry friction too.
   void add_frictions(Member& m) {
     m.frictions.clear();
-    const auto add = [&](int dof, double friction) {
-      if (friction > 0) m.frictions.push_back({dof, {1, model_.step * friction}});
-    };
-    auto motor = model_.motors.begin();
-    const bool brakes = state_.is_braking && m.tree.number == 0;
-    for (int dof = 0; dof < m.tree.size(); ++dof) {
-      const bool has_brake = brakes && motor != model_.motors.end() && motor->dof == dof;
-      add(dof, m.tree.dofs[dof].dry_friction + (has_brake ? (motor++)->brake : 0));
-    }
+    for (int dof = 0; dof < m.tree.size(); ++dof)
+      if (const double friction = m.tree.dofs[dof].dry_friction + m.added_friction[dof];
+          friction > 0)
+        m.frictions.push_back({dof, {1, model_.step * friction}});
   }
 
-  // The robot's last acceleration is known, and most often goes on.
+  // Returns whether any of them acts. An equality has its target by now, and so has a motor.
+  bool add_laws(Tie& tie) {
+    const Linkage& linkage = tie.linkage;
+    if (linkage.is_equality()) return true;
+    Coordinate& length = tie.coordinates[0];
+    if (linkage.damping > 0) length.equality = {0, model_.step * linkage.damping};
+    if (linkage.dry_friction > 0) length.friction.bound = model_.step * linkage.dry_friction;
+    bool acts = length.equality.stiffness > 0 || length.friction.bound > 0;
+    length.stops.clear();
+    int memory = 2 * (model_.range_count + tie.number) - 1;
+    for (auto [direction, gap] :
+         {std::pair(1.0, length.value - linkage.lower), {-1.0, linkage.upper - length.value}}) {
+      ++memory;
+      if (gap == INFINITY) continue;
+      const OneSided law =
+          linkage.stop.law(gap, direction * tie.rate(length, &Member::v), INFINITY);
+      length.stops.push_back({-1, direction, law, memory, linkage.stop.restitution()});
+    }
+    memory_.resume(tie);
+    for (const Stop& stop : length.stops)
+      acts |= stop.direction * tie.rate(length, &Member::free) < stop.law.least_velocity;
+    return acts;
+  }
+
   void guess_velocity(Member& m) const {
-    m.next = m.v;
-    if (m.tree.number > 0) return;
-    for (int dof = 0; dof < m.tree.size(); ++dof)
-      m.next[dof] += m.v[dof] - state_.row[model_.previous_v() + dof];
-    if (!island_.manifolds.empty()) m.find_twists(m.next, m.twists);
+    m.guess_next(&state_.row[model_.previous_v()]);
+    if (m.tree.number == 0 && !island_.manifolds.empty()) m.find_twists(m.next, m.twists);
+  }
+
+  void scale_by_mass(Tie& tie) const {
+    for (Coordinate& coordinate : tie.coordinates) {
+      double mobility = 0;
+      for (std::size_t i = 0; i < tie.columns.size(); ++i)
+        mobility += std::pow(coordinate.slopes[i], 2) *
+                    tie.columns[i].member->mobilities[tie.columns[i].dof];
+      const double mass = 1 / std::max(mobility, 1e-9);
+      if (double& stiffness = coordinate.equality.stiffness;
+          tie.linkage.is_equality() && stiffness == 0 && !coordinate.is_redundant)
+        stiffness = rigid_stiffness * mass;
+      for (Stop& stop : coordinate.stops)
+        scale(stop.law, mass, std::max(mass, carried_mass(stop.law.multiplier)));
+      coordinate.friction.penalty = joint_friction_penalty * mass;
+    }
   }
 
   void scale_by_mass(Member& m) {

@@ -1,9 +1,10 @@
-// Groups the trees that touch into islands, and solves each.
+// Groups the trees that touch or are tied into islands, and solves each.
 #pragma once
 
 #include <deque>
 
 #include "formulation.hpp"
+#include "gauges.hpp"
 #include "solver.hpp"
 #include "sweeps.hpp"
 
@@ -11,19 +12,23 @@ namespace torquelab {
 
 class Islands {
  public:
-  Islands(const Model& model, std::deque<Member>& members, const Detector& detector)
+  Islands(const Model& model, std::deque<Member>& members, const Detector& detector, Ties& ties,
+          Gauges& gauges)
       : is_constrained(members.size()),
+        is_only_looped(members.size()),
         has_contacts(members.size()),
         model_(model),
         members_(members),
         detector_(detector),
+        ties_(ties),
+        gauges_(gauges),
         roots_(members.size()),
         report_(model) {}
 
-  // Sets `next` for each member that `is_constrained`, and the next state's warm start and report.
+  // Sets `next` for each member, and the next state's warm start and report.
   void solve(const State& state, State& next) {
     warm_ = &next.warm;
-    Memory memory(detector_, state.warm, next.warm);
+    Memory memory(model_, detector_, state.warm, next.warm);
     Formulation formulation(model_, state, detector_, next.warm.pairs, memory, report_, island_);
     const auto attempt = [&](double kick) {
       if (!formulation.set_up(kick)) return false;
@@ -33,6 +38,7 @@ class Islands {
       return true;
     };
     report_.start(next.row.data());
+    gauges_.start(next.row.data());
     std::fill(has_contacts.begin(), has_contacts.end(), false);
     group();
     for (auto entry = entries_.cbegin(); entry != entries_.cend();) {
@@ -40,19 +46,27 @@ class Islands {
       const bool acts = attempt(sharpest_kick) && (!is_kicked_harder() || attempt(INFINITY));
       if (acts) {
         for (const Member* m : island_.members) memory.remember(*m);
+        for (const Tie* tie : island_.ties) memory.remember(*tie);
         for (const Manifold& manifold : island_.manifolds) {
           memory.remember(island_, manifold);
           report_.add(island_, manifold, next.warm.pairs[manifold.pair]);
+          if (trees_[0] == 0 && gauges_.are_needed())
+            gauges_.add(island_, manifold, next.warm.pairs[manifold.pair]);
         }
+      } else {
+        for (Member* m : island_.members) m->next = m->free;
+        for (Tie* tie : island_.ties) tie->coordinates[0].impulse = 0;
       }
+      const bool is_looped = acts && model_.integrator == Integrator::rk4 && has_only_loops();
       for (int tree : trees_)
-        is_constrained[tree] = acts, has_contacts[tree] = acts && !island_.manifolds.empty();
+        is_constrained[tree] = acts, is_only_looped[tree] = is_looped,
+        has_contacts[tree] = acts && !island_.manifolds.empty();
       next.warm.sleep.note(trees_, acts && trees_[0] > 0 && is_still(), model_.step);
     }
     report_.finish();
   }
 
-  std::vector<char> is_constrained, has_contacts;  // by tree
+  std::vector<char> is_constrained, is_only_looped, has_contacts;  // by tree
 
  private:
   // The rad/s that an impact seldom adds to a joint in a step. Stops beyond it are left out at
@@ -65,10 +79,14 @@ class Islands {
   static constexpr double stirring = 2e-3;    // m/s; below it, sweeps would sway a tall stack
 
   struct Entry {
-    int root, pair, tree;  // a tree of the island if `pair` is -1
+    enum Kind { tree, pair, tie };
+
+    int root;
+    Kind kind;
+    int number;
 
     bool operator<(const Entry& other) const {
-      return std::tie(root, pair, tree) < std::tie(other.root, other.pair, other.tree);
+      return std::tie(root, kind, number) < std::tie(other.root, other.kind, other.number);
     }
   };
 
@@ -88,32 +106,57 @@ class Islands {
     std::iota(roots_.begin(), roots_.end(), 0);
     entries_.clear();
     for (int tree = 0; tree < int(members_.size()); ++tree)
-      if (!warm_->sleep.holds(tree)) entries_.push_back({0, -1, tree});
+      if (!warm_->sleep.holds(tree)) entries_.push_back({tree, Entry::tree, tree});
     for (int pair = 0; pair < int(detector_.pairs.size()); ++pair) {
       if (detector_.pairs[pair].touch_count == 0) continue;
       const int a = model_.geoms[warm_->pairs[pair].first].tree,
                 b = model_.geoms[warm_->pairs[pair].second].tree;
-      entries_.push_back({0, pair, std::max(a, b)});
+      entries_.push_back({std::max(a, b), Entry::pair, pair});
       if (a >= 0 && b >= 0) roots_[root_of(a)] = root_of(b);
     }
-    for (Entry& entry : entries_) entry.root = root_of(entry.tree);
+    for (const Tie& tie : ties_.all) {
+      if (tie.columns.empty()) continue;
+      const int first = tie.columns[0].member->tree.number;
+      if (warm_->sleep.holds(first)) continue;  // and so are the others, as they are one island
+      entries_.push_back({first, Entry::tie, tie.number});
+      for (const Side& column : tie.columns)
+        roots_[root_of(column.member->tree.number)] = root_of(first);
+    }
+    for (Entry& entry : entries_) entry.root = root_of(entry.root);
     std::sort(entries_.begin(), entries_.end());
   }
 
   // Makes the island of the entries that start at `first`, and returns their end.
   std::vector<Entry>::const_iterator gather(std::vector<Entry>::const_iterator first) {
-    trees_.clear(), island_.members.clear(), island_.manifolds.clear();
+    trees_.clear(), island_.members.clear(), island_.manifolds.clear(), island_.ties.clear();
     auto entry = first;
     for (; entry != entries_.end() && entry->root == first->root; ++entry) {
-      if (entry->pair < 0) {
-        trees_.push_back(entry->tree);
-        island_.members.push_back(&members_[entry->tree]);
+      if (entry->kind == Entry::tree) {
+        trees_.push_back(entry->number);
+        island_.members.push_back(&members_[entry->number]);
+      } else if (entry->kind == Entry::pair) {
+        const PairMemory& pair = warm_->pairs[entry->number];
+        island_.manifolds.push_back({side_of(pair.first), side_of(pair.second), entry->number});
       } else {
-        const PairMemory& pair = warm_->pairs[entry->pair];
-        island_.manifolds.push_back({side_of(pair.first), side_of(pair.second), entry->pair});
+        island_.ties.push_back(&ties_.all[entry->number]);
       }
     }
     return entry;
+  }
+
+  // Whether it is one tree, on which nothing acted but its rigid loops.
+  bool has_only_loops() const {
+    const Member& m = *island_.members[0];
+    const auto all = [](const auto& items, auto holds) {
+      return std::all_of(items.begin(), items.end(), holds);
+    };
+    return island_.members.size() == 1 && !island_.ties.empty() && m.frictions.empty() &&
+           all(m.stops, [](const Stop& stop) { return stop.law.impulse == 0; }) &&
+           all(island_.contacts, [](const Contact& c) { return c.push.impulse == 0; }) &&
+           all(island_.ties, [](const Tie* tie) {
+             return tie->linkage.is_rigid() ||
+                    (!tie->linkage.is_equality() && tie->coordinates[0].impulse == 0);
+           });
   }
 
   bool is_still() const {
@@ -163,6 +206,8 @@ class Islands {
   const Model& model_;
   std::deque<Member>& members_;
   const Detector& detector_;
+  Ties& ties_;
+  Gauges& gauges_;
   std::vector<int> roots_, trees_;
   std::vector<Entry> entries_;
   Island island_;

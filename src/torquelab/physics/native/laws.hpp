@@ -1,9 +1,9 @@
 // The laws that constraints are made of. Each gives an impulse from a velocity at the end of the
 // step, as the negative slope of a convex cost.
 //
-// Both are exact in the limit of an augmented Lagrangian: the impulse is a multiplier less a
-// penalty on the velocity's error, and the solver moves the multiplier to the impulse until the two
-// agree. The next step starts from there. So the penalty sets how fast it converges, and not to
+// The first two are exact in the limit of an augmented Lagrangian: the impulse is a multiplier less
+// a penalty on the velocity's error, and the solver moves the multiplier to the impulse until the
+// two agree. The next step starts from there. So the penalty sets how fast it converges, and not to
 // what.
 #pragma once
 
@@ -73,6 +73,15 @@ struct Cone {
   }
 };
 
+// Holds a velocity at a target. It is linear, so it can be as stiff as a rigid joint and still
+// take one Newton step, with no multiplier. With less stiffness it is an implicit spring or damper.
+struct Equality {
+  double target = 0;
+  double stiffness = 0;  // impulse per velocity
+
+  double impulse(double velocity) const { return stiffness * (target - velocity); }
+};
+
 // MJCF's solimp, which makes a constraint yield in proportion to its force.
 struct Impedance {
   double at_surface, at_width, width, midpoint, power;
@@ -113,22 +122,33 @@ class Recovery {
   // Nothing pushes on a point that ends the step outside, and none sinks deeper than `most_depth`.
   OneSided law(double gap, double velocity, double most_depth) const {
     OneSided law;
-    Recurrence next = usual_;
-    if (impedance_) {
-      const double d = impedance_->at(std::min(gap, 0.0)), most = impedance_->at_width;
-      next = stepped(damping_ / most, stiffness_ * d / (most * most));
-      law.compliance = next.of_velocity * (1 - d) / d * impedance_->inverse_mass;
-    }
+    const Recurrence next = at(std::min(gap, 0.0));
+    law.compliance = next.compliance;
     const double sprung = next.of_velocity * velocity - next.of_gap * gap;
     const double deepest = std::min(0.0, -(gap + (restitution_ > 0 ? 0 : most_depth)) / step_);
     law.least_velocity = std::max(std::min({-gap / step_, sprung, fastest_exit_}), deepest);
     return law;
   }
 
+  // For a gap of either sign. With no impedance its stiffness is left at zero, to be made rigid.
+  Equality spring(double gap, double velocity, double depth) const {
+    const Recurrence next = at(depth);
+    return {next.of_velocity * velocity - next.of_gap * gap,
+            next.compliance > 0 ? 1 / next.compliance : 0};
+  }
+
  private:
   struct Recurrence {
-    double of_velocity, of_gap;
+    double of_velocity, of_gap, compliance = 0;
   };
+
+  Recurrence at(double depth) const {
+    if (!impedance_) return usual_;
+    const double d = impedance_->at(depth), most = impedance_->at_width;
+    Recurrence next = stepped(damping_ / most, stiffness_ * d / (most * most));
+    next.compliance = next.of_velocity * (1 - d) / d * impedance_->inverse_mass;
+    return next;
+  }
 
   // Exact for a spring that swings, whose bounce an implicit step would damp. Else implicit.
   Recurrence stepped(double damping, double stiffness) const {

@@ -2,15 +2,15 @@
 #pragma once
 
 #include "collision/detector.hpp"
-#include "constraints.hpp"
+#include "tie.hpp"
 
 namespace torquelab {
 
 // For one step. It reads the last step's warm start and writes the next.
 class Memory {
  public:
-  Memory(const Detector& detector, const WarmStart& last, WarmStart& next)
-      : detector_(detector), last_(last), next_(next) {
+  Memory(const Model& model, const Detector& detector, const WarmStart& last, WarmStart& next)
+      : first_tie_(model.nv), detector_(detector), last_(last), next_(next) {
     next.contacts.clear();
     next.stops = last.stops, next.joint_friction = last.joint_friction;
     for (std::size_t i = 0; i < next.pairs.size(); ++i)
@@ -24,6 +24,13 @@ class Memory {
                 OneSidedMemory{});
     for (auto& [dof, friction] : m.frictions)
       friction.multiplier[0] = last_.joint_friction[m.tree.first_v + dof];
+  }
+
+  void resume(Tie& tie) {
+    Coordinate& length = tie.coordinates[0];
+    for (Stop& stop : length.stops)
+      resume(stop.law, last_.stops[stop.memory]), next_.stops[stop.memory] = {};
+    length.friction.multiplier[0] = last_.joint_friction[first_tie_ + tie.number];
   }
 
   // Each contact of the last step hands its impulses to the nearest one now.
@@ -60,6 +67,16 @@ class Memory {
                     stop.direction * m.free[stop.dof]);
     for (const auto& [dof, friction] : m.frictions)
       next_.joint_friction[m.tree.first_v + dof] = friction.impulse[0];
+  }
+
+  void remember(const Tie& tie) {
+    const Coordinate& length = tie.coordinates[0];
+    for (const Stop& stop : length.stops)
+      next_.stops[stop.memory] =
+          memory_of(stop.law, stop.restitution, stop.direction * tie.rate(length, &Member::v),
+                    stop.direction * tie.rate(length, &Member::free));
+    next_.joint_friction[first_tie_ + tie.number] =
+        length.friction.bound > 0 ? length.friction.impulse[0] : 0;
   }
 
   void remember(const Island& island, const Manifold& manifold) {
@@ -111,6 +128,7 @@ class Memory {
     return {law.impulse, bounces ? -restitution * velocity : 0};
   }
 
+  const int first_tie_;  // among the frictions
   const Detector& detector_;
   const WarmStart& last_;
   WarmStart& next_;

@@ -5,7 +5,8 @@
 
 #include "articulation.hpp"
 #include "collision/narrow_phase.hpp"
-#include "laws.hpp"
+#include "fluid.hpp"
+#include "linkage.hpp"
 #include "sparse_matrix.hpp"
 
 namespace torquelab {
@@ -28,17 +29,20 @@ struct Range {
 // A force at a point of a body, and a torque, both in world axes.
 struct Push {
   int tree, body;
+  int link;  // among all of the robot's links, or -1
   Vec3 point, force, torque;
 };
 
 // The robot, or an object that can move.
 struct Tree {
   Tree(std::vector<Body> tree_bodies, std::vector<Dof> tree_dofs, std::vector<Range> tree_ranges,
-       std::vector<Push> steady_pushes, Vec3 gravity, double step, Integrator integrator)
+       std::vector<Push> steady_pushes, std::vector<DragBox> boxes, Vec3 gravity, double step,
+       Integrator integrator)
       : bodies(std::move(tree_bodies)),
         dofs(std::move(tree_dofs)),
         ranges(std::move(tree_ranges)),
-        pushes(std::move(steady_pushes)) {
+        pushes(std::move(steady_pushes)),
+        drag_boxes(std::move(boxes)) {
     for (const Body& body : bodies) {
       if (body.joint == Body::ball) first_ball_dofs.push_back(parents.size());
       for (int i = 0; i < body.dof_count(); ++i) {
@@ -71,9 +75,10 @@ struct Tree {
   const std::vector<Dof> dofs;
   const std::vector<Range> ranges;
   const std::vector<Push> pushes;  // that always act, as where a link's weight is compensated
-  std::vector<int> parents;        // by dof
-  std::vector<int> slots;          // by dof, in q; a ball's three start at its quaternion's x
-  std::vector<int> last_dofs;      // by body
+  const std::vector<DragBox> drag_boxes;
+  std::vector<int> parents;    // by dof
+  std::vector<int> slots;      // by dof, in q; a ball's three start at its quaternion's x
+  std::vector<int> last_dofs;  // by body
   std::vector<int> first_ball_dofs;
   Vector damped_armature;
   Sparsity sparsity;
@@ -90,7 +95,8 @@ struct Geom {
   Pose placement;
   double margin;  // m; the most by which any Surface inflates it
   bool is_robot;
-  int link;  // among the robot's links that move and can touch, or -1
+  int link;   // among the robot's links that move and can touch, or -1
+  int frame;  // among all of the robot's links, or -1
 };
 
 // How two geoms meet.
@@ -102,11 +108,40 @@ struct Surface {
   Recovery recovery;
 };
 
+struct Interval {
+  double lower, upper;
+};
+
 struct Motor {
-  int dof;
-  double lower, upper;  // of its effort
-  double retained;      // of its last effort after one step, if it lags
-  double servo_kp, servo_kd, brake;
+  int dof, linkage;        // it acts on one of the two, and the other is -1
+  bool has_length;         // its linkage is a tendon
+  int position, velocity;  // where those that its servo sees are in a row
+  int ball_axis;           // -1 on any other joint
+  int delay, first_order;  // in steps, and where its ring is
+  double servo_kp, servo_kd;
+  double setpoint_retained, retained;   // after one step, of a setpoint and an effort that lag
+  double stall, back_emf;               // its effort is within ±stall - back_emf * velocity
+  Interval demand, activation, effort;  // before the lag, within it, and after it
+  Interval shared;                      // of its effort together with gravity compensation
+  double efficiency, brake;
+};
+
+// What a command asks of one motor.
+struct Order {
+  double effort = 0, position = 0, velocity = 0, kp = 0, kd = 0;
+};
+
+struct ForceSensor {
+  Anchor anchor;
+  std::vector<char> is_beyond;  // by link
+  Inertia own_inertia;          // of the links beyond it that are on its own body
+  std::vector<int> bodies;      // that are beyond it as a whole
+};
+
+struct TouchSensor {
+  std::vector<int> geoms;  // rising
+  Anchor anchor;
+  std::shared_ptr<const Shape> zone;  // at the anchor; with none, it feels all of the geoms
 };
 
 struct Link {
@@ -122,22 +157,26 @@ struct Model {
     tree->number = trees.size();
     tree->first_q = nq, tree->first_v = nv, tree->first_range = range_count;
     nq += tree->nq, nv += tree->size(), range_count += tree->ranges.size();
+    if (trees.empty()) nq += linked_motor_count, robot_nv = nv += linked_motor_count;
     trees.push_back(std::move(tree));
   }
 
   // Where the parts of a state's row start: see physics/state.py.
   int v() const { return nq; }
   int previous_v() const { return v() + nv; }
-  int demand() const { return previous_v() + trees[0]->size(); }
+  int demand() const { return previous_v() + robot_nv; }
   int effort() const { return demand() + motors.size(); }
   int report() const { return effort() + motors.size(); }
   int hits() const { return report() + figure_count + (has_scenery ? 6 * links.size() : 0); }
-  int work() const { return hits() + links.size(); }
+  int gauges() const { return hits() + links.size(); }
+  int work() const { return gauges() + 6 * force_sensors.size() + touch_sensors.size(); }
   int width() const { return work() + 1; }
 
   double step;  // s
   Vec3 gravity;
+  Fluid fluid;
   Integrator integrator;
+  bool has_implicit_servos;
   int most_iterations;
   double tolerance;  // m/s or rad/s
   // Returns none if two geoms pass through each other. A Stepper asks when they first come near.
@@ -145,9 +184,14 @@ struct Model {
   std::vector<std::shared_ptr<const Tree>> trees;  // the robot first
   std::vector<Geom> geoms;
   std::vector<Motor> motors;
+  std::vector<Linkage> linkages;
   std::vector<Link> links;
+  std::vector<ForceSensor> force_sensors;
+  std::vector<TouchSensor> touch_sensors;
   bool has_scenery;  // anything but the robot
-  int nq = 0, nv = 0, range_count = 0;
+  // A motor on a linkage has a place for its position and velocity after the robot's own.
+  int linked_motor_count = 0;
+  int nq = 0, nv = 0, robot_nv = 0, range_count = 0, order_count = 0;
 };
 
 struct ContactMemory {
@@ -195,24 +239,36 @@ class Sleep {
   std::vector<Rest> trees_;
 };
 
-// What the solver and the collision search start the next step from.
+struct DriveMemory {
+  double excess = 0;                  // of the lagging activation over the effort that it may give
+  double position = 0, velocity = 0;  // the filtered setpoints
+  bool is_filtering = false;
+};
+
+// What the drives, the solver and the collision search start the next step from.
 struct WarmStart {
   explicit WarmStart(const Model& model)
-      : stops(2 * model.range_count), joint_friction(model.nv), sleep(model.trees.size()) {}
+      : stops(2 * (model.range_count + model.linkages.size())),
+        joint_friction(model.nv + model.linkages.size()),
+        drives(model.motors.size()),
+        sleep(model.trees.size()) {}
 
   std::vector<PairMemory> pairs;  // in rising order
   std::vector<ContactMemory> contacts;
-  std::vector<OneSidedMemory> stops;  // the lower and the upper of each range
-  Vector joint_friction;              // by dof
+  std::vector<OneSidedMemory> stops;  // the lower and the upper of each range, and of each linkage
+  Vector joint_friction;              // by dof, and by linkage
+  std::vector<DriveMemory> drives;
   Sleep sleep;
 };
 
 // A copy of it takes the same steps, to the bit.
 struct State {
-  explicit State(const Model& model) : row(model.width()), warm(model) {}
+  explicit State(const Model& model) : row(model.width()), warm(model), orders(model.order_count) {}
 
   Vector row;
   WarmStart warm;
+  std::vector<Order> orders;  // on their way to the motors that have a delay, as a ring for each
+  std::size_t steps = 0;
   std::vector<Push> pushes;
   bool is_braking = false;
 };

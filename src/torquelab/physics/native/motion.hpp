@@ -16,10 +16,13 @@ class Motion {
       : tree(tree),
         v(tree.size()),
         free(v),
+        efforts(v),
         applied(v),
+        lift(v),
         mass(tree.sparsity.entry_count()),
         model_(model),
         articulation_(tree.articulation),
+        damped_armature_(tree.damped_armature),
         force_(v),
         acceleration_(v) {
     if (tree.independent_count < tree.size())
@@ -52,15 +55,34 @@ class Motion {
   }
 
   // Sets `v` and `free`, which is the velocity after an Euler step under `efforts` and the pushes.
-  void start(const double* q, const double* velocity, const double* efforts,
-             const std::vector<Push>& pushes) {
-    q_ = q, efforts_ = efforts, pushes_ = &pushes;
+  void start(const double* q, const double* velocity, const std::vector<Push>& pushes) {
+    q_ = q, pushes_ = &pushes;
     has_mass_ = !articulation_;
     std::copy_n(velocity, v.size(), v.begin());
     if (!articulation_) return start_free_body();
     const double* acceleration = accelerate(q, v, true);
     for (int i = 0; i < tree.size(); ++i) free[i] = v[i] + model_.step * acceleration[i];
   }
+
+  // For the coming starts: the efforts fall by these, times the change of velocity over the step.
+  void damp_changes(const Vector& dampings) {
+    if (!articulation_) return;
+    for (int i = 0; i < tree.size(); ++i)
+      damped_armature_[i] = tree.damped_armature[i] + model_.step * dampings[i];
+    articulation_->set_damped_armature(damped_armature_);
+  }
+
+  void find_lift(const double* q) {
+    place(q);
+    std::fill(lift.begin(), lift.end(), 0.0);
+    for (const Push& push : tree.pushes) add_wrench(lift, push.body, wrench_of(push));
+  }
+
+  Vec6 wrench_of(const Push& push) const {
+    return wrench_at(pose(push.body) * push.point, push.force, push.torque);
+  }
+
+  void find_undamped_mass() { find_mass(false); }
 
   // With the implicit damping, at the start of the step.
   void find_mass() {
@@ -88,14 +110,54 @@ class Motion {
 
   // Ends a step in which no constraint acts. An impulse would have no higher order to keep.
   void finish_unconstrained(double* next_q, double* next_v) {
-    if (model_.integrator == Integrator::rk4) return runge_kutta(next_q, next_v);
+    if (model_.integrator == Integrator::rk4)
+      return runge_kutta(next_q, next_v,
+                         [](auto, auto&, auto acceleration) { return acceleration; });
     finish(free, next_q, next_v);
     if (model_.integrator == Integrator::explicit_euler) move(q_, model_.step, v, next_q);
   }
 
+  // In the tangent space at q (Munthe-Kaas), so that rotations keep the order too.
+  // `constrain` takes a stage's q, v and free acceleration, and returns the true acceleration.
+  template <class Constrain>
+  void runge_kutta(double* next_q, double* next_v, Constrain constrain) {
+    const bool is_damped = is_damping_stiff();
+    const double step = model_.step;
+    Vector velocity = v, rate = v, offset(v.size()), rate_sum(v.size()), acceleration_sum(v.size());
+    std::copy_n(q_, tree.nq, next_q);
+    // Each stage's weight, and the fraction of the step at which the next one is.
+    for (auto [weight, fraction] : {std::pair(1.0, 0.5), {2.0, 0.5}, {2.0, 1.0}, {1.0, 0.0}}) {
+      const double* acceleration =
+          constrain(next_q, velocity, accelerate(next_q, velocity, is_damped));
+      rate = velocity;
+      for (int i : tree.first_ball_dofs) {
+        const Vec3 turn = vec3(&offset[i]), once = cross(turn, vec3(&velocity[i]));
+        put(vec3(&velocity[i]) + 0.5 * once + (1.0 / 12) * cross(turn, once), &rate[i]);
+      }
+      for (int i = 0; i < tree.size(); ++i) {
+        rate_sum[i] += weight * rate[i];
+        acceleration_sum[i] += weight * acceleration[i];
+        offset[i] = fraction * step * rate[i];
+        velocity[i] = v[i] + fraction * step * acceleration[i];
+      }
+      move(q_, 1, offset, next_q);
+    }
+    move(q_, step / 6, rate_sum, next_q);
+    for (int i = 0; i < tree.size(); ++i) next_v[i] = v[i] + step / 6 * acceleration_sum[i];
+  }
+
+  void move(const double* from, double time, const Vector& rate, double* to) const {
+    for (int i = 0; i < tree.size(); ++i) to[tree.slots[i]] = from[tree.slots[i]] + time * rate[i];
+    for (int i : tree.first_ball_dofs)
+      (Quaternion::at(from + tree.slots[i]) * Quaternion::of(time * vec3(&rate[i])))
+          .put_normalized(to + tree.slots[i]);
+  }
+
   const Tree& tree;
   Vector v, free;
-  Vector applied;  // the efforts and the pushes
+  Vector efforts;  // of motors and tendons, which are held over the step
+  Vector applied;  // the efforts, the pushes and the drag
+  Vector lift;     // of gravity compensation
   Vector mass;     // the entries of tree.sparsity
   const Vec6* columns;
 
@@ -103,11 +165,12 @@ class Motion {
   // The implicit midpoint rule on Euler's equations keeps both the energy and the size of the spin.
   void start_free_body() {
     place(q_);
-    apply();
     const auto& [weight, lever, inertia] = tree.bodies[1].inertia;
     const double step = model_.step;
-    const Vec3 spin = vec3(&v[3]), impulse = step * vec3(&applied[3]);
+    const Vec3 spin = vec3(&v[3]);
     put(vec3(&v[0]) + free_pose_.rotation * cross(spin, lever), &v[0]);
+    apply(v);
+    const Vec3 impulse = step * vec3(&applied[3]);
     put(vec3(&v[0]) + step * (model_.gravity + (1 / weight) * vec3(&applied[0])), &free[0]);
     Vec3 middle = spin;
     for (int iteration = 0; iteration < 20; ++iteration) {  // Newton's method
@@ -125,23 +188,29 @@ class Motion {
     put(2 * middle - spin, &free[3]);
   }
 
-  // Needs the poses and the columns, if there are pushes.
-  void apply() {
-    for (int i = 0; i < tree.size(); ++i) applied[i] = efforts_ ? efforts_[i] : 0;
+  void add_wrench(Vector& forces, int body, const Vec6& wrench) const {
+    for (int dof = tree.last_dofs[body]; dof >= 0; dof = tree.parents[dof])
+      forces[dof] += dot(columns[dof], wrench);
+  }
+
+  // Needs the poses and the columns, if there are pushes or drag.
+  void apply(const Vector& velocity) {
+    applied = efforts;
     for (const std::vector<Push>* pushes : {&tree.pushes, pushes_})
-      for (const Push& push : *pushes) {
-        if (push.tree != tree.number) continue;
-        Vec6 wrench = force_at(pose(push.body) * push.point, push.force);
-        add_scaled(wrench, 1, vec6({}, push.torque));
-        for (int dof = tree.last_dofs[push.body]; dof >= 0; dof = tree.parents[dof])
-          applied[dof] += dot(columns[dof], wrench);
-      }
+      for (const Push& push : *pushes)
+        if (push.tree == tree.number) add_wrench(applied, push.body, wrench_of(push));
+    if (tree.drag_boxes.empty()) return;
+    dragged_.resize(tree.size());
+    find_twists(velocity, dragged_);
+    for (const DragBox& box : tree.drag_boxes)
+      add_wrench(applied, box.body,
+                 box.wrench(model_.fluid, pose(box.body), dragged_[tree.last_dofs[box.body]]));
   }
 
   // With the step times the damping added to the armature, the damping is that at the step's end.
   const double* accelerate(const double* q, const Vector& velocity, bool is_damped) {
-    if (!tree.pushes.empty() || !pushes_->empty()) place(q);
-    apply();
+    if (!tree.pushes.empty() || !pushes_->empty() || !tree.drag_boxes.empty()) place(q);
+    apply(velocity);
     for (int i = 0; i < tree.size(); ++i)
       force_[i] = applied[i] - tree.dofs[i].damping * velocity[i];
     if (tree.has_springs) add_springs(q);
@@ -181,16 +250,9 @@ class Motion {
       double* row = &mass[tree.sparsity.start(dof)];
       for (int level = 0; level <= depth; ++level)
         row[level] = dot(columns[chain[level]], momentum);
-      row[depth] += is_damped ? tree.damped_armature[dof] : tree.dofs[dof].armature;
+      row[depth] += is_damped ? damped_armature_[dof] : tree.dofs[dof].armature;
       if (depth > 0) carried_[chain[depth - 1]].absorb(carried_[dof]);
     }
-  }
-
-  void move(const double* from, double time, const Vector& rate, double* to) const {
-    for (int i = 0; i < tree.size(); ++i) to[tree.slots[i]] = from[tree.slots[i]] + time * rate[i];
-    for (int i : tree.first_ball_dofs)
-      (Quaternion::at(from + tree.slots[i]) * Quaternion::of(time * vec3(&rate[i])))
-          .put_normalized(to + tree.slots[i]);
   }
 
   // Implicit damping is of first order, so RK4 uses it only if the damping outruns the step.
@@ -209,40 +271,15 @@ class Motion {
     return !(trace < 1);
   }
 
-  // In the tangent space at q (Munthe-Kaas), so that rotations keep the order too.
-  void runge_kutta(double* next_q, double* next_v) {
-    const bool is_damped = is_damping_stiff();
-    const double step = model_.step;
-    Vector velocity = v, rate = v, offset(v.size()), rate_sum(v.size()), acceleration_sum(v.size());
-    std::copy_n(q_, tree.nq, next_q);
-    // Each stage's weight, and the fraction of the step at which the next one is.
-    for (auto [weight, fraction] : {std::pair(1.0, 0.5), {2.0, 0.5}, {2.0, 1.0}, {1.0, 0.0}}) {
-      const double* acceleration = accelerate(next_q, velocity, is_damped);
-      rate = velocity;
-      for (int i : tree.first_ball_dofs) {
-        const Vec3 turn = vec3(&offset[i]), once = cross(turn, vec3(&velocity[i]));
-        put(vec3(&velocity[i]) + 0.5 * once + (1.0 / 12) * cross(turn, once), &rate[i]);
-      }
-      for (int i = 0; i < tree.size(); ++i) {
-        rate_sum[i] += weight * rate[i];
-        acceleration_sum[i] += weight * acceleration[i];
-        offset[i] = fraction * step * rate[i];
-        velocity[i] = v[i] + fraction * step * acceleration[i];
-      }
-      move(q_, 1, offset, next_q);
-    }
-    move(q_, step / 6, rate_sum, next_q);
-    for (int i = 0; i < tree.size(); ++i) next_v[i] = v[i] + step / 6 * acceleration_sum[i];
-  }
-
   const Model& model_;
   std::optional<Articulation> articulation_;
   std::optional<Assembly> mimics_;
   Pose free_pose_;
   std::array<Vec6, 6> free_columns_;
-  Vector force_, acceleration_;
+  Vector damped_armature_, force_, acceleration_;
+  std::vector<Vec6> dragged_;     // twists, by dof
   std::vector<Inertia> carried_;  // by each degree of freedom, in world axes
-  const double *q_ = nullptr, *efforts_ = nullptr;
+  const double* q_ = nullptr;
   const std::vector<Push>* pushes_ = nullptr;
   bool has_mass_ = false;
 };

@@ -1,7 +1,7 @@
 // What a step tells of its solve and of the robot's contacts: the end of a state's row.
 #pragma once
 
-#include "constraints.hpp"
+#include "tie.hpp"
 
 namespace torquelab {
 

@@ -7,7 +7,7 @@
 
 #include <numeric>
 
-#include "constraints.hpp"
+#include "tie.hpp"
 
 namespace torquelab {
 
@@ -93,6 +93,12 @@ class Solver {
         power += friction.impulse[0] * m->direction[dof];
       }
     }
+    for (Tie* tie : island_->ties)
+      for (Coordinate& coordinate : tie->coordinates) {
+        const double slope = tie->rate(coordinate, &Member::direction);
+        coordinate.respond(tie->rate(coordinate, &Member::next) + step * slope);
+        power += coordinate.impulse * slope;
+      }
     return power;
   }
 
@@ -103,10 +109,13 @@ class Solver {
     for (const Manifold& manifold : island_->manifolds)
       for (auto [side, sign] : {std::pair(manifold.first, 1.0), {manifold.second, -1.0}})
         if (side.member) add_scaled(side.member->wrenches[side.dof], sign, manifold.wrench);
+    for (Member* m : island_->members) m->gradient = m->momentum;
+    for (const Tie* tie : island_->ties)
+      for (const Coordinate& coordinate : tie->coordinates)
+        tie->spread(coordinate, -coordinate.impulse, &Member::gradient);
     double largest = 0;
     for (Member* m : island_->members) {
       const Tree& tree = m->tree;
-      m->gradient = m->momentum;
       for (const Stop& stop : m->stops) m->gradient[stop.dof] -= stop.direction * stop.law.impulse;
       for (const auto& [dof, friction] : m->frictions) m->gradient[dof] -= friction.impulse[0];
       for (int dof = tree.size() - 1; dof >= 0 && has_contacts(); --dof) {
@@ -132,8 +141,12 @@ class Solver {
              std::any_of(contacts + manifold.first_contact, contacts + manifold.end_contact,
                          std::mem_fn(&Contact::is_active));
     };
+    const auto pulls = [](const Tie* tie) {
+      return tie->linkage.is_equality() || tie->coordinates[0].stiffness() > 0;
+    };
     if (island_->members.size() == 1 && first.tree.independent_count == first.tree.size() &&
-        std::none_of(island_->manifolds.begin(), island_->manifolds.end(), couples)) {
+        std::none_of(island_->manifolds.begin(), island_->manifolds.end(), couples) &&
+        std::none_of(island_->ties.begin(), island_->ties.end(), pulls)) {
       first.direction = first.gradient;
       first.tree.sparsity.factor(first.hessian);
       first.tree.sparsity.solve(first.hessian, first.direction);
@@ -222,8 +235,21 @@ class Solver {
       }
       ++terms;
     }
+    for (const Tie* tie : island_->ties) add_stiffness(*tie);
     assembly_->solve();
     for (Member* m : island_->members) assembly_->get_solution(m->number, m->direction);
+  }
+
+  void add_stiffness(const Tie& tie) {
+    const int count = tie.columns.size();
+    tie_hessian_.assign(count * (count + 1) / 2, 0.0);
+    for (const Coordinate& coordinate : tie.coordinates) {
+      const double stiffness = coordinate.stiffness(), *slopes = coordinate.slopes.data();
+      double* entry = tie_hessian_.data();
+      for (int i = 0; i < count && stiffness > 0; ++i)
+        for (int j = 0; j <= i; ++j) *entry++ += stiffness * slopes[i] * slopes[j];
+    }
+    for (double entry : tie_hessian_) assembly_->add_next(entry);
   }
 
   // An island is usually joined as it was in the last step.
@@ -234,14 +260,20 @@ class Solver {
       trees_.push_back(&m->tree);
     }
     std::size_t count = 0;
+    const auto next_terms = [&]() -> std::vector<Term>& {
+      if (count == couplings_.size()) couplings_.emplace_back();
+      couplings_[count].clear();
+      return couplings_[count++];
+    };
     for (const Manifold& manifold : island_->manifolds) {
       if (!manifold.joins_two()) continue;
-      std::vector<Term>& terms =
-          count < couplings_.size() ? couplings_[count] : couplings_.emplace_back();
-      terms.clear();
+      std::vector<Term>& terms = next_terms();
       manifold.for_each_dof(
           [&](const Member& m, int dof, double sign) { terms.push_back({m.number, dof, sign}); });
-      ++count;
+    }
+    for (const Tie* tie : island_->ties) {
+      std::vector<Term>& terms = next_terms();
+      for (const auto [m, dof] : tie->columns) terms.push_back({m->number, dof, 1});
     }
     couplings_.resize(count);
     std::optional<Assembly>& kept = island_->members[0]->assembly;
@@ -301,6 +333,11 @@ class Solver {
       for (const Stop& stop : m->stops) note(stop.law);
       for (const JointFriction& joint : m->frictions) note(joint.law);
     }
+    for (const Tie* tie : island_->ties) {
+      const Coordinate& length = tie->coordinates[0];
+      for (const Stop& stop : length.stops) note(stop.law);
+      if (length.friction.bound > 0) note(length.friction);
+    }
     for (const Contact& contact : island_->contacts) {
       note(contact.push);
       const Cone<5>& friction = contact.friction;
@@ -321,6 +358,10 @@ class Solver {
       for (Stop& stop : m->stops) stop.law.update(growth);
       for (JointFriction& joint : m->frictions) joint.law.update(growth);
     }
+    for (Tie* tie : island_->ties) {
+      for (Stop& stop : tie->coordinates[0].stops) stop.law.update(growth);
+      tie->coordinates[0].friction.update(growth);
+    }
     for (Contact& contact : island_->contacts) {
       contact.push.update(growth);
       Cone<5>& friction = contact.friction;
@@ -333,7 +374,7 @@ class Solver {
 
   Island* island_ = nullptr;
   Assembly* assembly_ = nullptr;
-  Vector on_leaders_;
+  Vector on_leaders_, tie_hessian_;
   std::vector<Mat6> stiffnesses_;
   std::vector<int> stiffness_at_;  // by dof, or -1
   std::vector<const Tree*> trees_;

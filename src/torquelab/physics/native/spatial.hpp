@@ -98,6 +98,20 @@ struct Quaternion {
     const double angle = norm(rotation_vector);
     return {(angle > 0 ? std::sin(angle / 2) / angle : 0) * rotation_vector, std::cos(angle / 2)};
   }
+  // From its largest component, which keeps the others exact.
+  static Quaternion of(const Mat3& r) {
+    const double fours[] = {1 + r.x.x + r.y.y + r.z.z, 1 + r.x.x - r.y.y - r.z.z,
+                            1 - r.x.x + r.y.y - r.z.z, 1 - r.x.x - r.y.y + r.z.z};
+    const Vec3 skew{r.y.z - r.z.y, r.z.x - r.x.z, r.x.y - r.y.x};
+    const double xy = r.x.y + r.y.x, xz = r.x.z + r.z.x, yz = r.y.z + r.z.y;
+    const Quaternion scaled[] = {{skew, fours[0]},
+                                 {{fours[1], xy, xz}, skew.x},
+                                 {{xy, fours[2], yz}, skew.y},
+                                 {{xz, yz, fours[3]}, skew.z}};
+    const int largest = std::max_element(fours, fours + 4) - fours;
+    const double scale = 0.5 / std::sqrt(fours[largest]);
+    return {scale * scaled[largest].vector, scale * scaled[largest].scalar};
+  }
   Quaternion inverse() const { return {-vector, scalar}; }
   Quaternion operator*(const Quaternion& b) const {
     return {scalar * b.vector + b.scalar * vector + cross(vector, b.vector),
@@ -149,6 +163,13 @@ inline Vec6 vec6(Vec3 a, Vec3 b) { return {a.x, a.y, a.z, b.x, b.y, b.z}; }
 inline Vec3 linear(const Vec6& v) { return vec3(v.data()); }
 inline Vec3 angular(const Vec6& v) { return vec3(v.data() + 3); }
 inline Vec6 force_at(Vec3 point, Vec3 force) { return vec6(force, cross(point, force)); }
+inline Vec6 wrench_at(Vec3 point, Vec3 force, Vec3 torque) {
+  return vec6(force, cross(point, force) + torque);
+}
+inline Vec6 cross(const Vec6& twist, const Vec6& other) {
+  return vec6(cross(angular(twist), linear(other)) + cross(linear(twist), angular(other)),
+              cross(angular(twist), angular(other)));
+}
 inline Vec3 velocity_at(Vec3 point, const Vec6& twist) {
   return linear(twist) + cross(angular(twist), point);
 }

@@ -1,6 +1,7 @@
 // Takes a State through steps of a Model. It holds only workspace, so it can serve any State.
 #pragma once
 
+#include "closed_chain.hpp"
 #include "drives.hpp"
 #include "islands.hpp"
 
@@ -17,9 +18,12 @@ class Stepper {
       : model(std::move(shared)),
         members_(members_of(*model)),
         detector_(*model),
-        islands_(*model, members_, detector_),
-        next_(*model),
-        efforts_(model->trees[0]->size()) {}
+        ties_(*model, members_),
+        drives_(*model, members_[0], ties_),
+        gauges_(*model, members_[0]),
+        islands_(*model, members_, detector_, ties_, gauges_),
+        closed_chain_(*model, ties_),
+        next_(*model) {}
 
   // Writes each new row to `rows`, and returns how many there are. They are fewer than `count` if
   // the next state would run away, which is then left untaken.
@@ -28,9 +32,52 @@ class Stepper {
       if (!find_next(state, command)) return taken;
       std::copy(next_.row.begin(), next_.row.end(), state.row.begin());
       std::swap(state.warm, next_.warm);
+      ++state.steps;
       rows = std::copy(next_.row.begin(), next_.row.end(), rows);
     }
     return count;
+  }
+
+  // Completes a state that was set and not stepped to: the tendons' lengths, and the force sensors,
+  // which feel no contact and no acceleration there.
+  void complete(State& state) {
+    if (model->linked_motor_count == 0 && !gauges_.are_needed()) return;
+    double* row = state.row.data();
+    for (Member& m : members_) {
+      m.start(row + m.tree.first_q, row + model->v() + m.tree.first_v, state.pushes);
+      m.next = m.v;
+    }
+    for (Tie& tie : ties_.all)
+      for (Coordinate& coordinate : tie.coordinates) coordinate.loads.clear();
+    gauges_.start(row);
+    gauges_.finish({}, ties_);
+    ties_.report(row);
+  }
+
+  void find_demand(const State& state, const Command& command, double* demand) {
+    drives_.find_demand(state.row.data(), command, demand);
+  }
+
+  // The rigid ties, measured at a state.
+  const std::vector<Tie*>& loops(const double* row) {
+    place(row);
+    for (Tie* tie : ties_.rigid) tie->measure(row);
+    ties_.drop_redundant();
+    return ties_.rigid;
+  }
+
+  // How far an anchor's x axis is clear of all geoms but those on its own body.
+  double range(const double* row, const Anchor& anchor, double reach) {
+    place(row);
+    const Pose eye = anchor.tree < 0 ? anchor.placement
+                                     : members_[anchor.tree].pose(anchor.body) * anchor.placement;
+    double nearest = INFINITY;
+    for (std::size_t i = 0; i < model->geoms.size(); ++i)
+      if (const Geom& geom = model->geoms[i]; !geom.is_robot || geom.body != anchor.body) {
+        const Ray ray = Ray{eye.position, eye.rotation.x}.seen_from(detector_.geoms[i].pose);
+        nearest = std::min(nearest, rays_.distance(ray, *geom.shape, std::min(reach, nearest)));
+      }
+    return nearest;
   }
 
   // The row that the last step tried.
@@ -38,8 +85,7 @@ class Stepper {
 
   // Of each pair that can touch and is within `reach` m.
   std::vector<Gap> gaps(const State& state, double reach, bool within_robot) {
-    for (Member& m : members_) m.place(&state.row[m.tree.first_q]);
-    place_geoms();
+    place(state.row.data());
     detector_.detect(reach, within_robot, nullptr, {}, next_.warm.pairs);
     std::vector<Gap> found;
     for (std::size_t i = 0; i < detector_.pairs.size(); ++i) {
@@ -62,7 +108,7 @@ class Stepper {
       1e4;  // rad/s or m/s: beyond any robot, and far from overflow
   static constexpr double least_reach = 1e-4;  // m
   static constexpr double most_travel = 0.25;  // m, so that a blow-up can't search a whole terrain
-  static constexpr int most_searches = 8;
+  static constexpr int most_searches = 8, most_drive_choices = 8;
 
   static std::deque<Member> members_of(const Model& model) {
     std::deque<Member> members;
@@ -70,17 +116,37 @@ class Stepper {
     return members;
   }
 
-  bool find_next(const State& state, const Command& command) {
+  bool find_next(State& state, const Command& command) {
     const Model& m = *model;
     const double* row = state.row.data();
     double* next = next_.row.data();
-    actuate(m, row, command, next, efforts_.data());
+    drives_.start(state, command, next_);
+    int choices = 0;
+    do find_velocities(state);
+    while (++choices < most_drive_choices &&
+           !drives_.has_settled(choices == most_drive_choices - 1));
+    drives_.finish(next_);
+    gauges_.finish(state.pushes, ties_);
+    std::copy_n(row + m.v(), m.robot_nv, next + m.previous_v());
+    bool is_sound = true;
+    for (Member& member : members_) is_sound &= finish(member, row, next);
+    if (m.linked_motor_count > 0) ties_.report(next);
+    return is_sound;
+  }
+
+  // Sets each member's `next`.
+  void find_velocities(const State& state) {
+    const double* row = state.row.data();
+    for (Member& member : members_)
+      if (member.tree.number == 0 || member.is_pulled)
+        std::fill(member.efforts.begin(), member.efforts.end(), 0.0);
+    drives_.act();
+    if (!ties_.all.empty()) ties_.pull(row);
     for (Member& member : members_) {
-      const bool is_robot = &member == &members_[0];
-      member.start(row + member.tree.first_q, row + m.v() + member.tree.first_v,
-                   is_robot ? efforts_.data() : nullptr, state.pushes);
+      member.start(row + member.tree.first_q, row + model->v() + member.tree.first_v, state.pushes);
       if (!detector_.moving.empty()) member.find_twists(member.free, member.free_twists);
     }
+    if (!ties_.all.empty()) ties_.aim(row);
     place_geoms();
     allow_for_travel(false);
     // An impact can fling a body at something that was out of its reach. Then the search is
@@ -93,10 +159,6 @@ class Stepper {
       islands_.solve(state, next_);
       if (search == most_searches || !allow_for_travel(true)) break;
     }
-    std::copy_n(row + m.v(), m.trees[0]->size(), next + m.previous_v());
-    bool is_sound = true;
-    for (Member& member : members_) is_sound &= finish(member, row, next);
-    return is_sound;
   }
 
   // Returns whether there was any.
@@ -113,7 +175,7 @@ class Stepper {
     return has_woken;
   }
 
-  bool finish(Member& member, const double* row, double* next) const {
+  bool finish(Member& member, const double* row, double* next) {
     const Tree& tree = member.tree;
     double *q = next + tree.first_q, *v = next + model->v() + tree.first_v;
     if (next_.warm.sleep.holds(tree.number)) {
@@ -121,13 +183,23 @@ class Stepper {
       std::fill_n(v, tree.size(), 0.0);
       return true;
     }
-    const bool is_constrained = islands_.is_constrained[tree.number];
-    const Vector& velocity = is_constrained ? member.next : member.free;
     for (int dof = 0; dof < tree.size(); ++dof)
       next[model->work()] +=
-          member.applied[dof] * (member.v[dof] + velocity[dof]) * model->step / 2;
-    is_constrained ? member.finish(member.next, q, v) : member.finish_unconstrained(q, v);
+          member.applied[dof] * (member.v[dof] + member.next[dof]) * model->step / 2;
+    // A force that is held over the step has no higher order to keep either.
+    const bool is_first_order = member.is_pulled || (tree.number == 0 && drives_.is_implicit());
+    if (islands_.is_only_looped[tree.number] && !is_first_order)
+      closed_chain_.step(member, q, v);
+    else if (islands_.is_constrained[tree.number] || is_first_order)
+      member.finish(member.next, q, v);
+    else
+      member.finish_unconstrained(q, v);
     return std::inner_product(v, v + tree.size(), v, 0.0) < runaway_speed * runaway_speed;
+  }
+
+  void place(const double* row) {
+    for (Member& m : members_) m.place(row + m.tree.first_q);
+    place_geoms();
   }
 
   void place_geoms() {
@@ -164,9 +236,13 @@ class Stepper {
 
   std::deque<Member> members_;
   Detector detector_;
+  Ties ties_;
+  Drives drives_;
+  Gauges gauges_;
   Islands islands_;
+  ClosedChain closed_chain_;
+  RayCaster rays_;
   State next_;
-  Vector efforts_;
 };
 
 }  // namespace torquelab

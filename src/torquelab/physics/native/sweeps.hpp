@@ -6,7 +6,7 @@
 // stopped.
 #pragma once
 
-#include "constraints.hpp"
+#include "tie.hpp"
 
 namespace torquelab {
 
@@ -16,7 +16,8 @@ class Sweeps {
     const auto is_lone = [](const Member* m) {
       return m->tree.number > 0 && !m->tree.articulation;
     };
-    return std::all_of(island.members.begin(), island.members.end(), is_lone);
+    return island.ties.empty() &&
+           std::all_of(island.members.begin(), island.members.end(), is_lone);
   }
 
   // Leaves `next`, the twists, the impulses and the multipliers. Returns the residual in m/s.

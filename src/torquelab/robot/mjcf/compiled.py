@@ -21,6 +21,12 @@ class Compiled:
                 self.model = spec.compile()
         except ValueError as error:
             raise InputError(f"MuJoCo cannot compile it: {' '.join(str(error).split())}") from error
+        instances = {plugin.name: plugin for plugin in spec.plugins}
+        used = (actuator.plugin for actuator in spec.actuators if actuator.plugin.active)
+        self._actuator_plugins = [
+            (plugin.plugin_name, dict(plugin.config))
+            for plugin in (instances.get(each.name, each) for each in used)
+        ]
         self.title: str = spec.modelname
         self.mesh_files = {
             mesh.name: (folder / spec.meshdir / mesh.file).resolve()
@@ -51,6 +57,10 @@ class Compiled:
         rivals = (mujoco.mjtObj.mjOBJ_BODY, mujoco.mjtObj.mjOBJ_SITE)[: 1 + (kind == "geom")]
         is_taken = any(mujoco.mj_name2id(self.model, rival, name) >= 0 for rival in rivals)
         return f"{name}_{kind}" if is_taken else name
+
+    def plugin_of(self, actuator: int) -> tuple[str, dict[str, str]]:
+        """Return the name of an actuator's plugin, and its settings."""
+        return self._actuator_plugins[np.count_nonzero(self.model.actuator_plugin[:actuator] >= 0)]
 
     def enabled(self, *flags: str) -> bool:
         bits = (getattr(mujoco.mjtDisableBit, f"mjDSBL_{flag.upper()}").value for flag in flags)

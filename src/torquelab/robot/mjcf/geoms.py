@@ -13,6 +13,14 @@ from torquelab.robot.mjcf.compiled import Compiled, pose
 
 _LAST_VISIBLE_GROUP = 2  # MuJoCo's viewer shows groups 0 to 2
 _GROUND_TYPES = (mujoco.mjtGeom.mjGEOM_PLANE, mujoco.mjtGeom.mjGEOM_HFIELD)
+# Which of MuJoCo's sizes make a Shape's.
+_SIZES = {
+    "sphere": [0, 0, 0],
+    "capsule": [0, 0, 1],
+    "cylinder": [0, 0, 1],
+    "box": [0, 1, 2],
+    "ellipsoid": [0, 1, 2],
+}
 _DRAWN_PLANE = np.array([10.0, 10.0, 0.0])
 
 
@@ -103,7 +111,7 @@ def _geom(compiled: Compiled, geom: int) -> MjcfGeom:
 
 def _shape(compiled: Compiled, geom: int) -> Shape:
     model = compiled.model
-    kind: Any = mujoco.mjtGeom(model.geom_type[geom]).name.removeprefix("mjGEOM_").lower()
+    kind = _kind(model.geom_type[geom])
     placement, size = pose(model.geom_pos[geom], model.geom_quat[geom]), model.geom_size[geom]
     if kind == "mesh":
         return _mesh(compiled, model.geom_dataid[geom], placement)
@@ -113,10 +121,19 @@ def _shape(compiled: Compiled, geom: int) -> Shape:
         field = model.hfield(model.geom_dataid[geom])
         heights = field.size[2] * field.data.astype(float)
         return Shape("heightfield", placement, field.size[:3].copy(), heights=heights)
-    sizes = {"sphere": [0, 0, 0], "capsule": [0, 0, 1], "cylinder": [0, 0, 1]}
-    if kind not in (*sizes, "box", "ellipsoid"):
+    if kind not in _SIZES:
         raise InputError(f"geom '{compiled.name('geom', geom)}' is of the unsupported type {kind}")
-    return Shape(kind, placement, size[sizes.get(kind, [0, 1, 2])])
+    return Shape(kind, placement, size[_SIZES[kind]])
+
+
+def site_zone(compiled: Compiled, site: int) -> Shape | None:
+    kind = _kind(compiled.model.site_type[site])
+    size = compiled.model.site_size[site]
+    return Shape(kind, pin.SE3.Identity(), size[_SIZES[kind]]) if kind in _SIZES else None
+
+
+def _kind(geom_type: int) -> Any:
+    return mujoco.mjtGeom(geom_type).name.removeprefix("mjGEOM_").lower()
 
 
 def _mesh(compiled: Compiled, index: int, placement: pin.SE3) -> Shape:

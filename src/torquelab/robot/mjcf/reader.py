@@ -12,18 +12,39 @@ import pinocchio as pin
 from torquelab.robot.description import (
     WORLD,
     Description,
+    Fluid,
     Joint,
     Keyframe,
     Link,
-    Softness,
     motion,
     placement,
 )
 from torquelab.robot.mjcf.compiled import Compiled, pose
-from torquelab.robot.mjcf.drives import with_drives
-from torquelab.robot.mjcf.geoms import ground_geom, is_solid, read_ground, read_rules, read_shapes
+from torquelab.robot.mjcf.drives import Drives, driven_bodies
+from torquelab.robot.mjcf.geoms import (
+    ground_geom,
+    is_solid,
+    read_ground,
+    read_rules,
+    read_shapes,
+    site_zone,
+)
+from torquelab.robot.mjcf.linkages import (
+    active_equalities,
+    bodies_of,
+    find_followers,
+    read_linkages,
+)
 from torquelab.robot.mjcf.refusals import refuse_unsupported
-from torquelab.robot.mjcf.sensors import CLIPPED_SENSORS, by_kind, imu_site
+from torquelab.robot.mjcf.sensors import (
+    CLIPPED_SENSORS,
+    by_kind,
+    imu_site,
+    ray_frame,
+    read_mounts,
+    timings,
+)
+from torquelab.robot.softness import Softness
 
 _KINDS: dict[int, Any] = {
     mujoco.mjtJoint.mjJNT_FREE.value: "floating",
@@ -36,14 +57,19 @@ _KINDS: dict[int, Any] = {
 def read_mjcf(text: str, folder: Path) -> Description:
     """Convert the text of a file in `folder`."""
     compiled = Compiled(text, folder)
-    refuse_unsupported(compiled)
-    model, ground = compiled.model, ground_geom(compiled)
+    model, ground, robot_roots = compiled.model, ground_geom(compiled), _robot_roots(compiled)
+    followers = find_followers(compiled, robot_roots)
+    drives, sensors = Drives(compiled, followers), read_mounts(compiled)
+    moving = [drives.with_drive(index, _joint(compiled, index)) for index in range(model.njnt)]
+    refuse_unsupported(compiled, drives)
+    for index, (_, mimic) in followers.items():
+        moving[index] = replace(moving[index], mimic=mimic)
     links: dict[str, Link] = {}
     joints: list[Joint] = []
     obstacles: dict[str, Any] = {}  # the shapes of each geom that stands in the world on its own
     for body in range(model.nbody):
         name = compiled.name("body", body)
-        chain = list(_chain_to(compiled, body)) if body else []
+        chain = list(_chain_to(compiled, body, moving)) if body else []
         links.update({joint.child: Link(joint.child, hidden=True) for joint in chain})
         geoms = [g for g in np.flatnonzero(model.geom_bodyid == body).tolist() if g != ground]
         for geom in [geom for geom in geoms if body == 0 and is_solid(compiled, geom)]:
@@ -54,13 +80,12 @@ def read_mjcf(text: str, folder: Path) -> Description:
             _inertia(compiled, body),
             *read_shapes(compiled, geoms),
             gravity_compensation=float(model.body_gravcomp[body]),
+            principal_axes=pose(np.zeros(3), model.body_iquat[body]).rotation.copy(),
         )
         joints += chain
-        for site in np.flatnonzero(model.site_bodyid == body).tolist():
-            frame = compiled.frame_name("site", site)
-            links[frame] = Link(frame)
-            origin = pose(model.site_pos[site], model.site_quat[site])
-            joints.append(Joint(f"{frame}_mount", "fixed", name, frame, origin))
+        for frame, origin in _frames(compiled, body, {each.frame for each in sensors.values()}):
+            links[frame.name] = frame
+            joints.append(Joint(f"{frame.name}_mount", "fixed", name, frame.name, origin))
     for name, (visuals, collisions) in obstacles.items():
         joints.append(Joint(f"{name}_mount", "fixed", WORLD, name, collisions[0].placement))
         drawn, solid = (
@@ -69,19 +94,28 @@ def read_mjcf(text: str, folder: Path) -> Description:
         )
         links[name] = Link(name, pin.Inertia.Zero(), drawn, solid)
     is_rk4 = model.opt.integrator == mujoco.mjtIntegrator.mjINT_RK4
+    delays, rates = timings(compiled)
     return Description(
         compiled.title,
         links,
         tuple(joints),
         keyframes={
-            compiled.name("key", key): _keyframe(compiled, key) for key in range(model.nkey)
+            compiled.name("key", key): _keyframe(compiled, key, moving) for key in range(model.nkey)
         },
         gravity=tuple((model.opt.gravity * compiled.enabled("gravity")).tolist()),
         rate=round(1 / model.opt.timestep, 9),
         ground=None if ground is None else read_ground(compiled, ground),
-        objects=(*_object_roots(compiled, ground), *obstacles),
+        objects=(*_object_roots(compiled, ground, robot_roots), *obstacles),
         mjcf_rules=read_rules(compiled),
         integrator="rk4" if is_rk4 else "semi_implicit_euler",
+        implicit_servos=not is_rk4 and model.opt.integrator != mujoco.mjtIntegrator.mjINT_EULER,
+        fluid=Fluid(model.opt.density, model.opt.viscosity, tuple(model.opt.wind.tolist())),
+        linkages=tuple(read_linkages(compiled, followers)),
+        actuators=tuple(drives.others),
+        remarks=tuple(drives.remarks),
+        sensors=sensors,
+        sensor_delays=delays,
+        sensor_rates=rates,
         imu=imu_site(compiled),
         noise=by_kind(compiled, model.sensor_noise),
         cutoffs=by_kind(compiled, model.sensor_cutoff, CLIPPED_SENSORS),
@@ -90,16 +124,52 @@ def read_mjcf(text: str, folder: Path) -> Description:
     )
 
 
-def _object_roots(compiled: Compiled, ground: int | None) -> list[str]:
+def _robot_roots(compiled: Compiled) -> set[int]:
     """The robot is every tree with an actuator. With none, it is every tree that has a joint other
-    than a free one, or else the first that moves. Any other that moves or is solid is an object."""
+    than a free one, or else the first that moves. A tree that is hinged to the world joins it if an
+    equality ties the two, as the rocker of a four-bar does."""
     model = compiled.model
     roots = model.body_rootid[model.jnt_bodyid]  # by joint
     is_free = model.jnt_type == mujoco.mjtJoint.mjJNT_FREE
-    robot = {*roots[model.actuator_trnid[:, 0]]} or {*roots[~is_free]} or {*roots[:1]}
+    driven = {*model.body_rootid[driven_bodies(compiled)]} & {*roots}
+    robot = driven or {*roots[~is_free]} or {*roots[:1]}
+    hinged = {*roots} - {*roots[is_free]}
+    ties = [
+        {*model.body_rootid[bodies_of(compiled, e)]} & hinged
+        for e in active_equalities(compiled)
+        if model.eq_type[e] <= mujoco.mjtEq.mjEQ_TENDON.value
+    ]
+    while joining := [tie for tie in ties if tie & robot and not tie <= robot]:
+        robot = robot.union(*joining)
+    return robot
+
+
+def _object_roots(compiled: Compiled, ground: int | None, robot: set[int]) -> list[str]:
+    """Any other tree that moves or is solid is an object."""
+    model = compiled.model
     solid = [geom for geom in range(model.ngeom) if geom != ground and is_solid(compiled, geom)]
-    others = {*roots, *model.body_rootid[model.geom_bodyid[solid]]} - robot - {0}
+    others = {*model.body_rootid[[*model.jnt_bodyid, *model.geom_bodyid[solid]]]} - robot - {0}
     return [compiled.name("body", root) for root in sorted(others)]
+
+
+def _frames(compiled: Compiled, body: int, sensed: set[str]) -> Iterator[tuple[Link, pin.SE3]]:
+    """Yield a body's sites and its geoms that have names, each with its place there."""
+    model = compiled.model
+    for site in np.flatnonzero(model.site_bodyid == body).tolist():
+        name, origin = (
+            compiled.frame_name("site", site),
+            pose(model.site_pos[site], model.site_quat[site]),
+        )
+        if ray_frame(name) in sensed:
+            yield (
+                Link(ray_frame(name), marks="site"),
+                origin * placement((0, 0, 0), (0, -np.pi / 2, 0)),
+            )
+        yield Link(name, marks="site", zone=site_zone(compiled, site)), origin
+    for geom in np.flatnonzero(model.geom_bodyid == body).tolist() if body else ():
+        if model.geom(geom).name:
+            frame = Link(compiled.frame_name("geom", geom), marks="geom", geom=geom)
+            yield frame, pose(model.geom_pos[geom], model.geom_quat[geom])
 
 
 def _inertia(compiled: Compiled, body: int) -> pin.Inertia:
@@ -108,14 +178,14 @@ def _inertia(compiled: Compiled, body: int) -> pin.Inertia:
     return pose(model.body_ipos[body], model.body_iquat[body]).act(principal)
 
 
-def _chain_to(compiled: Compiled, body: int) -> Iterator[Joint]:
+def _chain_to(compiled: Compiled, body: int, moving: list[Joint]) -> Iterator[Joint]:
     """Yield the joints that lead to a body. In MJCF it may have several, off its origin."""
     model = compiled.model
     name, parent = compiled.name("body", body), compiled.name("body", model.body_parentid[body])
     body_in_parent = pose(model.body_pos[body], model.body_quat[body])
     indices = np.flatnonzero(model.jnt_bodyid == body).tolist()
     for index in indices:
-        joint = _joint(compiled, index)
+        joint = moving[index]
         anchor = placement(model.jnt_pos[index])
         ends_at_body = index == indices[-1] and not model.jnt_pos[index].any()
         child = name if ends_at_body else f"{joint.name}_anchor"
@@ -147,20 +217,22 @@ def _joint(compiled: Compiled, index: int) -> Joint:
             float(model.dof_invweight0[dof]),
         ),
     )
+    is_limited = model.jnt_limited[index] and compiled.enabled("limit", "constraint")
+    if joint.kind == "ball" and is_limited:
+        joint = replace(joint, swing=float(model.jnt_range[index].max() - model.jnt_margin[index]))
     if joint.kind in ("revolute", "prismatic"):
         default, spring = float(model.qpos0[slot]), float(model.qpos_spring[slot])
         joint = replace(joint, default_position=default, spring_position=spring)
-        if model.jnt_limited[index] and compiled.enabled("limit", "constraint"):
+        if is_limited:
             lower, upper = model.jnt_range[index] + model.jnt_margin[index] * np.array([1, -1])
             joint = replace(joint, lower=float(lower), upper=float(upper))
-    return with_drives(compiled, index, joint)
+    return joint
 
 
-def _keyframe(compiled: Compiled, key: int) -> Keyframe:
+def _keyframe(compiled: Compiled, key: int, moving: list[Joint]) -> Keyframe:
     model = compiled.model
     keyframe = Keyframe()
-    for index in range(model.njnt):
-        joint = _joint(compiled, index)
+    for index, joint in enumerate(moving):
         q = model.key_qpos[key, model.jnt_qposadr[index] :]
         v = model.key_qvel[key, model.jnt_dofadr[index] :]
         if joint.kind == "floating":

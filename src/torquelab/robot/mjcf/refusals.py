@@ -1,94 +1,75 @@
 """What an MJCF file can hold that would change the motion and is not simulated."""
 
-from collections import Counter
 from collections.abc import Iterator
 
 import mujoco
 import numpy as np
 
 from torquelab.errors import refuse_features
-from torquelab.robot.mjcf import drives
 from torquelab.robot.mjcf.compiled import Compiled
-from torquelab.robot.mjcf.sensors import USED_SENSORS, sensors_of
+from torquelab.robot.mjcf.drives import Drives
+from torquelab.robot.mjcf.linkages import active_equalities
+from torquelab.robot.mjcf.sensors import unevenly_timed
 
 # Arrays of the compiled model that must be zero: (array, kind of element, feature).
 _MUST_BE_ZERO = (
-    ("jnt_actgravcomp", "joint", "gravity compensation that counts against a motor's limit"),
     ("jnt_stiffnesspoly", "joint", "nonlinear springs"),
     ("jnt_springyield", "joint", "plastic springs"),
     ("geom_adhesion", "geom", "adhesion"),
     ("pair_adhesion", "pair", "adhesion"),
     ("geom_surfacevel", "geom", "moving surfaces"),
-    ("actuator_delay", "actuator", "actuator delay"),
+    ("geom_fluid", "geom", "the ellipsoid model of fluid forces"),
+    ("tendon_armature", "tendon", "a tendon's armature"),
+    ("tendon_stiffnesspoly", "tendon", "nonlinear springs"),
+    ("tendon_springyield", "tendon", "plastic springs"),
+    ("tendon_dampingpoly", "tendon", "nonlinear damping"),
+    ("tendon_capnum", "tendon", "capstan friction"),
+    ("tendon_tensionref", "tendon", "a tendon's tensionref"),
     ("actuator_dampingpoly", "actuator", "nonlinear damping"),
 )
 
 
-def refuse_unsupported(compiled: Compiled) -> None:
-    refuse_features(_unsupported(compiled))
+def refuse_unsupported(compiled: Compiled, drives: Drives) -> None:
+    of_drives = ((key, compiled.named("actuator", found)) for key, found in drives.refusals.items())
+    refuse_features([*_unsupported(compiled), *of_drives])
 
 
 def _unsupported(compiled: Compiled) -> Iterator[tuple[str, list[str]]]:
     model, named = compiled.model, compiled.named
-    equalities = np.flatnonzero(model.eq_active0 * compiled.enabled("equality", "constraint"))
-    yield "closed loops and other equality constraints", named("equality", equalities)
+    others = [
+        e for e in active_equalities(compiled) if model.eq_type[e] > mujoco.mjtEq.mjEQ_TENDON.value
+    ]
+    yield "equalities on deformable bodies", named("equality", others)
     for array, kind, feature in _MUST_BE_ZERO:
         yield feature, named(kind, np.nonzero(getattr(model, array))[0])
     yield "nonlinear damping", named("joint", model.dof_jntid[np.nonzero(model.dof_dampingpoly)[0]])
-    yield "tendons", named("tendon", range(model.ntendon))
+    (spools,) = np.nonzero(model.wrap_type == mujoco.mjtWrap.mjWRAP_SPOOL)
+    yield "spools", named("tendon", np.searchsorted(model.tendon_adr, spools, side="right") - 1)
     is_free = model.jnt_type == mujoco.mjtJoint.mjJNT_FREE
-    is_ball = model.jnt_type == mujoco.mjtJoint.mjJNT_BALL
-    yield "ranges on ball joints", named("joint", np.flatnonzero(is_ball & model.jnt_limited))
     yield "springs on free joints", named("joint", np.flatnonzero(is_free * model.jnt_stiffness))
-    yield from _unsupported_drives(compiled)
+    is_motor = (model.actuator_actadr >= 0) & ~model.actuator_biasprm.any(axis=1)
+    started = [
+        a for a in np.flatnonzero(is_motor) if model.key_act[:, model.actuator_actadr[a]].any()
+    ]
+    yield "a motor's activation in a keyframe", named("actuator", started)
     along, across, _, rolling_along, rolling_across = model.pair_friction.T
     is_uneven = (model.pair_dim > 1) & (along != across)
     is_uneven |= (model.pair_dim > 4) & (rolling_along != rolling_across)
     yield "friction that differs by direction", named("pair", np.flatnonzero(is_uneven))
-    used = [sensor for sensor, _ in sensors_of(compiled, USED_SENSORS)]
-    late = [s for s in used if model.sensor_delay[s] or model.sensor_interval[s, 0]]
-    yield "a sensor's delay or interval", named("sensor", late)
+    yield (
+        "parts of one sensor with different delays or intervals",
+        named("sensor", unevenly_timed(compiled)),
+    )
     yield "mocap bodies that a keyframe moves", named("body", _moved_mocap_bodies(compiled))
     starts_asleep = model.tree_sleep_policy == mujoco.mjtSleepPolicy.mjSLEEP_INIT
     can_sleep = bool(model.opt.enableflags & mujoco.mjtEnableBit.mjENBL_SLEEP.value)
     yield "bodies that start asleep", named("body", model.tree_bodyadr[starts_asleep & can_sleep])
-    yield (
-        "fluid forces",
-        [f"option {key}" for key in ("density", "viscosity") if getattr(model.opt, key)],
-    )
     yield "other contact mixing", ["option solmix"] * bool(model.opt.solmix)
     overrides = model.opt.enableflags & mujoco.mjtEnableBit.mjENBL_OVERRIDE.value
     yield "contact overrides", ["flag override"] * bool(overrides)
     yield "deformable bodies", [f"flex {index}" for index in range(model.nflex)]
-    yield "plugins", [f"plugin instance {index}" for index in range(model.nplugin)]
-
-
-def _unsupported_drives(compiled: Compiled) -> Iterator[tuple[str, list[str]]]:
-    model, named = compiled.model, compiled.named
-    every = range(model.nactuator)
-    odd = [actuator for actuator in every if not _is_joint_drive(compiled, actuator)]
-    yield "actuators other than a motor or servo on a hinge or slide", named("actuator", odd)
-    powered = [a for a in every if a not in odd and drives.is_powered(compiled, a)]
-    lagged = [actuator for actuator in powered if drives.lag_of(compiled, actuator)]
-    clipped = (a for a in lagged if model.actuator_actlimited[a] or model.actuator_forcelimited[a])
-    yield "a range that applies after a motor's lag", named("actuator", list(clipped))
-    started = [a for a in lagged if model.key_act[:, model.actuator_actadr[a]].any()]
-    yield "a motor's activation in a keyframe", named("actuator", started)
-    lags = {(model.actuator_trnid[a, 0], drives.lag_of(compiled, a)) for a in powered}
-    counts = Counter(joint for joint, _ in lags)
-    mixed = [joint for joint, count in counts.items() if count > 1]
-    yield "motors with different lags on one joint", named("joint", mixed)
-
-
-def _is_joint_drive(compiled: Compiled, actuator: int) -> bool:
-    model = compiled.model
-    transmissions = (mujoco.mjtTrn.mjTRN_JOINT, mujoco.mjtTrn.mjTRN_JOINTINPARENT)
-    scalar_joints = (mujoco.mjtJoint.mjJNT_HINGE, mujoco.mjtJoint.mjJNT_SLIDE)
-    return (
-        int(model.actuator_trntype[actuator]) in transmissions
-        and int(model.jnt_type[model.actuator_trnid[actuator, 0]]) in scalar_joints
-        and (drives.is_motor(compiled, actuator) or drives.is_servo(compiled, actuator))
-    )
+    others = sorted({*range(model.nplugin)} - {*model.actuator_plugin})
+    yield "plugins", [f"plugin instance {index}" for index in others]
 
 
 def _moved_mocap_bodies(compiled: Compiled) -> list[int]:

@@ -1,6 +1,6 @@
 """What ros2_control, Gazebo, Bullet, Drake and MuJoCo add to a URDF, and that bears on its motion.
 
-Each such element is applied here or refused by name. Plugins, sensors and the settings of another
+Each such element is applied here or refused by name. Plugins and the settings of another
 simulator's solver are passed over.
 """
 
@@ -15,9 +15,8 @@ from torquelab.robot.description import Description, Joint, Link, Mimic
 from torquelab.robot.urdf.attributes import about, parsed
 from torquelab.robot.xml_file import Element, prefixed_tag
 
-_LOOPS = "closed loops and other constraints"
+_LOOPS = "constraints other than <loop_joint>"
 _REFUSED_IN_ROBOT = {
-    "loop_joint": _LOOPS,
     "constraint": _LOOPS,
     "drake:ball_constraint": _LOOPS,
     "drake:tendon_constraint": _LOOPS,

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pinocchio as pin
@@ -21,12 +22,23 @@ from torquelab.robot.description import (
     inertia_of,
     placement,
 )
+from torquelab.robot.hulls import axes_around
+from torquelab.robot.linkages import Anchor, Loop
 from torquelab.robot.packages import find_file
 from torquelab.robot.urdf import extensions
 from torquelab.robot.urdf.attributes import about, child, magnitude, number, numbers
+from torquelab.robot.urdf.sensors import force_sensors
 from torquelab.robot.xml_file import Element, xml_text
+from torquelab.signals import Array
 
 _JOINT_TYPES = ("revolute", "continuous", "prismatic", "fixed", "floating", "planar")
+_LOOP_TYPES: dict[str, Any] = {
+    "revolute": "hinge",
+    "continuous": "hinge",
+    "ball": "ball",
+    "spherical": "ball",
+    "fixed": "weld",
+}
 
 
 def read_urdf(robot: Element, folder: Path) -> Description:
@@ -49,6 +61,11 @@ def read_urdf(robot: Element, folder: Path) -> Description:
                 joint = replace(joint, lower=-math.inf, upper=math.inf)
                 remarks.append((joint.name, "its lower and upper limits are both 0: no stops"))
             joints.append(extensions.with_extensions(joint, robot))
+    loops = []
+    for element in _uniquely_named(robot, "loop_joint"):
+        with about(element):
+            loops.append(_loop(element, links))
+    sensors = force_sensors(robot, links, joints, remarks)
     root = _root(links, joints)
     if root != WORLD:
         if WORLD in links:
@@ -59,6 +76,8 @@ def read_urdf(robot: Element, folder: Path) -> Description:
         robot.get("name", "robot"),
         links,
         _depth_first(joints),
+        linkages=tuple(loops),
+        sensors=sensors,
         remarks=tuple(remarks),
         urdf=xml_text(robot),
         folder=folder,
@@ -77,7 +96,10 @@ def _uniquely_named(robot: Element, tag: str) -> list[Element]:
 
 
 def _origin(element: Element) -> pin.SE3:
-    origin = child(element, "origin")
+    return _pose(child(element, "origin"))
+
+
+def _pose(origin: Element) -> pin.SE3:
     xyz = numbers(origin, "xyz", 3, "0 0 0")
     if "quat_xyzw" in origin.attrib:
         return pin.SE3(pin.Quaternion(numbers(origin, "quat_xyzw", 4)).normalized(), xyz)
@@ -146,9 +168,6 @@ def _joint(element: Element, links: dict[str, Link]) -> Joint:
     joint = Joint(element.attrib["name"], "fixed", above, below, _origin(element))
     if kind in ("fixed", "floating"):
         return replace(joint, kind="floating") if kind == "floating" else joint
-    axis = numbers(child(element, "axis"), "xyz", 3, "1 0 0")
-    if not axis.any():
-        raise InputError("its axis is zero")
     dynamics, limit = child(element, "dynamics"), child(element, "limit")
     # Exporters write 0 or -1 for a limit that nobody filled in.
     effort, velocity = (
@@ -157,7 +176,7 @@ def _joint(element: Element, links: dict[str, Link]) -> Joint:
     joint = replace(
         joint,
         kind="prismatic" if kind == "prismatic" else "revolute",
-        axis=axis / np.linalg.norm(axis),
+        axis=_axis(element),
         effort_range=(-effort, effort),
         velocity_limit=velocity,
         damping=magnitude(dynamics, "damping"),
@@ -171,6 +190,34 @@ def _joint(element: Element, links: dict[str, Link]) -> Joint:
     if lower > upper:
         raise InputError(f"its lower limit {lower:g} is above its upper limit {upper:g}")
     return replace(joint, lower=lower, upper=upper)
+
+
+def _axis(joint: Element) -> Array:
+    axis = numbers(child(joint, "axis"), "xyz", 3, "1 0 0")
+    if not axis.any():
+        raise InputError("its axis is zero")
+    return np.array(axis / np.linalg.norm(axis))
+
+
+def _loop(element: Element, links: dict[str, Link]) -> Loop:
+    """Its axis is the same in the frame on each link."""
+    if (kind := element.get("type")) not in _LOOP_TYPES:
+        raise unknown("type", kind, _LOOP_TYPES)
+    for tag in ("limit", "dynamics", "origin"):
+        if element.find(tag) is not None:
+            raise InputError(f"a <{tag}> on a joint that closes a loop is not simulated")
+    is_hinge = _LOOP_TYPES[kind] == "hinge"
+    turn = pin.SE3(axes_around(_axis(element)) if is_hinge else np.eye(3), np.zeros(3))
+
+    def anchor(tag: str) -> Anchor:
+        end = child(element, tag)
+        if "link" not in end.attrib:
+            raise InputError(f"needs <{tag} link=...>")
+        if end.get("link") not in links:
+            raise unknown("link", end.get("link"), links)
+        return Anchor(end.get("link"), _pose(end) * _origin(end) * turn)
+
+    return Loop(element.get("name"), _LOOP_TYPES[kind], anchor("link1"), anchor("link2"))
 
 
 def _limit(limit: Element, name: str, default: str) -> float:
@@ -206,7 +253,7 @@ def _root(links: dict[str, Link], joints: list[Joint]) -> str:
     parents = Counter(joint.child for joint in joints)
     for link, count in parents.items():
         if count > 1:
-            raise InputError(f"link '{link}' has {count} parents: closed loops are not simulated")
+            raise InputError(f"link '{link}' has {count} parents; close a loop with <loop_joint>")
     roots = [link for link in links if link not in parents]
     if not roots:
         raise InputError("it has no links" if not links else "its links form a closed loop")

@@ -12,6 +12,7 @@ from torquelab.control.spline import Setpoint, Spline, at_rest
 from torquelab.errors import InputError, unknown
 from torquelab.ros.controller.duty import Duty
 from torquelab.ros.conversion import nanoseconds_of, pose_of
+from torquelab.settings import own_name
 from torquelab.signals import Array, Observation
 
 _PARTS = ("positions", "velocities", "accelerations")
@@ -74,6 +75,7 @@ class LiveReferences:
         return seen, duty.request.nanoseconds, reference.at(seen.time)
 
     def _columns(self, names: list[str]) -> list[int]:
+        names = [own_name(name, self._robot.joints) for name in names]
         for name in names:
             if name not in self._robot.joints:
                 raise JointsError(str(unknown("joint", name, self._robot.joints)))

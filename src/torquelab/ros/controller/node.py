@@ -9,7 +9,7 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray, String
 
 from torquelab.errors import ControllerError, InputError, unknown
-from torquelab.messages.streams import CommandStream
+from torquelab.messages.commands import CommandStream
 from torquelab.ros import protocol
 from torquelab.ros.controller.duty import Duty
 from torquelab.ros.controller.live import LiveReferences
@@ -43,8 +43,7 @@ class Controller:
         self._duty = duty = Duty(node, self.host)
         self._answer, self._fault = b"", ""
         self._newcomers: dict[tuple[int, bool], float] = {}  # when each first asked, alone or not
-        has_imu = scenario.create_sensors(scenario.create_plant()).imu_frame is not None
-        self._codec = RequestCodec(scenario.world, has_imu)
+        self._codec = RequestCodec(scenario.create_sensors(scenario.create_plant()))
         self._sender = f"{protocol.new_identity():x}"
         self._stream = CommandStream(scenario.robot.joints, serialize, self._sender)
         self._announcements = node.create_publisher(

@@ -67,11 +67,11 @@ class Display:
             return  # from a second simulator, which is about to give up
         if self._markers.get_subscription_count() > self._watchers:
             self._publish_scenery()
-        positions = robot.coordinates.positions(snapshot.q)
+        count = len(robot.joints) - len(robot.description.actuators)  # a URDF has no tendons
         fields = {
             "header": messages.header("", snapshot.nanoseconds),
-            "name": list(robot.joints),
-            "position": positions,
+            "name": list(robot.joints[:count]),
+            "position": robot.coordinates.positions(snapshot.q)[:count],
         }
         self._joint_states.publish(message(messages.JOINT_STATE, fields))
         if self._free_joints or self._objects.moving:

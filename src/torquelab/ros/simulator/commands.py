@@ -10,11 +10,12 @@ from std_msgs.msg import Float64MultiArray
 
 from torquelab.errors import ControllerError, listed
 from torquelab.messages import STAMP, STAMP_END, STAMP_START
-from torquelab.messages.streams import CommandStream
+from torquelab.messages.commands import GAINS, CommandStream
 from torquelab.robot.robot import Robot
 from torquelab.ros.conversion import nanoseconds_of, serialize
+from torquelab.settings import own_name
 from torquelab.signals import Array, Command
-from torquelab.simulation.commands import joint_values
+from torquelab.simulation.commands import joint_values, with_gains
 
 
 class _Pattern(NamedTuple):
@@ -30,7 +31,7 @@ class CommandDecoder:
     """Raises ControllerError for a command that is incomplete or not finite."""
 
     def __init__(self, robot: Robot) -> None:
-        self._joints = robot.joints
+        self._robot, self._joints = robot, robot.joints
         self._has_servos = bool(robot.by_joint(lambda joint: joint.servo_kp + joint.servo_kd).any())
         self._usual: _Pattern | None = None
 
@@ -43,7 +44,10 @@ class CommandDecoder:
             command = Command(joint_values(effort[usual.order], self._joints))
             return seconds * 10**9 + nanoseconds, command, usual.sender
         message = deserialize_message(raw, JointState)
-        sender, order = message.header.frame_id, self._order_of(list(message.name))
+        sender, names = message.header.frame_id, list(message.name)
+        if any(name.endswith(GAINS) and name not in self._joints for name in names):
+            return nanoseconds_of(message.header.stamp), self._with_gains(message, names), sender
+        order = self._order_of(names)
         command = Command(self._ordered(message.effort, order, "efforts"))
         if self._has_servos and (message.position or message.velocity):
             if message.position:
@@ -57,10 +61,34 @@ class CommandDecoder:
         return nanoseconds_of(message.header.stamp), command, sender
 
     def in_joint_order(self, raw: bytes) -> Command:
+        """Read efforts alone, or followed by positions, velocities, kp and kd."""
         data = deserialize_message(raw, Float64MultiArray).data
+        if len(data) == 5 * len(self._joints):
+            *parts, kp, kd = (joint_values(row, self._joints) for row in np.reshape(data, (5, -1)))
+            return with_gains(Command(*parts), kp, kd, self._robot)
         return Command(self._ordered(data, np.arange(len(self._joints)), "efforts"))
 
+    def _with_gains(self, message: Any, names: list[str]) -> Command:
+        arrays = [message.effort, message.position, message.velocity]
+        if any(len(values) != len(names) for values in arrays):
+            raise ControllerError(
+                "with gains, each name needs a position, a velocity and an effort"
+            )
+        is_gain = np.array([name.endswith(GAINS) and name not in self._joints for name in names])
+        bare = np.array(
+            [
+                name.removesuffix(GAINS * gain)
+                for name, gain in zip(names, is_gain.tolist(), strict=True)
+            ]
+        )
+        values = np.array(arrays)
+        parts = values[:, ~is_gain][:, self._order_of(bare[~is_gain].tolist())]
+        _, kp, kd = values[:, is_gain][:, self._order_of(bare[is_gain].tolist())]
+        command = Command(*(joint_values(part, self._joints) for part in parts))
+        return with_gains(command, kp, kd, self._robot)
+
     def _order_of(self, names: list[str]) -> Any:
+        names = [own_name(name, self._joints) for name in names]
         for problem, culprits in (
             ("names unknown joints", [name for name in names if name not in self._joints]),
             ("lacks the joints", [joint for joint in self._joints if joint not in names]),

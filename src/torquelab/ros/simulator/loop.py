@@ -35,9 +35,7 @@ class Loop:
         ]
         self.is_paused = False
         self.on_activation: list[Callable[[], None]] = []
-        self._codec = RequestCodec(
-            simulation.scenario.world, simulation.sensors.imu_frame is not None
-        )
+        self._codec = RequestCodec(simulation.sensors)
         self._activation = self._welcomes = 0
         self._request = b""
         self._measured_stamp = -1

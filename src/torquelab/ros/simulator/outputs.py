@@ -10,9 +10,10 @@ from std_msgs.msg import String
 
 from torquelab import messages
 from torquelab.display.scene import FRAME_RATE, Snapshot
-from torquelab.messages.streams import StateStreams
 from torquelab.ros.conversion import message_class, serialize
 from torquelab.ros.protocol import LATEST, SNAPSHOT_TOPIC, encode_snapshot
+from torquelab.sensors.sensors import Readings
+from torquelab.sensors.streams import SensorStreams
 from torquelab.signals import Observation
 from torquelab.simulation.exchange import Exchange
 
@@ -25,7 +26,7 @@ class Outputs:
     def __init__(self, node: Node, exchange: Exchange, clock_rate: float) -> None:
         self._node, self._timers = node, exchange.timers
         self._simulation = simulation = exchange.simulation
-        self._streams = StateStreams(simulation.scenario.world, simulation.sensors, serialize)
+        self._streams = SensorStreams(simulation.sensors, serialize)
         self._publishers = {
             topic: node.create_publisher(message_class(kind), topic, _DEPTH)
             for topic, kind in self._streams.types.items()
@@ -49,7 +50,9 @@ class Outputs:
     def publish_state(self, nanoseconds: int, observation: Observation) -> None:
         self.last_stamp = stamp = self._simulation.stamp
         self._last_nanoseconds = nanoseconds
-        self._last_state = dict(self._streams.encode(nanoseconds, observation))
+        readings = observation.readings
+        assert isinstance(readings, Readings)
+        self._last_state = dict(self._streams.encode(nanoseconds, self._simulation.step, readings))
         self._send_state(self._awaited_contacts if self.is_for_external else ())
         if stamp % _UNHEARD_CLOCK_STEPS == 0:
             self._is_clock_heard = self._clock.get_subscription_count() > 0
@@ -60,7 +63,7 @@ class Outputs:
         """Send every topic of the last state again, and a zero for each contact that is awaited."""
         self._awaited_contacts = [
             topic
-            for topic in self._streams.contact_links
+            for topic in self._streams.sparse_topics
             if self._publishers[topic].get_subscription_count()
         ]
         self._send_state(self._awaited_contacts)
@@ -104,8 +107,8 @@ class Outputs:
     def _send_state(self, contact_topics: Sequence[str]) -> None:
         state = self._last_state
         for topic in contact_topics:
-            if topic not in state:
-                state[topic] = self._streams.no_contact(topic, self._last_nanoseconds)
+            if topic not in state and self._streams.is_idle(topic):
+                state[topic] = self._streams.zero(topic, self._last_nanoseconds)
         for topic, data in state.items():
             self._publishers[topic].publish(data)
         for publisher in self.state_copies:

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from support import G, joint, link, scenario_of, simulate, urdf
+from support import G, joint, link, observations, scenario_of, simulate, urdf
 from torquelab import Command, Simulation
 
 STD = {
@@ -19,14 +19,6 @@ STD = {
     "contact_force": 0.9,
     "contact_torque": 0.1,
 }
-
-
-def observations(scenario, count):
-    simulation, seen = Simulation(scenario), []
-    for _ in range(count):
-        simulation.advance()
-        seen.append(simulation.observe())
-    return seen
 
 
 def resting_box(*overrides):

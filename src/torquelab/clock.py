@@ -44,6 +44,10 @@ class Ticks:
         self.steps, self.count = steps_per_tick.as_integer_ratio()
         self.are_steps = steps_per_tick == 1
 
+    def latest(self, step: int) -> int:
+        """Return the last tick that is not after a step."""
+        return -(-(step * self.count // self.steps) * self.steps // self.count)
+
     def after(self, step: int) -> int:
         multiple = step * self.count // self.steps + 1
         return -(-multiple * self.steps // self.count)

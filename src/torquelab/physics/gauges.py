@@ -1,0 +1,57 @@
+"""The records of the sensors whose true values only the step knows: force-torque and touch."""
+
+from collections.abc import Iterator
+from types import SimpleNamespace as Record
+
+import pinocchio as pin
+
+from torquelab.physics.places import Places, native_shape
+from torquelab.robot.description import Description, SensorMount
+from torquelab.robot.linkages import Anchor
+from torquelab.signals import slices
+
+_SIZES = {"force_torque": 6, "touch": 1}
+
+
+def gauge_slices(description: Description) -> dict[str, slice]:
+    """Return where each sensor's values are among a Row's gauges."""
+    sizes = {name: _SIZES[kind] for kind in _SIZES for name in _of_kind(description, kind)}
+    return dict(zip(sizes, slices(*sizes.values()), strict=True))
+
+
+def force_sensors(places: Places) -> Iterator[Record]:
+    robot = places.world.robot
+    description, links = robot.description, robot.description.links
+    for mount in _of_kind(description, "force_torque").values():
+        beyond = description.beyond(mount.link or mount.frame)
+        if links[mount.frame].marks and not any(links[name].inertia.mass for name in beyond):
+            beyond = description.beyond(description.body_of(mount.frame))
+        own_joint, own_inertia = robot.carrier(mount.frame)[0], pin.Inertia.Zero()
+        carriers = {name: robot.carrier(name) for name in links if name in beyond}
+        for name, (joint, placement) in carriers.items():
+            if joint == own_joint:
+                own_inertia += placement.act(links[name].inertia)
+        yield Record(
+            anchor=places.anchor(robot, Anchor(mount.frame)),
+            is_beyond=[name in beyond for name in links],
+            own_inertia=own_inertia,
+            bodies=sorted({joint - 1 for joint, _ in carriers.values() if joint != own_joint}),
+        )
+
+
+def touch_sensors(places: Places) -> Iterator[Record]:
+    robot = places.world.robot
+    for mount in _of_kind(robot.description, "touch").values():
+        frame, body = robot.description.links[mount.frame], robot.description.body_of(mount.frame)
+        geoms = [
+            index
+            for index, geom in enumerate(places.world.geoms)
+            if geom.owner is robot and geom.link == body
+            if frame.geom < 0 or (geom.shape.geom and geom.shape.geom.number == frame.geom)
+        ]
+        anchor = places.anchor(robot, Anchor(mount.frame))
+        yield Record(geoms=geoms, anchor=anchor, zone=frame.zone and native_shape(frame.zone))
+
+
+def _of_kind(description: Description, kind: str) -> dict[str, SensorMount]:
+    return {name: mount for name, mount in description.sensors.items() if mount.kind == kind}

@@ -1,0 +1,42 @@
+"""How a constraint gives way and recovers."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+_RIGID_SOLIMP = (0.9, 0.95, 0.001, 0.5, 2.0)
+
+
+@dataclass(frozen=True)
+class Softness:
+    """How a constraint recovers: as a mass-independent spring and damper (MJCF's solref)."""
+
+    time_constant: float | None = None  # s; None is two physics steps
+    damping_ratio: float = 1.0
+    # MJCF's solimp and the inverse mass that it is relative to. With none, no load makes it yield.
+    impedance: tuple[float, ...] | None = None
+
+    @classmethod
+    def of_mjcf(
+        cls,
+        solref: Sequence[float],
+        solimp: Sequence[float],
+        inverse_mass: float,
+        yields: bool = False,
+    ) -> Self:
+        """MuJoCo's default solimp is how it approximates what is rigid, so that stays rigid.
+
+        With `yields`, it is taken as it is.
+        """
+        ends = (min(max(value, 1e-4), 1 - 1e-4) for value in solimp[:2])
+        impedance = (*ends, *solimp[2:], inverse_mass) if yields or is_soft(solimp) else None
+        if solref[0] > 0:
+            return cls(solref[0], solref[1], impedance)
+        # The negative form gives stiffness and damping directly; none is the limit of a little.
+        stiffness, damping = max(-solref[0], 1e-9), max(-solref[1], 1e-9)
+        return cls(2 / damping, damping / (2 * math.sqrt(stiffness)), impedance)
+
+
+def is_soft(solimp: Sequence[float]) -> bool:
+    return not all(map(math.isclose, solimp, _RIGID_SOLIMP))

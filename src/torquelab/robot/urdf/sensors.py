@@ -1,0 +1,76 @@
+"""The force-torque sensors that a URDF's <gazebo> and <ros2_control> elements declare."""
+
+import re
+from collections.abc import Iterator
+
+from torquelab.robot.description import Joint, Link, SensorMount
+from torquelab.robot.urdf.attributes import about, parsed
+from torquelab.robot.xml_file import Element
+
+_KIND = "force_torque"
+_FLANGE = "tool0"  # by ROS-Industrial's convention
+
+
+def force_sensors(
+    robot: Element, links: dict[str, Link], joints: list[Joint], remarks: list[tuple[str, str]]
+) -> dict[str, SensorMount]:
+    """Return them by name. What is assumed or left out is added to `remarks`."""
+    children = {joint.name: joint.child for joint in joints}
+    found: dict[str, SensorMount] = {}
+    for element, place in _in_gazebo(robot):
+        name = element.get("name") or place
+        with about(element):
+            rate = _number(element, "update_rate | updateRate") or None
+            found[name] = SensorMount(
+                _KIND, children.get(place, place), std=_std(element), rate=rate
+            )
+        if _word(element, "force_torque/frame") == "parent" or _is_posed(element):
+            remarks.append((name, f"it reads in the frame of '{found[name].frame}'"))
+    interfaces = "state_interface[starts-with(@name, 'force.') or starts-with(@name, 'torque.')]"
+    for element in robot.xpath(f"ros2_control/sensor[@name and {interfaces}]"):
+        name = element.get("name")
+        frame = _word(element, "param[@name='frame_id']")
+        if name not in found:
+            found[name] = SensorMount(_KIND, frame if frame in links else _flange(name, links))
+    for name in [name for name, sensor in found.items() if sensor.frame not in links]:
+        remarks.append(
+            (name, f"the file gives this sensor no frame; set sensors.{_KIND}.{name}.frame")
+        )
+        del found[name]
+    return found
+
+
+def _in_gazebo(robot: Element) -> Iterator[tuple[Element, str]]:
+    """Yield each sensor or plugin, with the joint or link that it is on."""
+    for sensor in robot.xpath(f"gazebo[@reference]/sensor[@type='{_KIND}']"):
+        yield sensor, sensor.getparent().get("reference")
+    for plugin in robot.xpath("gazebo/plugin[contains(@filename, 'gazebo_ros_ft_sensor')]"):
+        yield plugin, _word(plugin, "joint_name | jointName | body_name")
+
+
+def _flange(sensor: str, links: dict[str, Link]) -> str:
+    """Return the flange that has the longest prefix in common with a sensor, as in a dual arm."""
+    flanges = (name for name in links if name.endswith(_FLANGE))
+    own = (name for name in flanges if sensor.startswith(name.removesuffix(_FLANGE)))
+    return max(own, key=len, default="")
+
+
+def _std(element: Element) -> tuple[float, ...]:
+    every = _number(element, "gaussian_noise | gaussianNoise")
+    paths = (
+        f"force_torque/{part}/{axis}/noise/stddev" for part in ("force", "torque") for axis in "xyz"
+    )
+    return tuple(_number(element, path) or every for path in paths)
+
+
+def _is_posed(element: Element) -> bool:
+    is_own_frame = _word(element, "force_torque/frame") == "sensor"
+    return is_own_frame and bool(re.search("[1-9]", _word(element, "pose")))
+
+
+def _word(element: Element, path: str) -> str:
+    return str(element.xpath(f"normalize-space({path})"))
+
+
+def _number(element: Element, path: str) -> float:
+    return abs(float(parsed(_word(element, path) or "0", 1, f"<{path.split()[0]}>")[0]))

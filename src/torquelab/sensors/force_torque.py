@@ -1,0 +1,26 @@
+from functools import partial
+
+from torquelab import messages
+from torquelab.messages.channels import WRENCH_PARTS
+from torquelab.physics.state import Row
+from torquelab.sensors.mounted import MountedSensor
+from torquelab.sensors.sensor import Rig
+from torquelab.signals import Array
+
+
+class ForceTorque(MountedSensor):
+    """What everything beyond a frame exerts on it, in its axes and about its origin.
+
+    That is the weight and the inertia of those links, and every contact, push, tendon and loop on
+    them, over the step that just ended. A 2 kg tool at rest reads 19.62 N downwards.
+    """
+
+    attribute, key, parts = "wrenches", "force_torque", WRENCH_PARTS
+
+    def __init__(self, rig: Rig, name: str) -> None:
+        super().__init__(rig, name)
+        self._gauge = rig.plant.layout.gauges[name]
+        self.declare("wrench", messages.WRENCH, partial(messages.wrench, self.mount.frame))
+
+    def measure(self, state: Row, step: int) -> Array:
+        return self.imperfection.measured(step, state.gauges[self._gauge].copy())

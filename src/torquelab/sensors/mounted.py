@@ -1,0 +1,83 @@
+"""Sensors that have a name and a frame, from the robot's file or from the scenario."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+
+from torquelab.errors import InputError, unknown, within
+from torquelab.messages.channels import Channel, topic_part
+from torquelab.robot.description import Description, SensorMount
+from torquelab.sensors.options import MountedOptions, SensorOptions
+from torquelab.sensors.sensor import Rig, Sensor
+from torquelab.signals import Array
+
+
+def with_mounts(description: Description, options: SensorOptions) -> Description:
+    """Add the scenario's sensors to the file's, as the step must know where they are."""
+    mounts = dict(description.sensors)
+    kinds = {key: named for key, named in vars(options).items() if isinstance(named, dict)}
+    for kind, named in kinds.items():
+        for name, given in named.items():
+            if isinstance(given, MountedOptions):
+                with within(kind, name):
+                    mounts[name] = _mount(description, kind, name, given, mounts.get(name))
+    return replace(description, sensors=mounts)
+
+
+def _mount(
+    description: Description, kind: str, name: str, given: MountedOptions, own: SensorMount | None
+) -> SensorMount:
+    if not name or (own and own.kind != kind):
+        raise InputError("needs a name that no other sensor has")
+    if given.frame is None:
+        if own is None:
+            raise InputError("needs the key 'frame'")
+        return own
+    if given.frame not in description.links:
+        raise unknown("link, site or geom", given.frame, description.links, ("frame",))
+    if kind == "touch" and not description.links[description.body_of(given.frame)].collisions:
+        raise InputError(
+            f"nothing can touch '{given.frame}': it has no collision shape", ("frame",)
+        )
+    if own and own.frame == given.frame:
+        return own
+    return replace(own or SensorMount(kind, ""), frame=given.frame, link="")
+
+
+class MountedSensor(Sensor):
+    """The Observation has a dictionary of them, by name."""
+
+    parts: dict[str, str]  # the unit of each of its numbers, by name
+
+    def __init__(self, rig: Rig, name: str) -> None:
+        self.name, self.mount = name, rig.robot.description.sensors[name]
+        self.options = given = getattr(rig.options, self.key).get(name)
+        self.delay = self._setting("delay", self.mount.delay)
+        self.rate = self._setting("rate", self.mount.rate)
+        std = np.zeros(len(self.parts)) + self._setting("std", self.mount.std)
+        bias = given.bias if given else 0.0
+        self.imperfection = rig.imperfection(f"{self.key}/{name}", std, bias, self.cutoff())
+
+    @classmethod
+    def fitted(cls, rig: Rig) -> Iterator[Self]:
+        mounts = rig.robot.description.sensors
+        return (cls(rig, name) for name, mount in mounts.items() if mount.kind == cls.key)
+
+    @classmethod
+    def gathered(cls, sensors: Sequence[Self], readings: Sequence[Array]) -> Any:
+        pairs = zip(sensors, readings, strict=True)
+        return {sensor.name: sensor.present(reading) for sensor, reading in pairs}
+
+    def cutoff(self) -> Any:
+        return self.mount.cutoff
+
+    def declare(self, topic: str, kind: str, fields: Any, **more: Any) -> None:
+        """Give it its channel, on NAME/topic."""
+        topic = f"{topic_part(self.name)}/{topic}"
+        self.channels = [Channel(self.name, self.parts, topic, kind, fields, **more)]
+
+    def _setting(self, key: str, from_file: Any) -> Any:
+        given = getattr(self.options, key, None)
+        return from_file if given is None else given

@@ -1,0 +1,78 @@
+from collections.abc import Iterator
+from typing import Self
+
+import numpy as np
+
+from torquelab import messages
+from torquelab.messages import vector
+from torquelab.messages.channels import Channel
+from torquelab.physics.state import Row
+from torquelab.robot.description import WORLD, rotation_of
+from torquelab.sensors.sensor import Rig, Sensor
+from torquelab.signals import Array, Base
+
+_PARTS = (
+    dict.fromkeys("xyz", "m")
+    | dict.fromkeys(("qx", "qy", "qz", "qw"), "")
+    | dict.fromkeys(("vx", "vy", "vz"), "m/s")
+    | dict.fromkeys(("wx", "wy", "wz"), "rad/s")
+)
+
+
+class Odometry(Sensor):
+    """A floating base's pose and twist, as an estimator would give them."""
+
+    attribute, key = "base", "base"
+
+    def __init__(self, rig: Rig) -> None:
+        super().__init__(rig)
+        self._rig = rig
+        quantities = "base_position", "orientation", "base_velocity", "gyro"
+        self._position, self._orientation, self._velocity, self._gyro = map(
+            rig.quantity, quantities
+        )
+        is_exact = all(rig.quantity(name).is_ideal for name in quantities)
+        self.is_tabled = bool(self.delay or self.rate or not is_exact)
+        runs = 3, 4, 3, 3
+        self.channels = [
+            Channel("odom", _PARTS, "odom", messages.ODOMETRY, self._fields, runs, _as_sent)
+        ]
+
+    @classmethod
+    def fitted(cls, rig: Rig) -> Iterator[Self]:
+        if rig.robot.floating:
+            yield cls(rig)
+
+    def measure(self, state: Row, step: int) -> Array:
+        return np.concatenate(
+            (
+                self._position.measured(step, state.q[:3]),
+                self._orientation.quaternion(step, rotation_of(state.q[3:7])),
+                self._velocity.measured(step, state.v[:3]),
+                self._gyro.measured(step, state.v[3:6]),
+            )
+        )
+
+    def present(self, reading: Array) -> Base:
+        return Base(reading[:3], reading[3:7], reading[7:10], reading[10:])
+
+    def _fields(
+        self, position: Array, turn: Array, linear: Array, angular: Array
+    ) -> messages.Fields:
+        return {
+            "header": messages.header(WORLD),
+            "child_frame_id": self._rig.robot.base_link,
+            "pose": {
+                "pose": messages.pose(position, turn),
+                "covariance": self._rig.covariance("base_position", "orientation"),
+            },
+            "twist": {
+                "twist": {"linear": vector(linear), "angular": vector(angular)},
+                "covariance": self._rig.covariance("base_velocity", "gyro"),
+            },
+        }
+
+
+def _as_sent(reading: Array) -> Array:
+    """The message has the whole twist in the base's frame."""
+    return np.concatenate((reading[:7], reading[7:10] @ rotation_of(reading[3:7]), reading[10:]))

@@ -1,0 +1,41 @@
+import numpy as np
+
+from torquelab import messages
+from torquelab.physics.state import Row
+from torquelab.sensors.mounted import MountedSensor
+from torquelab.sensors.sensor import Rig
+from torquelab.signals import Array
+
+_INFRARED = 1  # of Range's two kinds of radiation, the one that is a ray
+
+
+class Range(MountedSensor):
+    """The distance along a frame's x axis to the first collision shape that is not on its own body.
+
+    With none within its reach it reads infinity, as REP 117 has it.
+    """
+
+    attribute, key, parts = "ranges", "range", {"range": "m"}
+
+    def __init__(self, rig: Rig, name: str) -> None:
+        super().__init__(rig, name)
+        self._cast = rig.plant.range_from(self.mount.frame)
+        self._reach = self._setting("reach", self.mount.cutoff[0])
+        self.declare("range", messages.RANGE, self._fields, number=np.float32)
+
+    def cutoff(self) -> float:
+        return np.inf
+
+    def measure(self, state: Row, step: int) -> Array:
+        return self.imperfection.measured(step, np.array([self._cast(state, self._reach)]))
+
+    def present(self, reading: Array) -> float:
+        return float(reading[0])
+
+    def _fields(self, distance: Array) -> messages.Fields:
+        return {
+            "header": messages.header(self.mount.frame),
+            "radiation_type": _INFRARED,
+            "max_range": float(self._reach),
+            "range": float(distance[0]),
+        }

@@ -1,0 +1,119 @@
+"""What every kind of sensor derives from, and what it is built with."""
+
+import zlib
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from torquelab.errors import within
+from torquelab.messages.channels import Channel
+from torquelab.physics.plant import Plant
+from torquelab.physics.state import Row
+from torquelab.sensors.imperfection import Imperfection
+from torquelab.sensors.options import Deviations, SensorOptions
+from torquelab.settings import own_name, per_joint
+from torquelab.signals import Array
+
+# A quantity's place here is the number of its noise's stream, which stored runs depend on.
+_QUANTITIES = tuple(vars(Deviations()))
+_BY_JOINT = _QUANTITIES[:3]
+
+
+class Rig:
+    """The plant that the sensors are on, and what the scenario and the file say of them."""
+
+    def __init__(self, plant: Plant, options: SensorOptions, seed: int) -> None:
+        self.plant, self.robot, self.options, self._seed = plant, plant.robot, options, seed
+        self.quantity = cache(self._quantity)
+
+    def imperfection(self, stream: int | str, std: Array, *more: Any) -> Imperfection:
+        """A named sensor's stream comes from its name, so that adding one changes no other."""
+        number = stream if isinstance(stream, int) else zlib.crc32(stream.encode()) + 2**32
+        return Imperfection((self._seed, number), std * self.options.noise, *more)
+
+    def covariance(self, *quantities: str) -> Array:
+        """Return that of some vectors in a row, as a message has it."""
+        return np.diag(np.repeat([self.quantity(name).variance for name in quantities], 3)).ravel()
+
+    def _quantity(self, name: str) -> Imperfection:
+        """Return the imperfection of one of the keys of `sensors.std`."""
+        options, description = self.options, self.robot.description
+        std, bias = getattr(options.std, name), getattr(options.bias, name)
+        from_file: Any = description.noise.get(name, 0.0)
+        cutoff: Any = description.cutoffs.get(name, np.inf)
+        stream = _QUANTITIES.index(name)
+        if name not in _BY_JOINT:
+            shape = (len(self.plant.contact_links), 3) if name.startswith("contact") else (3,)
+            deviation = np.full(shape, from_file if std is None else std, dtype=float)
+            return self.imperfection(stream, deviation, bias or 0.0, cutoff)
+        joints = self.robot.joints
+        with within("std", name):
+            deviation = per_joint(std, joints, self._by_joint(from_file, 0.0))
+        with within("bias", name):
+            bias = per_joint(bias, joints, 0.0)
+        with within("resolution"):
+            resolution = per_joint(options.resolution if name == "position" else None, joints, 0.0)
+        return self.imperfection(
+            stream, deviation, bias, self._by_joint(cutoff, np.inf), resolution
+        )
+
+    def _by_joint(self, from_file: Any, default: float) -> Array:
+        joints = self.robot.joints
+        given = from_file.items() if isinstance(from_file, dict) else ()
+        by_name = {own_name(name, joints): value for name, value in given}
+        return np.array([by_name.get(joint, default) for joint in joints])
+
+
+class Sensor:
+    """A reading is a flat array: the numbers of each of its channels in turn.
+
+    To add a kind, subclass this in a file of its own and list it in sensors.py.
+
+    Attributes:
+        attribute: of the Observation, which holds what `present` gives.
+        key: under which the scenario's `sensors` section knows it.
+        is_sparse: whether a channel is sent only while it is not zero, and then once more.
+        is_tabled: whether its readings go in states.csv, which has the true state anyway.
+    """
+
+    attribute: ClassVar[str]
+    key: ClassVar[str]
+    is_sparse: ClassVar[bool] = False
+    is_tabled = True
+
+    channels: Sequence[Channel] = ()
+    delay: float  # s
+    rate: float | None  # Hz
+
+    def __init__(self, rig: Rig) -> None:
+        description, options = rig.robot.description, rig.options
+        delay = getattr(options.delay, self.key)
+        self.delay = description.sensor_delays.get(self.key, 0.0) if delay is None else delay
+        self.rate = getattr(options.rate, self.key) or description.sensor_rates.get(self.key)
+
+    @classmethod
+    def fitted(cls, rig: Rig) -> Iterator[Self]:
+        """Yield each sensor of this kind that the robot has."""
+        yield cls(rig)
+
+    @classmethod
+    def gathered(cls, sensors: Sequence[Self], readings: Sequence[Array]) -> Any:
+        """Return the Observation's attribute, from a reading of each sensor of this kind."""
+        return sensors[0].present(readings[0]) if sensors else None
+
+    @property
+    def size(self) -> int:
+        return sum(len(channel.parts) for channel in self.channels)
+
+    def measure(self, state: Row, step: int) -> Array:
+        """Return a new array."""
+        raise NotImplementedError
+
+    def present(self, reading: Array) -> Any:
+        return reading
+
+
+def nonzero_rows(rows: Array) -> list[int]:
+    return list(dict.fromkeys(rows.nonzero()[0].tolist()))

@@ -1,0 +1,24 @@
+from torquelab import messages
+from torquelab.physics.state import Row
+from torquelab.sensors.mounted import MountedSensor
+from torquelab.sensors.sensor import Rig
+from torquelab.signals import Array
+
+
+class Touch(MountedSensor):
+    """The sum of the normal forces on a link, on one geom, or within the volume of a site."""
+
+    attribute, key, parts = "touches", "touch", {"touch": "N"}
+
+    def __init__(self, rig: Rig, name: str) -> None:
+        super().__init__(rig, name)
+        self._gauge = rig.plant.layout.gauges[name]
+        self.declare(
+            "touch", messages.NUMBER, lambda force: {"data": float(force[0])}, is_stamped=False
+        )
+
+    def measure(self, state: Row, step: int) -> Array:
+        return self.imperfection.measured(step, state.gauges[self._gauge].copy())
+
+    def present(self, reading: Array) -> float:
+        return float(reading[0])
