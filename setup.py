@@ -81,6 +81,7 @@ setup(
         *wheels,
     ],
     extras_require={
+        "gym": ["gymnasium>=1.0"],
         "mjcf": ["mujoco>=4.2"],
         "sweep": ["distributed"],
         "view": ["viser"],

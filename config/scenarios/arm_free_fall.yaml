@@ -5,3 +5,4 @@ initial: {q: {shoulder2_joint: 1.0471975511965976}}
 controllers:
   passive: {type: passive}
 duration: 4.0
+expect: {energy_drift: {min: -0.1, max: 0.1}}

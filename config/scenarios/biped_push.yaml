@@ -12,3 +12,4 @@ events:
   - {at: 3.0, push: {link: torso, force: [50, 0, 0], duration: 0.1}}
   - {at: 5.0, push: {link: torso, force: [100, 0, 0], duration: 0.1}}
 duration: 8.0
+expect: {fell: false, distance: {max: 0.01}}

@@ -8,3 +8,4 @@ controllers:
   pd: {type: pd, kp: 1500, kd: {"*": 40, "*_ankle_joint": 20}}
   balance: {type: balance, rate: 500}
 duration: 5.0
+expect: {fell: false, final_error: {max: 0.02}}

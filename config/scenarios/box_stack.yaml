@@ -18,3 +18,4 @@ controllers:
   hold: {type: computed_torque, kp: 400, kd: 40}
   topple: {type: impedance, stiffness: 200, rotational_stiffness: 30, target: {position: [0.7, 0.13, 0.35]}}
 duration: 5.0
+expect: {final_objects.box9.position.2: {min: 0.759, max: 0.761}}

@@ -6,3 +6,4 @@ controllers:
   passive: {type: passive}
   crank: {type: constant, effort: {crank_joint: 0.05}}
 duration: 60.0
+expect: {energy_drift: {min: -0.001, max: 0.001}}

@@ -13,3 +13,4 @@ initial:
 controllers:
   passive: {type: passive}
 duration: 4.0
+expect: {fell: true}

@@ -15,3 +15,4 @@ initial:
 controllers:
   pd: {type: pd, kp: 300, kd: 5}
 duration: 5.0
+expect: {fell: false, settling_time: {max: 0.5}}

@@ -25,3 +25,4 @@ events:
   - {at: 5.5, push: {link: torso, force: [0, 80, 0], duration: 0.1}}
   - {at: 8.0, push: {link: torso, force: [-60, 0, 0], duration: 0.1}}
 duration: 10.0
+expect: {fell: false, final_error: {max: 0.05}}

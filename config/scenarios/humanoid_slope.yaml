@@ -17,3 +17,4 @@ controllers:
 events:
   - {at: 3.0, push: {link: torso, force: [-40, 0, 0], duration: 0.1}}
 duration: 6.0
+expect: {fell: false, final_error: {max: 0.05}}

@@ -20,3 +20,4 @@ reference:
 controllers:
   balance: {type: balance, rate: 500}
 duration: 7.5
+expect: {fell: false, final_error: {max: 0.05}}

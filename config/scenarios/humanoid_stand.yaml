@@ -13,3 +13,4 @@ controllers:
   pd: {type: pd, kp: 300, kd: 5}
   balance: {type: balance, rate: 500}
 duration: 10.0
+expect: {fell: false, final_error: {max: 0.05}}

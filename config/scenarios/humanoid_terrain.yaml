@@ -16,3 +16,4 @@ sensors:
 controllers:
   pd: {type: pd, kp: 300, kd: 5}
 duration: 10.0
+expect: {fell: false, final_error: {max: 0.05}}

@@ -11,3 +11,4 @@ controllers:
   pd: {type: pd, kp: [300, 200, 20], kd: [30, 10, 1]}
   computed_torque: {type: computed_torque, kp: 400, kd: 40}
 duration: 4.0
+expect: {rms_error: {max: 0.01}}

@@ -7,3 +7,4 @@ reference: {type: step, target: [0.0]}
 controllers:
   mpc: {type: mpc, rate: 50, delay: 0.0}
 duration: 6.0
+expect: {settling_time: {max: 5}}

@@ -8,3 +8,4 @@ controllers:
     type: external
     state_topic: robot_joint_states
     command_topic: robot_joint_commands
+expect: {status: finished}

@@ -24,3 +24,4 @@ controllers:
     kd: [100, 200, 75, 10, 8, 8, 0]
 duration: 6.0
 settling_band: {"*": 0.1, finger_joint: 0.025}
+expect: {final_objects.cube.position.2: {min: 0.19}}

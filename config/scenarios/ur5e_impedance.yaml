@@ -11,3 +11,4 @@ controllers:
 events:
   - {at: 6.0, push: {link: tool0, force: [0, 0, -40], duration: 1.5}}
 duration: 10.0
+expect: {symptoms: []}

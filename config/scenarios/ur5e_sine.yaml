@@ -12,3 +12,4 @@ controllers:
   pd_gravity: {<<: *pd, type: pd_gravity}
   computed_torque: {type: computed_torque, kp: 400, kd: 40}
 duration: 10.0
+expect: {rms_error: {max: 0.03}}

@@ -15,3 +15,4 @@ events:
   - {at: 3.0, switch: pd_gravity}
   - {at: 6.0, switch: computed_torque}
 duration: 10.0
+expect: {final_error: {max: 0.001}}

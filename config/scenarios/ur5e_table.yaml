@@ -17,3 +17,4 @@ controllers:
   computed_torque: {type: computed_torque, kp: 900, kd: 60}
   pd_gravity: {type: pd_gravity, kp: [500, 1000, 370, 50, 42, 40], kd: [50, 100, 37, 5, 4.2, 4]}
 duration: 8.0
+expect: {final_objects.can.position.2: {max: 0}, final_error: {max: 0.001}}

@@ -5,32 +5,44 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from torquelab.analysis.findings import check_scenario
-    from torquelab.analysis.runs import run
+    from torquelab.analysis.linearize import linearize
+    from torquelab.analysis.runs import Result, run, simulate
     from torquelab.control.base import Controller
-    from torquelab.errors import ControllerError, InputError, TorquelabError
+    from torquelab.errors import ControllerError, DivergenceError, InputError, TorquelabError
+    from torquelab.robot.dynamics import Pose
     from torquelab.robot.robot import Robot, load_robot
     from torquelab.scenario.scenario import Scenario, load_scenario
-    from torquelab.settings import PerJoint, setting
-    from torquelab.signals import Base, Command, Observation
-    from torquelab.simulation.simulation import Simulation
+    from torquelab.settings import PerJoint, setting, topic
+    from torquelab.signals import Base, Command, Observation, Twist
+    from torquelab.simulation.rollout import Paths
+    from torquelab.simulation.simulation import Simulation, Snapshot
 
 __all__ = [
     "Base",
     "Command",
     "Controller",
     "ControllerError",
+    "DivergenceError",
     "InputError",
     "Observation",
+    "Paths",
     "PerJoint",
+    "Pose",
+    "Result",
     "Robot",
     "Scenario",
     "Simulation",
+    "Snapshot",
     "TorquelabError",
+    "Twist",
     "check_scenario",
+    "linearize",
     "load_robot",
     "load_scenario",
     "run",
     "setting",
+    "simulate",
+    "topic",
 ]
 
 # Searched in this order and only on use, so that importing the package loads no NumPy or Pinocchio.
@@ -38,16 +50,20 @@ _HOMES = (
     "errors",
     "signals",
     "settings",
+    "robot.dynamics",
     "robot.robot",
     "control.base",
     "scenario.scenario",
     "simulation.simulation",
     "analysis.findings",
+    "analysis.linearize",
     "analysis.runs",
 )
 
 
 def __getattr__(name: str) -> Any:
+    if name == "gym":
+        return importlib.import_module(f"{__name__}.gym")
     for home in _HOMES if name in __all__ else ():
         module = importlib.import_module(f"{__name__}.{home}")
         if hasattr(module, name):

@@ -3,12 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
-from typing import Any, cast
+from typing import Any, ClassVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[np.float64]
+Indices = NDArray[np.intp]
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,43 @@ class Base:
     quaternion: Array
     linear_velocity: Array = field(default_factory=lambda: np.zeros(3))
     angular_velocity: Array = field(default_factory=lambda: np.zeros(3))
+
+
+@dataclass(frozen=True)
+class _WrittenTwist:
+    linear: tuple[float, float, float] = (0.0, 0.0, 0.0)
+    angular: tuple[float, float, float] = (0.0, 0.0, 0.0)
+
+
+@dataclass(frozen=True)
+class Twist:
+    """A velocity as on /cmd_vel: `linear` in m/s and `angular` in rad/s.
+
+    A scenario writes it as {linear: [x, y, z], angular: [x, y, z]}, or as [forward, left, turn].
+    """
+
+    linear: Array
+    angular: Array
+
+    Written: ClassVar[Any] = _WrittenTwist | tuple[float, float, float]
+
+    @classmethod
+    def read(cls, written: Any) -> "Twist":
+        if isinstance(written, tuple):
+            forward, left, turn = written
+            return cls(np.array([forward, left, 0.0]), np.array([0.0, 0.0, turn]))
+        return cls(np.array(written.linear), np.array(written.angular))
+
+    def written(self) -> dict[str, list[float]]:
+        return {"linear": self.linear.tolist(), "angular": self.angular.tolist()}
+
+    @property
+    def planar(self) -> Array:
+        """Forward, left and turn."""
+        return np.array([self.linear[0], self.linear[1], self.angular[2]])
+
+    def __array__(self, *_: object, **__: object) -> Array:
+        return np.concatenate((self.linear, self.angular))
 
 
 @dataclass(frozen=True)

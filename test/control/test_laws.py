@@ -190,10 +190,11 @@ def test_swapping_there_and_back_makes_no_jump_and_keeps_no_state(name, first, s
     while not simulation.is_over:
         step, before = simulation.step, simulation.state.effort
         if simulation.is_tick:
-            command = hosts[simulation.active].answer(simulation.activation, simulation.observe())
+            (slot,) = simulation.due
+            command = hosts[slot.name].answer(slot.turn, simulation.observe())
             simulation.submit(command)
         if step == 400:
-            fresh = Host(scenario.controllers[first]).answer(0, simulation.observe())
+            fresh = Host(scenario.controllers[first]).answer(slot.turn, simulation.observe())
             assert np.array_equal(command.effort, fresh.effort)
         simulation.advance()
         if step in (300, 400):

@@ -134,7 +134,8 @@ def test_the_readmes_own_controller_as_a_node(lab):
     write_doc_files("README.md")
     lab.plan("mine.yaml", "duration=0.5")
     simulator = lab.start("simulator")
-    lab.start(lab.scenario.active)
+    for name in lab.scenario.active:
+        lab.start(name)
     assert lab.exit_status(simulator) == 0
     assert simulator.state_hash == simulate("mine.yaml", "duration=0.5").summary["state_hash"]
 

@@ -7,6 +7,7 @@ from support import scenario_of, simulate
 from torquelab import Simulation, check_scenario, load_scenario
 from torquelab.share import shipped_scenarios
 from torquelab.simulation.host import Host
+from torquelab.simulation.notes import Turn
 
 ENDLESS = {"ur5e_external": ("duration=1",)}
 SYMPTOMS = {
@@ -20,6 +21,7 @@ SYMPTOMS = {
 def test_it_finishes_as_meant_and_its_resolved_file_repeats_it(name):
     run = simulate(name, *ENDLESS.get(name, ()))
     assert run.summary["status"] == "finished"
+    assert load_scenario(name).expectations and run.summary["unmet"] == []
     assert run.symptoms == SYMPTOMS.get(name, [])
     assert simulate(run.scenario.resolved()).summary["state_hash"] == run.summary["state_hash"]
 
@@ -36,7 +38,7 @@ def test_no_command_or_observation_shares_memory(name):
         simulation, host, arrays = Simulation(scenario), Host(entry), []
         for _ in range(2):
             seen = simulation.observe()
-            command = host.answer(0, seen)
+            command = host.answer(Turn(), seen)
             simulation.submit(command)
             arrays += [command.effort, seen.q, seen.v, seen.effort, simulation.state.q]
             simulation.advance()

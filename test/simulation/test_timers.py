@@ -10,7 +10,8 @@ from support import scenario_of
 from torquelab.signals import Command
 from torquelab.simulation import exchange as exchange_module
 from torquelab.simulation.exchange import Exchange
-from torquelab.simulation.simulation import Simulation, Timing
+from torquelab.simulation.notes import Notes, Timing
+from torquelab.simulation.simulation import Simulation
 from torquelab.simulation.timers import Following
 
 MS = 10**6
@@ -32,13 +33,13 @@ class Wire:
         end = len(self.efforts) + steps
         while len(self.efforts) < end:
             assert self.now < deadline, "a deadlock"
-            exchange.open_tick()
+            exchange.open_ticks()
             if exchange.is_holding or not exchange.lockstep:
                 self.now += 0.001
                 exchange.nudge_clock()
                 node(self)
             if not exchange.is_holding:
-                exchange.open_tick()
+                exchange.open_ticks()
                 exchange.advance()
                 self.efforts.append(simulation.state.effort[0])
             assert exchange.timers.clock >= self.clocks[-1]
@@ -79,7 +80,7 @@ class Answerer:
 
     def __call__(self, wire):
         stamp = wire.simulation.stamp
-        if stamp != self.last or (wire.exchange.waited and wire.now >= self.repeat_at):
+        if stamp != self.last or (wire.exchange.timed.waited and wire.now >= self.repeat_at):
             self.queue = [*self.queue, stamp][-10:]
             self.last, self.repeat_at = stamp, wire.now + 0.25
         if self.done_at is None and self.queue:
@@ -154,22 +155,25 @@ def test_the_clock_stays_with_the_state_if_nobody_runs_on_it(monkeypatch):
 def test_hardware_that_has_nothing_to_say_starts_the_run(monkeypatch):
     wire = Wire(monkeypatch)
     wire.exchange.timers.following = Following.NOBODY
-    wire.run(lambda wire: wire.exchange.note_silence(wire.now), 100)
+    wire.run(lambda wire: wire.exchange.note_silence("mine", wire.now), 100)
     assert set(wire.efforts) == {0} and wire.now == pytest.approx(2, abs=0.01)
 
 
-def test_an_answer_counts_only_under_the_timing_that_its_own_node_announced(monkeypatch):
+def test_an_answer_counts_only_from_an_announced_node_and_under_its_own_timing(monkeypatch):
     wire = Wire(monkeypatch, kind="passive")
     exchange = wire.exchange
-    exchange.open_tick()
-    wire.send(9, 0, "first")
+    (line,) = exchange.open_ticks()
+
+    def answer(sender, timing):
+        stamp = wire.simulation.stamp
+        command, notes = Command(np.array([stamp + 1.0])), Notes(timing=timing)
+        exchange.receive_answer(
+            "mine", sender, line.slot.turn.activation, stamp * MS, command, notes
+        )
+
+    answer("first", Timing(1000, 0))
     assert exchange.is_holding and not exchange.is_announced("mine")
-    exchange.announce("mine", "first", Timing(250, 0.002))
-    exchange.announce("mine", "twin", Timing(1000, 0))
-
-    def node(wire):
-        wire.send(wire.simulation.stamp + 1, wire.simulation.stamp, "first")
-        exchange.announce("mine", "twin", Timing(500, 0))
-
-    wire.run(node, 8)
+    exchange.announce("mine", "first", True)
+    exchange.announce("mine", "twin", True)
+    wire.run(lambda _: (answer("first", Timing(250, 0.002)), answer("twin", Timing(500, 0))), 8)
     assert wire.efforts == [0, 0, 1, 1, 1, 1, 5, 5]

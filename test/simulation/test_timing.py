@@ -102,9 +102,10 @@ def test_the_effort_holds_until_a_delayed_newcomer_acts():
 
 def test_a_switch_to_an_unknown_name_is_refused_and_changes_nothing():
     simulation = Simulation(two_constants())
+    before = simulation.due
     with pytest.raises(InputError, match="choices: a, b"):
         simulation.switch("c")
-    assert (simulation.active, simulation.activation) == ("a", 1)
+    assert simulation.active == "a" and simulation.due == before
 
 
 def test_a_reset_repeats_the_run_while_stamps_go_on():
@@ -138,11 +139,11 @@ def effort_of(value):
     return Command(np.array([float(value)]))
 
 
-def test_lockstep_takes_only_the_first_answer_to_the_open_tick():
+def test_lockstep_takes_only_the_first_answer_to_the_open_ticks():
     simulation = Simulation(two_constants())
     exchange = Exchange(simulation, lockstep=True, wait_for_first=False)
     for _ in range(2):
-        assert exchange.open_tick() and not exchange.open_tick()
+        assert exchange.open_ticks() and not exchange.open_ticks()
         now = simulation.stamp * 10**6
         exchange.receive("b", now, effort_of(-1))  # on standby
         exchange.receive("a", now - 10**6, effort_of(-2))  # late, or from before the reset
@@ -162,7 +163,7 @@ def test_free_mode_never_waits_brakes_after_the_timeout_and_recovers():
 
     def steps(count, answer=None):
         for _ in range(count):
-            exchange.open_tick()
+            exchange.open_ticks()
             assert not exchange.is_holding
             if answer:
                 exchange.receive("passive", simulation.stamp * 10**6, answer)

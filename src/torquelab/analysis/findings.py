@@ -40,12 +40,12 @@ class Checkup:
             hidden > 0
         )
 
-    def likely_cause(self, controller: str) -> str:
-        """Say why a run under `controller` diverged."""
+    def likely_cause(self, *controllers: str) -> str:
+        """Say why a run under some controllers diverged."""
         for finding in self.findings:
-            if finding.subject == controller and finding.severity == "error":
-                return f"controller '{controller}' is {finding.message}"
-        if controller in self.unprobed:
+            if finding.subject in controllers and finding.severity == "error":
+                return f"controller '{finding.subject}' is {finding.message}"
+        for controller in (name for name in controllers if name in self.unprobed):
             return (
                 "gains too high for the control rate and delay; `torquelab check` tests the "
                 f"stability of '{controller}'"

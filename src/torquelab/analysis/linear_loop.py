@@ -2,7 +2,6 @@
 
 import copy
 import math
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
@@ -11,20 +10,16 @@ import numpy as np
 from torquelab.clock import Ticks
 from torquelab.control.spline import Spline
 from torquelab.errors import ControllerError, TorquelabError
+from torquelab.physics.linearization import NUDGE, Linearization, jacobian
 from torquelab.physics.model import Model
-from torquelab.physics.plant import Plant
-from torquelab.robot.description import UNLIMITED
-from torquelab.robot.robot import Robot
 from torquelab.scenario.entries import Entry
 from torquelab.scenario.scenario import Scenario
 from torquelab.sensors.options import Biases
 from torquelab.sensors.sensors import Sensors
 from torquelab.signals import Array, Command, Observation
 from torquelab.simulation.host import Host
-from torquelab.world.pairs import Pairs
-from torquelab.world.world import World
+from torquelab.simulation.notes import Turn
 
-_NUDGE = 1e-6
 _NEAR = 0.1  # rad or m
 # Slower growth is within the error of the finite differences, and takes minutes to show.
 SLOWEST_GROWTH = 0.01  # 1/s
@@ -54,14 +49,14 @@ class LinearPlant:
         """`model` is from `unconstrained`."""
         self.scenario, self.target, self._time = scenario, target, time
         self.robot = robot = model.world.robot
-        self._plant = Plant(model, scenario.initial_q, scenario.initial_v)
+        self._linear = linear = Linearization(model, robot.at(target))
+        self._plant, self._place = linear.plant, linear.place
         given = scenario.options.sensors
         exact = replace(given, noise=False, bias=Biases(), resolution=None)
         self._sensors = Sensors(self._plant, exact, 0, scenario.clock)
         self.delay = _delay_around(scenario, self._sensors)  # in steps, besides the controller's
-        self.holding = robot.at(target).inverse_dynamics(np.zeros(len(target)))
-        self.rest = np.concatenate((np.zeros(2 * len(target)), self.holding))
-        self.a, self.b = self._matrices(self._next)
+        self.holding, self.rest = linear.effort, linear.point
+        self.a, self.b = linear.matrices()
 
     def observe(self, x: Array) -> Observation:
         self._place(x)
@@ -81,29 +76,7 @@ class LinearPlant:
             return self.a, self.b
         # With this much more effort, the demand at rest is the one that holds the robot.
         offset = command.effort - self.demand(command)
-
-        def next_state(x_and_u: Array) -> Array:
-            return self._next(x_and_u, replace(command, effort=offset + x_and_u[len(self.rest) :]))
-
-        return self._matrices(next_state)
-
-    def _place(self, x: Array) -> None:
-        motion, v, effort = x.reshape(3, -1)
-        state = self.robot.at(self.robot.coordinates.moved(self.target, motion), v)
-        self._plant.place(state.configuration, state.velocity, effort)
-
-    def _matrices(self, next_state: Callable[[Array], Array]) -> tuple[Array, Array]:
-        a, b = np.hsplit(
-            _jacobian(next_state, np.append(self.rest, self.holding)), [len(self.rest)]
-        )
-        return a, b
-
-    def _next(self, x_and_u: Array, command: Command | None = None) -> Array:
-        self._place(x_and_u[: len(self.rest)])
-        self._plant.step(command or Command(x_and_u[len(self.rest) :]))
-        state, coordinates = self._plant.live, self.robot.coordinates
-        motion = coordinates.difference(self.target, coordinates.positions(state.q))
-        return np.concatenate((motion, coordinates.velocities(state.v), state.effort))
+        return self._linear.matrices(lambda demand: replace(command, effort=offset + demand))
 
 
 def _delay_around(scenario: Scenario, sensors: Sensors) -> int | None:
@@ -118,41 +91,14 @@ def _delay_around(scenario: Scenario, sensors: Sensors) -> int | None:
     return of_drives.pop() + clock.steps(encoders.delay)
 
 
-def unconstrained(scenario: Scenario) -> Model:
-    """Return the robot alone, with no stops, shapes, dry friction, play, limits or delays."""
-    robot = scenario.robot
-    joints = (
-        replace(
-            j,
-            lower=-math.inf,
-            upper=math.inf,
-            swing=math.inf,
-            friction=0,
-            efficiency=1,
-            mimic=j.mimic and replace(j.mimic, play=0),
-            effort_range=UNLIMITED if any(j.effort_range) else (0, 0),
-            demand_range=None,
-            activation_range=UNLIMITED,
-            shared_range=UNLIMITED,
-            no_load_speed=math.inf,
-            delay=0,
-            setpoint_lag=0,
-        )
-        for j in robot.description.joints
-    )
-    links = {name: replace(link, collisions=()) for name, link in robot.description.links.items()}
-    free = Robot(replace(robot.description, joints=tuple(joints), links=links))
-    free.data = robot.data  # the same tree, and gigabytes if it is a long one
-    world = World(free)
-    return Model(world, Pairs(world), scenario.physics, scenario.clock.step_size)
-
-
 class LinearLaw:
     """(u, next memory) = gains (x, memory). Its memory is the numbers that `update` changes."""
 
     def __init__(self, plant: LinearPlant, entry: Entry, rate: float) -> None:
         if entry.law.type.not_differentiable:
             raise NoVerdictError(entry.law.type.not_differentiable)
+        if not entry.owns_all:
+            raise NoVerdictError("it drives only some of the joints")
         hold = Spline(plant.target, [0.0], [], plant.target)
         surroundings = replace(entry.surroundings, reference=hold)
         self._plant, self.rate = plant, rate
@@ -160,12 +106,12 @@ class LinearLaw:
             replace(entry, settings={**entry.settings, "rate": rate}, surroundings=surroundings)
         )
         try:
-            command = self._host.answer(0, plant.observe(plant.rest))
+            command = self._host.answer(Turn(), plant.observe(plant.rest))
             (self.a, self.b), self.effort = plant.under(command), plant.demand(command)
             self._find_memory()
             point = np.concatenate((plant.rest, self._memory()))
-            self.gains = _jacobian(self._update, point)
-            again = _jacobian(self._update, point, 4 * _NUDGE)
+            self.gains = jacobian(self._update, point)
+            again = jacobian(self._update, point, 4 * NUDGE)
         except ControllerError as error:
             raise NoVerdictError(f"it fails at the target: {error}") from error
         if not np.allclose(self.gains, again, rtol=1e-3, atol=1e-6 * (abs(self.gains).max() + 1)):
@@ -202,7 +148,7 @@ class LinearLaw:
         }
         self._start = {name: copy.deepcopy(attributes[name]) for name in self._names}
         for sign in (1, -2):
-            self._host.answer(0, self._plant.observe(self._plant.rest + sign * _NUDGE))
+            self._host.answer(Turn(), self._plant.observe(self._plant.rest + sign * NUDGE))
         for name, before in containers.items():
             if repr(attributes[name]) != before:
                 raise NoVerdictError(
@@ -227,19 +173,12 @@ class LinearLaw:
                 name,
                 value.reshape(np.shape(start)) if np.ndim(start) else value[0],
             )
-        command = self._host.answer(0, self._plant.observe(x))
+        command = self._host.answer(Turn(), self._plant.observe(x))
         return np.concatenate((self._plant.demand(command), self._memory()))
 
 
 def _is_numeric(value: object) -> bool:
     return isinstance(value, float) or (isinstance(value, np.ndarray) and value.dtype.kind == "f")
-
-
-def _jacobian(function: Callable[[Array], Array], point: Array, nudge: float = _NUDGE) -> Array:
-    steps = nudge * np.eye(len(point))
-    return np.column_stack([function(point + step) - function(point - step) for step in steps]) / (
-        2 * nudge
-    )
 
 
 def least_stable_mode(plant: LinearPlant, law: LinearLaw, delay: int, most_states: int) -> Mode:

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 
 from torquelab.analysis.falls import Falls
+from torquelab.analysis.signals import SignalStatistics
+from torquelab.analysis.tracking import Tracking
 from torquelab.robot.description import EFFORT_UNITS
 from torquelab.scenario.scenario import Scenario
 from torquelab.signals import Array, ObjectState
@@ -22,22 +24,17 @@ class Metrics:
         self.saturated_steps = 0  # in which a motor was asked for more than it has
         self.saturated_steps_by_joint = np.zeros(len(self._robot.joints), dtype=int)
         self._hash = hashlib.sha256()
-        self._world = world = scenario.world
+        self._world = scenario.world
         self._first: tuple[Array, ...]
         self._last: tuple[Array, ...]
-        self._first = self._last = (
-            scenario.initial_q,
-            world.objects.initial_q,
-            scenario.initial_v,
-            world.objects.initial_v,
-        )
+        self._first = self._last = scenario.initial_motion
         self.hits: dict[frozenset[str], float] = {}  # when each two links first pushed each other
-        self._squared_error = 0.0
-        self._final_errors = np.zeros(len(self._robot.joints))
-        self._last_outside = -1
+        self.tracking, self._signals = Tracking(scenario), SignalStatistics()
+        self._travel = np.zeros(3)  # forward, left and turn
+        self._heading: float | None = None
         self._peak = (0.0, 0, 0)  # effort, joint, the step that it acted in
         self._switches: list[dict[str, Any]] = []
-        self._controller = ""
+        self._controller: str | None = None
         self.fell = False
 
     def add(self, block: Block) -> None:
@@ -48,7 +45,10 @@ class Metrics:
         self._hash.update(np.concatenate(states[:4], axis=1).data)
         if states.hits.any():
             self._add_hits(block)
-        self._add_errors(block)
+        self.tracking.add(block)
+        self._signals.add(block)
+        if self._robot.floating:
+            self._add_travel(block)
         self._add_efforts(block)
         if block.controller != self._controller:
             self._controller = block.controller
@@ -65,16 +65,28 @@ class Metrics:
             pair = frozenset((world.solid_links[link], world.geoms[int(hits[row, link]) - 1].link))
             self.hits.setdefault(pair, (block.first_step + row - 1) / self._scenario.clock.rate)
 
-    def _add_errors(self, block: Block) -> None:
-        scenario, joints = self._scenario, len(self._robot.joints)
-        times = np.arange(block.first_step, self.steps + 1) / scenario.clock.rate
-        positions = self._robot.coordinates.positions(block.states.q)
-        errors = abs(self._robot.difference(positions, scenario.reference.positions(times)))
-        self._squared_error += float(np.square(errors).sum())
-        self._final_errors = errors[-1]
-        (outside,) = (errors > scenario.settling_band).ravel().nonzero()
-        if len(outside):
-            self._last_outside = block.first_step + int(outside[-1]) // joints
+    def _add_travel(self, block: Block) -> None:
+        """Add up the base's velocity in the frame of its heading."""
+        (x, y, z, w), v = block.states.q[:, 3:7].T, block.states.v
+        heading = np.arctan2(2 * (w * z + x * y), 1 - 2 * (y * y + z * z))
+        velocity = (v[:, 0] + 1j * v[:, 1]) * np.exp(-1j * heading)
+        headings = np.append(heading[0] if self._heading is None else self._heading, heading)
+        turn = ((np.diff(headings) + np.pi) % (2 * np.pi) - np.pi).sum()
+        distance = velocity[block.first_step == 0 :].sum() * self._scenario.clock.step_size
+        self._travel += distance.real, distance.imag, turn
+        self._heading = heading[-1]
+
+    def _travel_figures(self) -> dict[str, Any]:
+        if not self._robot.floating:
+            return dict.fromkeys(("final_base_position", "distance", "mean_speed", "mean_velocity"))
+        seconds = max(self.steps, 1) * self._scenario.clock.step_size
+        distance = float(np.linalg.norm(self._last[0][:2] - self._first[0][:2]))
+        return {
+            "final_base_position": self._last[0][:3].tolist(),
+            "distance": distance,
+            "mean_speed": distance / seconds,
+            "mean_velocity": (self._travel / seconds).tolist(),
+        }
 
     def _add_efforts(self, block: Block) -> None:
         robot, efforts = self._robot, abs(block.states.effort)
@@ -93,37 +105,27 @@ class Metrics:
         q, object_q, _, object_v = self._last
         energy_drift = sum(self._world.energy(*self._last)) - sum(self._world.energy(*self._first))
         objects = ObjectStates(self._world.objects, object_q, object_v)
-        worst = int(self._final_errors.argmax()) if robot.joints else 0
         units = robot.units or ("rad",)
         positions = list(zip(robot.joints, robot.coordinates.positions(q).tolist(), strict=True))
         count = len(positions) - len(robot.description.actuators)
         return {
             "steps": self.steps,
-            "final_error": float(self._final_errors.max(initial=0)),
-            "final_error_joint": robot.joints[worst] if robot.joints else None,
-            "settling_time": None
-            if self._last_outside == self.steps
-            else max(self._last_outside, 0) / rate,
-            "rms_error": (self._squared_error / (self.steps + 1) / max(len(robot.joints), 1))
-            ** 0.5,
+            **self.tracking.figures(),
             "peak_effort": self._peak[0],
             "peak_effort_joint": robot.joints[self._peak[1]] if robot.joints else None,
             "peak_effort_time": self._peak[2] / rate,
-            "units": {
-                "final_error": units[worst],
-                "rms_error": " or ".join(sorted(set(units), reverse=True)),
-                "peak_effort": EFFORT_UNITS[units[self._peak[1]]],
-            },
+            "units": self.tracking.units() | {"peak_effort": EFFORT_UNITS[units[self._peak[1]]]},
             "saturated_fraction": self.saturated_steps / max(self.steps, 1),
             "energy_drift": energy_drift,
             "final_q": dict(positions[:count]),
-            "final_base_position": q[:3].tolist() if robot.floating else None,
+            **self._travel_figures(),
             "final_objects": {name: self._final(name, state) for name, state in objects.items()},
             "self_collisions": [
                 {"links": sorted(pair), "time": time} for pair, time in self.hits.items()
             ],
             "fell": self.fell,
             "switches": self._switches[1:],
+            "signals": self._signals.figures(),
             "state_hash": self._hash.hexdigest(),
         }
 

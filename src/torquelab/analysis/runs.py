@@ -2,12 +2,17 @@
 
 import time
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+import numpy as np
 
 from torquelab.analysis.findings import Checkup, check_before_run
 from torquelab.analysis.summary import Scorer, Summary
 from torquelab.errors import OUT_OF_MEMORY, ControllerError, RecordingError
 from torquelab.recording.folder import RunFiles
+from torquelab.recording.table import Table
 from torquelab.scenario.scenario import Scenario
+from torquelab.signals import Array
 from torquelab.simulation.log import Block
 from torquelab.simulation.runner import (
     CTRL_C,
@@ -42,6 +47,50 @@ def run(
     return summary
 
 
+@dataclass(frozen=True)
+class Result:
+    """A whole run in memory, with a row for each state.
+
+    Attributes:
+        summary: as `run` returns it.
+        time, q, v, effort: the true state; the effort is that of the step that ended at `time`.
+        columns: every column of states.csv, by name.
+    """
+
+    summary: Summary
+    time: Array
+    q: Array
+    v: Array
+    effort: Array
+    columns: dict[str, Array]
+
+
+def simulate(scenario: Scenario) -> Result:
+    """Like `run`, but keep every state, sensor reading and logged signal as arrays."""
+    sensors = scenario.create_sensors(scenario.create_plant())
+    table, parts = Table(scenario, sensors), list[Array]()
+    summary = run(
+        scenario,
+        [
+            lambda block: parts.append(
+                table.add(block, sensors.read_all(block.rows, block.first_step))
+            )
+        ],
+    )
+    parts.append(table.finish())
+    width = len(table.names)
+    rows = np.vstack(
+        [np.pad(p, ((0, 0), (0, width - p.shape[1])), constant_values=np.nan) for p in parts]
+    )
+    columns = dict(zip(table.names, rows.T, strict=True))
+
+    def by_joint(part: str) -> Array:
+        return rows[:, [table.names.index(f"{joint}/{part}") for joint in scenario.robot.joints]]
+
+    q, v, effort = map(by_joint, ("position", "velocity", "effort"))
+    return Result(summary, columns["time"], q, v, effort, columns)
+
+
 def run_to_summary(
     scenario: Scenario,
     listeners: Iterable[Callable[[Block], None]] = (),
@@ -69,7 +118,7 @@ def run_to_summary(
             seconds_outside += time.perf_counter()
 
     simulation.log.listeners.append(tell)
-    simulation.log.keeps_commands = files is not None
+    simulation.log.is_recorded = files is not None
     start, summary = time.perf_counter(), None
     try:
         try:

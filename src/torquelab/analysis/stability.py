@@ -19,9 +19,9 @@ from torquelab.analysis.linear_loop import (
     Mode,
     NoVerdictError,
     least_stable_mode,
-    unconstrained,
 )
 from torquelab.errors import DivergenceError
+from torquelab.physics.linearization import unconstrained
 from torquelab.physics.model import Model
 from torquelab.physics.plant import Plant
 from torquelab.scenario.scenario import Scenario
@@ -165,7 +165,7 @@ class Stability:
 
     @cached_property
     def _unconstrained(self) -> Model:
-        return unconstrained(self._scenario)
+        return unconstrained(self._scenario.robot, self._scenario.physics, self._clock.step_size)
 
     @cached_property
     def _probe(self) -> Plant:

@@ -15,6 +15,8 @@ from torquelab.simulation.simulation import Simulation
 
 Summary = dict[str, Any]
 
+_WORTH_SAYING = 0.05  # m
+
 # The headings of a table of summaries, with the key and format of each.
 COLUMNS = {
     "status": ("status", "{}"),
@@ -33,6 +35,7 @@ class Scorer:
 
     def __init__(self, simulation: Simulation, checkup: Checkup) -> None:
         self._simulation, self._checkup = simulation, checkup
+        self._is_steered = False
         self._restart()
         simulation.log.listeners.append(self._add)
 
@@ -43,16 +46,19 @@ class Scorer:
     def _add(self, block: Block) -> None:
         if block.first_step == 0 and block.first_stamp > 0:
             self._restart()
+        self._is_steered |= any(is_live for _, is_live in block.happenings.events)
         self.metrics.add(block)
         self._symptoms.add(block)
 
-    def summary(self, ending: Ending, loop_seconds: float) -> Summary:
+    def summary(self, ending: Ending, loop_seconds: float, **more: Any) -> Summary:
         scenario, figures = self._simulation.scenario, self.metrics.figures()
         symptoms, reason = list(self._symptoms.found()), ending.reason
         remedy = "lower the gains or the delay, or raise the controller's rate or physics.rate"
         unstable = [name for name, verdict in self._checkup.verdicts.items() if verdict.shakes]
         if ending.status == "diverged":
-            reason += f". Likely cause: {self._checkup.likely_cause(self._simulation.active)}"
+            reason += (
+                f". Likely cause: {self._checkup.likely_cause(*self._simulation.lineup.slots)}"
+            )
             symptoms.insert(0, Symptom("blow-up", reason, remedy))
         elif unstable:  # more gain, which is the cure for drift, would make it worse
             symptoms = [symptom for symptom in symptoms if symptom.name != "joint drift"]
@@ -60,10 +66,10 @@ class Scorer:
                 0, Symptom("instability", self._checkup.likely_cause(unstable[0]), remedy)
             )
         limits = zip(scenario.robot.joints, scenario.robot.effort_limits.tolist(), strict=True)
-        return {
+        summary = {
             "format": FORMAT,
             "scenario": scenario.name,
-            "controller": scenario.active,
+            "controller": scenario.label,
             "status": ending.status,
             "reason": reason,
             **figures,
@@ -80,7 +86,15 @@ class Scorer:
             "effort_limits": {
                 joint: limit if limit < math.inf else None for joint, limit in limits
             },
+            **more,
         }
+        is_changed = self._is_steered and scenario.document.is_as_shipped
+        is_judged = not (ending.status == "interrupted" or scenario.kinematic or is_changed)
+        return summary | {"unmet": scenario.expectations.unmet(summary) if is_judged else []}
+
+
+def has_failed(summary: Summary) -> bool:
+    return summary["status"] in ("diverged", "failed") or bool(summary["unmet"])
 
 
 def label(summary: Summary) -> str:
@@ -93,7 +107,7 @@ def cells(summary: Summary) -> list[str]:
     """Return a summary's row under COLUMNS."""
     units = summary.get("units", {"final_error": "rad", "rms_error": "rad"})  # format 1 has none
     return [
-        "never"
+        ("never" if key == "settling_time" and summary["final_error"] is not None else "-")
         if summary[key] is None
         else f"{form.format(summary[key])} {units.get(key, '')}".strip()
         for key, form in COLUMNS.values()
@@ -102,6 +116,7 @@ def cells(summary: Summary) -> list[str]:
 
 def remarks(summary: Summary) -> list[str]:
     lines = [str(Symptom(**symptom)) for symptom in summary["symptoms"]]
+    lines += [f"unmet: {line}" for line in summary.get("unmet", ())]
     return [summary["reason"], *lines] if summary["status"] in ("interrupted", "failed") else lines
 
 
@@ -112,6 +127,8 @@ def summary_text(summaries: Sequence[Summary]) -> str:
             f"{label(summary)}: {line}" if len(summaries) > 1 else line for line in remarks(summary)
         ]
     if len(summaries) == 1:
+        if (distance := summaries[0]["distance"]) and distance > _WORTH_SAYING:
+            lines.append(f"it went {distance:.3g} m, at {summaries[0]['mean_speed']:.3g} m/s")
         lines.append(f"{summaries[0]['steps']} steps, state_hash {summaries[0]['state_hash']}")
     return "\n".join(lines)
 

@@ -7,7 +7,6 @@ import numpy as np
 
 from torquelab.analysis.energy import EnergyBalance
 from torquelab.analysis.metrics import Metrics
-from torquelab.control.references import Hold
 from torquelab.physics.state import Figure
 from torquelab.scenario.scenario import Scenario
 from torquelab.simulation.log import Block
@@ -48,7 +47,7 @@ class Symptoms:
         self._has_speed_limits = bool(np.isfinite(self._robot.velocity_limits).any())
         self._driven_speeds = np.zeros(joints)  # the greatest, in the direction of the effort
         self._energy = EnergyBalance(scenario.world)
-        self._holders = {name for name in scenario.controllers if _should_hold(scenario, name)}
+        self._passive = {name for name, e in scenario.controllers.items() if e.type == "passive"}
 
     def add(self, block: Block) -> None:
         fell = self._metrics.fell
@@ -80,14 +79,16 @@ class Symptoms:
 
     def _add_drift(self, block: Block, fell: bool) -> None:
         times = (block.first_step + np.array([0, len(block)])) / self._scenario.clock.rate
-        before, target = self._scenario.reference.positions(times)
+        (before, target), should_hold = block.targets(times)
+        for driver in block.drivers:
+            should_hold[driver.owned] |= driver.name in self._passive
         positions = self._robot.coordinates.positions(block.states.q[-1])
         error = abs(self._robot.difference(positions, target))
         is_leaving = (
             (error > self._error)
             & (before == target)
             & (error - self._error < _CREEPING * (times[1] - times[0]))
-            & (not fell and block.controller in self._holders)
+            & (should_hold & self._metrics.tracking.is_free & (not fell))
         )
         self._drift_steps = is_leaving * (self._drift_steps + len(block))
         self._drift_start = np.where(is_leaving, self._drift_start, error)
@@ -183,15 +184,3 @@ class Symptoms:
                 f"the loaded contacts slid {1000 * self._slide:.0f} mm",
                 "raise world.ground.friction",
             )
-
-
-def _should_hold(scenario: Scenario, name: str) -> bool:
-    """Whether the joints are meant to stay on the reference under a controller.
-
-    Of a law that is not ours, we know that only if the scenario took the trouble to give one.
-    """
-    entry = scenario.controllers[name]
-    if entry.type == "passive":
-        return True
-    is_known = entry.law.is_built_in and not entry.is_external
-    return entry.law.type.tracks_reference and (is_known or scenario.options.reference != Hold())

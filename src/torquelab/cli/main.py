@@ -18,7 +18,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(
         prog="torquelab",
         description="Simulate robots under torque control.",
-        epilog="Exit status: 0 done, 1 the run failed or check found a fault, 2 bad input.",
+        epilog="Exit status: 0 done, 1 a run, an expectation or a check failed, 2 bad input.",
     )
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for name in _COMMANDS:

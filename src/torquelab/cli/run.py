@@ -42,6 +42,7 @@ def execute(options: Namespace) -> int:
     if options.json:
         print_json(summaries if len(scenarios) > 1 else summaries[0])
         sys.stderr.writelines(f"{s['reason']}\n" for s in summaries if s["reason"])
+        sys.stderr.writelines(f"unmet: {line}\n" for s in summaries for line in s["unmet"])
     else:
         print(summary_text(summaries), flush=True)
     if folder:
@@ -49,7 +50,7 @@ def execute(options: Namespace) -> int:
         print(f"Report: {report}", file=sys.stderr if options.json else sys.stdout)
     if summaries[-1]["reason"] == CTRL_C:
         return INTERRUPTED
-    return int(any(summary["status"] != "finished" for summary in summaries))
+    return int(any(summary["status"] != "finished" or summary["unmet"] for summary in summaries))
 
 
 def _folder(options: Namespace, name: str) -> Path | None:
@@ -68,7 +69,7 @@ def _run_all(scenarios: list["Scenario"], folder: Path | None) -> list[dict[str,
     parent = folder if len(scenarios) > 1 else None
     summaries, shown = [], set[str]()
     for scenario in scenarios:
-        own = claim_folder(parent / scenario.active) if parent else folder
+        own = claim_folder(parent / scenario.label) if parent else folder
         summaries.append(_run(scenario, own, shown))
         if summaries[-1]["reason"] == CTRL_C:
             break
@@ -78,15 +79,15 @@ def _run_all(scenarios: list["Scenario"], folder: Path | None) -> list[dict[str,
 
 
 def _load(options: Namespace) -> list["Scenario"]:
-    from torquelab.errors import unknown
+    from torquelab.scenario.events import names_of
     from torquelab.scenario.scenario import load_scenario
+    from torquelab.scenario.timeline import refuse_shared_joints
     from torquelab.simulation.runner import refuse_unrunnable
 
     base = load_scenario(options.scenario, options.overrides, kinematic=options.kinematic)
     scenarios = [] if options.controller else [base]
     for name in dict.fromkeys(options.controller):
-        if name not in base.controllers:
-            raise unknown("controller", name, base.controllers)
+        refuse_shared_joints(names_of(name), base.controllers)
         scenarios.append(base.with_value("active", name))
     for scenario in scenarios:
         refuse_unrunnable(scenario)
@@ -104,7 +105,7 @@ def _run(scenario: "Scenario", folder: Path | None, shown: set[str]) -> dict[str
         shown.add(line)
         print(line, file=sys.stderr)
     files = RunFiles(scenario, folder, folder / "bag", open_store) if folder else None
-    with progress_bar((scenario.steps or 0) + 1, "step", scenario.active) as bar:
+    with progress_bar((scenario.steps or 0) + 1, "step", scenario.label) as bar:
         return run_to_summary(
             scenario,
             [lambda block: bar.update(len(block))],

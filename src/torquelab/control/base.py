@@ -4,12 +4,13 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar, dataclass_transform
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from torquelab.control.spline import Reference
 from torquelab.errors import InputError, listed
 from torquelab.robot.robot import Robot
 from torquelab.settings import setting
-from torquelab.signals import Array, Command, Observation
+from torquelab.signals import Array, Command, Indices, Observation
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,13 @@ class Controller:
 
     Each time it is switched in, and after a reset, a new instance is made: `setup`, `reset`, and
     then `update` at every tick.
+
+    Attributes:
+        robot: its own model of the whole robot, which may differ from the plant.
+        reference: `reference.at(time)` gives q, v and a.
+        owned: the indices of the joints that it drives; by default all.
+        period: s between ticks, on average.
+        random: a generator under the scenario's seed.
     """
 
     rate: float | None = setting(None, "Hz; default: the physics rate", minimum=1e-3)
@@ -38,7 +46,10 @@ class Controller:
     period: float = field(init=False, repr=False)  # s between ticks, on average
     random: np.random.Generator = field(init=False, repr=False)  # seeded by the scenario
 
-    tracks_reference: ClassVar[bool] = True  # so a live trajectory can steer it
+    owned: Indices = field(init=False, repr=False)  # of its joints, among the robot's
+    logged_signals: dict[str, Any] = field(init=False, repr=False, default_factory=dict)
+
+    tracks_reference: ClassVar[bool] = True  # so it is scored on it, and a trajectory can steer it
     # Why `check` can give no verdict on this law's stability, if it can't.
     not_differentiable: ClassVar[str] = ""
 
@@ -60,8 +71,15 @@ class Controller:
         """Start any state, such as an integral, from the first observation."""
 
     def update(self, observation: Observation) -> Array | Command:
-        """Return an effort for each joint."""
+        """Return an effort for each of the robot's joints or of its own, or a Command."""
         raise NotImplementedError(f"{type(self).__name__} must define update(self, observation)")
+
+    def log(self, name: str, value: ArrayLike) -> None:
+        """Record a number or an array under CONTROLLER/name, which holds until it is logged again.
+
+        It reaches states.csv, the summary, a sweep's table, the bag and a live topic.
+        """
+        self.logged_signals[name] = value if type(value) is float else _signal(name, value)
 
     def require_fixed_base(self) -> None:
         if self.robot.floating:
@@ -69,9 +87,7 @@ class Controller:
 
     def require_tree(self) -> None:
         """Refuse a robot with a loop or a tendon, which its model's terms leave out."""
-        description = self.robot.description
-        ties = [f"'{each.name}'" for each in (*description.linkages, *description.actuators)]
-        if ties:
+        if ties := [f"'{name}'" for name in self.robot.ties_on(self.owned)]:
             raise InputError(
                 f"its model leaves out closed loops, tendons and thrusters, and the robot has "
                 f"{listed(ties)}; use 'pd' or 'servo'",
@@ -79,12 +95,15 @@ class Controller:
             )
 
     def require_motors(self) -> None:
-        passive = [
-            j
-            for j, limit in zip(self.robot.joints, self.robot.effort_limits, strict=True)
-            if not limit
-        ]
+        passive = [self.robot.joints[j] for j in self.owned if not self.robot.effort_limits[j]]
         if passive:
             raise InputError(
                 f"assumes a motor on every joint, but {listed(passive)} has none", ("type",)
             )
+
+
+def _signal(name: str, value: ArrayLike) -> float | list[float]:
+    array = np.asarray(value)
+    if array.dtype.kind not in "fiub":
+        raise TypeError(f"the signal '{name}' must be a number or an array, not {value!r:.40}")
+    return array.astype(float).ravel().tolist() if array.ndim else float(array)

@@ -1,6 +1,7 @@
 """From a controller's `type` to its class."""
 
 import importlib
+import inspect
 import sys
 import traceback
 import types
@@ -38,6 +39,17 @@ class Law:
     @property
     def is_built_in(self) -> bool:
         return self.type.__module__.removeprefix("torquelab.control.") in BUILT_IN
+
+    @property
+    def reads_reference(self) -> bool:
+        """Whether any of its own methods names `reference`."""
+        classes = (each for each in self.type.__mro__ if each not in Controller.__mro__)
+        members = (member for each in classes for member in vars(each).values())
+        functions = (getattr(member, "fget", member) for member in members)
+        codes = [inspect.unwrap(f).__code__ for f in functions if inspect.isfunction(f)]
+        for code in codes:
+            codes += [inner for inner in code.co_consts if isinstance(inner, types.CodeType)]
+        return any("reference" in code.co_names for code in codes)
 
     def scoped(self) -> AbstractContextManager[None]:
         return self.scope or nullcontext()

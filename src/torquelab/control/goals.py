@@ -1,16 +1,19 @@
 """A trajectory that arrives while a controller runs: whether it is valid, and how it is joined."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from torquelab.control.spline import Setpoint, Spline, at_rest
+from torquelab.control.spline import Reference, Setpoint, Spline, at_rest
 from torquelab.control.trajectory import knots_of, needed_speeds, refuse_too_fast
-from torquelab.errors import InputError, listed
+from torquelab.errors import InputError, listed, unknown
 from torquelab.robot.robot import Robot
-from torquelab.signals import Array
+from torquelab.settings import own_name, setting
+from torquelab.signals import Array, Indices, Observation
 
 _STOPPING_TIME = 0.2  # s
+_FARTHEST_START = 3600  # s; a later stamp is from the wall clock
 _SHORTEST_LEAD_IN = 0.05  # s in which the reference joins a plan that has begun
 _STALE = 0.5  # s by which the stamp of a goal that takes no time may lag
 _SAME_TIME, _SAME_PLACE = 1e-3, 1e-4  # s, and rad or m
@@ -24,6 +27,27 @@ class TooLateError(InputError):
     """A trajectory ends in the past."""
 
 
+class JointsError(InputError):
+    """A trajectory names the wrong joints."""
+
+
+@dataclass(frozen=True)
+class TrajectoryPoint:
+    time: float = setting(description="s from the trajectory's start", minimum=0)
+    positions: list[float] = setting(list)
+    velocities: list[float] = setting(list)
+    accelerations: list[float] = setting(list)
+
+
+@dataclass(frozen=True)
+class TrajectoryOptions:
+    """A JointTrajectory. With no points, it stops the motion."""
+
+    points: list[TrajectoryPoint] = setting(list)
+    joints: list[str] | None = setting(None, "Default: all of the controller's")
+    start: float | None = setting(None, "s; default: the time of its event")
+
+
 @dataclass(frozen=True)
 class Goal:
     """Timed points, with a row for each and a column for each of the robot's joints."""
@@ -33,6 +57,51 @@ class Goal:
     positions: Array
     velocities: Array | None = None
     accelerations: Array | None = None
+
+
+def columns_of(robot: Robot, names: Sequence[str] | None, owned: Indices) -> list[int]:
+    """Return where some of a controller's joints are among the robot's."""
+    own = [robot.joints[index] for index in owned]
+    names = own if names is None else [own_name(name, robot.joints) for name in names]
+    for name in names:
+        if name not in own:
+            raise JointsError(str(unknown("joint", name, own)))
+    if not names or len(set(names)) < len(names):
+        raise JointsError("it must name each of its joints once")
+    return [robot.joints.index(name) for name in names]
+
+
+def goal_of(given: TrajectoryOptions, columns: list[int], delay: float, q: Array) -> Goal:
+    """A joint that is not among the columns rests at `q`."""
+
+    def rows(part: str, rest: Array) -> Array | None:
+        values = [getattr(point, part) for point in given.points]
+        if not any(values):
+            return None
+        if any(len(each) != len(columns) for each in values):
+            raise InputError(f"every point needs {len(columns)} {part}, one for each joint named")
+        filled = np.tile(rest, (len(values), 1))
+        filled[:, columns] = values
+        return filled
+
+    positions, *rates = map(rows, ("positions", "velocities", "accelerations"), at_rest(q))
+    if positions is None:
+        raise InputError("its points have no positions")
+    return Goal(delay, np.array([point.time for point in given.points]), positions, *rates)
+
+
+def joined(
+    robot: Robot, owned: Indices, given: TrajectoryOptions, last: Reference, seen: Observation
+) -> Spline:
+    """Return the reference that goes on from `last` at the time of `seen`, or raise InputError."""
+    setpoint = last.at(seen.time)
+    if not given.points:
+        return stopping(seen.time, setpoint)
+    delay = 0.0 if given.start is None else given.start - seen.time
+    if delay > _FARTHEST_START:
+        raise InputError("its stamp is not in simulated time; leave it zero, or set use_sim_time")
+    goal = goal_of(given, columns_of(robot, given.joints, owned), delay, setpoint.q)
+    return following(robot, goal, seen.time, setpoint, seen.q)
 
 
 def stopping(now: float, setpoint: Setpoint) -> Spline:

@@ -1,5 +1,5 @@
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
@@ -9,7 +9,7 @@ from torquelab.control.base import Controller
 from torquelab.errors import InputError, within
 from torquelab.robot.dynamics import Pose
 from torquelab.robot.hulls import axes_around
-from torquelab.settings import Vector3, setting
+from torquelab.settings import Vector3, setting, topic
 from torquelab.signals import Array, Observation
 
 # Near a singularity the frame's apparent mass has no bound. Past this many times the robot's own,
@@ -54,7 +54,7 @@ class Impedance(Controller):
     posture_kd: float = setting(10.0, "In the null space, 1/s", minimum=0)
     target: Target = setting(Target)
 
-    goal: Pose | None = field(default=None, init=False)  # given while running; it replaces `target`
+    target_pose: Pose | None = topic("~/target_pose", description="Replaces `target`")
 
     tracks_reference: ClassVar[bool] = False
 
@@ -63,6 +63,7 @@ class Impedance(Controller):
         self.require_tree()
         self.require_motors()
         self.frame_name = self.frame or self.robot.tip
+        self._logged: Pose | None = None
         self._heaviest = _HEAVIEST * self.robot.mass
         with within("frame"):
             start = self.robot.at(self.reference.at(0).q)
@@ -86,8 +87,8 @@ class Impedance(Controller):
     def target_at(self, time: float) -> tuple[Pose, Array]:
         """Return the frame's target, and the target's linear velocity."""
         circle = self.target.circle
-        if self.goal or not circle:
-            return self.goal or self._start, np.zeros(3)
+        if self.target_pose or not circle:
+            return self.target_pose or self._start, np.zeros(3)
         speed = 2 * math.pi * circle.frequency
         cosine, sine = math.cos(speed * time), math.sin(speed * time)
         offset, velocity = (
@@ -98,6 +99,9 @@ class Impedance(Controller):
     def update(self, observation: Observation) -> Array:
         dynamics = self.robot.at(observation.q, observation.v)
         pose, (target, velocity) = dynamics.pose(self.frame_name), self.target_at(observation.time)
+        if target is not self._logged:
+            self._logged = target
+            self.log("target_pose", target)
         turn = pin.log3(target.rotation @ pose.rotation.T)
         error = np.concatenate((target.position - pose.position, turn))[self._task]
         jacobian, inertia = dynamics.jacobian(self.frame_name)[self._task], dynamics.mass_matrix

@@ -4,7 +4,7 @@ import math
 from bisect import bisect_right
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -65,6 +65,15 @@ class Spline:
             for span, *ends in zip(np.diff(times), knots, knots[1:], strict=False)
         ]
         return cls(knots[0].q, times, pieces, knots[-1].q)
+
+    def plain(self) -> list[Any]:
+        """Return its constructor's arguments as lists."""
+        pieces = [piece.tolist() for piece in self._pieces]
+        return [self._first.q.tolist(), self.times, pieces, self._last.q.tolist()]
+
+    @classmethod
+    def of_plain(cls, first: Any, times: Any, pieces: Any, last: Any) -> "Spline":
+        return cls(np.array(first), times, list(np.array(pieces)), np.array(last))
 
     def at(self, time: float) -> Setpoint:
         if time >= self.times[-1]:

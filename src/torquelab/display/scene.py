@@ -1,20 +1,18 @@
 """What RViz shows of a run, live or from a bag."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from torquelab.control.impedance import Impedance
 from torquelab.display import markers
 from torquelab.display.markers import marker
+from torquelab.display.moment import Moment
 from torquelab.display.scenery import fixed_transforms, moving_transforms
 from torquelab.messages import Fields, transform
-from torquelab.physics.model import Push
 from torquelab.robot.description import Joint, quaternion_of
 from torquelab.robot.dynamics import Dynamics, Pose
 from torquelab.scenario.scenario import Scenario
+from torquelab.settings.filling import options_of
 from torquelab.signals import Array
 
 FRAME_RATE = 25  # Hz
@@ -24,17 +22,6 @@ _ORANGE, _GREEN, _RED = (1.0, 0.55, 0.1, 1.0), (0.2, 0.85, 0.35, 0.5), (0.95, 0.
 _WHITE, _YELLOW, _CYAN = (1.0, 1.0, 1.0, 1.0), (1.0, 0.9, 0.1, 1.0), (0.1, 0.8, 0.9, 1.0)
 
 
-@dataclass(frozen=True)
-class Snapshot:
-    nanoseconds: int
-    step: int
-    controller: str
-    q: Array  # the model's
-    object_q: Array
-    contacts: dict[str, Array]  # in world axes, about each link's origin
-    pushes: tuple[Push, ...]
-
-
 class Scene:
     def __init__(self, scenario: Scenario) -> None:
         self._scenario, self._robot = scenario, scenario.robot
@@ -42,10 +29,12 @@ class Scene:
         self._piece = 0
         self._last_step = -1
         self._arrows: set[str] = set()
-        self.impedances: dict[str, Any] = {
-            name: entry.create()
+        # The topic of each input that is a pose, by the name of the signal that shows where it is.
+        self.pose_inputs = {
+            f"{name}/{field}": topic.replace("~", name, 1)
             for name, entry in scenario.controllers.items()
-            if issubclass(entry.law.type, Impedance)
+            for topic, (field, hint) in entry.inputs.items()
+            if Pose in options_of(hint)
         }
         places = np.array([p.position for p in self._at(scenario.initial_q).poses().values()])
         self._size = max(
@@ -60,24 +49,24 @@ class Scene:
         own = self._transforms(joints, self._scenario.initial_q, 0)
         return {"transforms": own + fixed_transforms(self._scenario.world)}
 
-    def transforms(self, joints: Iterable[Joint], snapshot: Snapshot) -> Fields:
+    def transforms(self, joints: Iterable[Joint], moment: Moment) -> Fields:
         """Return those of some joints of the robot, and of the objects that can move."""
-        own = self._transforms(joints, snapshot.q, snapshot.nanoseconds)
-        others = moving_transforms(self._scenario.world, snapshot.object_q, snapshot.nanoseconds)
+        own = self._transforms(joints, moment.q, moment.nanoseconds)
+        others = moving_transforms(self._scenario.world, moment.object_q, moment.nanoseconds)
         return {"transforms": own + others}
 
-    def markers(self, snapshot: Snapshot) -> Fields:
-        state, size = self._at(snapshot.q), self._size
+    def markers(self, moment: Moment) -> Fields:
+        state, size = self._at(moment.q), self._size
         poses = state.poses()
         drawn = [
-            *self._trail_markers(snapshot.step, poses[self._scenario.tool].position),
+            *self._trail_markers(moment.step, poses[self._scenario.tool].position),
             marker(
                 "controller",
                 markers.TEXT,
                 _WHITE,
                 (0, 0, 0.08 * size),
                 self._label,
-                text=snapshot.controller,
+                text=moment.controller,
             ),
         ]
         if self._robot.floating:
@@ -89,11 +78,9 @@ class Scene:
                 drawn.append(
                     marker("com", markers.SPHERE, _YELLOW, [0.04 * size] * 3, place, id=index)
                 )
-        else:
-            drawn.append(
-                marker("target", markers.SPHERE, _GREEN, [0.11 * size] * 3, self._target(snapshot))
-            )
-        arrows = {arrow["ns"]: arrow for arrow in self._force_arrows(snapshot, poses)}
+        arrows = {arrow["ns"]: arrow for arrow in self._force_arrows(moment, poses)}
+        if (target := self._target(moment)) is not None:
+            arrows["target"] = marker("target", markers.SPHERE, _GREEN, [0.11 * size] * 3, target)
         gone = [markers.deletion(name) for name in sorted(self._arrows - set(arrows))]
         self._arrows = set(arrows)
         return {"markers": [*drawn, *arrows.values(), *gone]}
@@ -120,19 +107,17 @@ class Scene:
             "trail", markers.LINE_STRIP, _ORANGE, width, points=self._trail, id=self._piece
         )
 
-    def _target(self, snapshot: Snapshot) -> Array:
-        time = snapshot.step / self._scenario.clock.rate
-        if snapshot.controller in self.impedances:
-            law: Impedance = self.impedances[snapshot.controller]
-            return law.target_at(time)[0].position
-        return (
-            self._robot.at(self._scenario.reference.at(time).q).pose(self._scenario.tool).position
-        )
+    def _target(self, moment: Moment) -> Array | None:
+        for name in self.pose_inputs.keys() & moment.poses.keys():
+            return moment.poses[name][:3]
+        if moment.reference is None or self._robot.floating:
+            return None
+        return self._robot.at(moment.reference).pose(self._scenario.tool).position
 
-    def _force_arrows(self, snapshot: Snapshot, poses: dict[str, Pose]) -> Iterator[Fields]:
+    def _force_arrows(self, moment: Moment, poses: dict[str, Pose]) -> Iterator[Fields]:
         per_newton = 0.6 * self._size / (9.81 * (self._robot.moving_mass or 1))  # m
         widths = np.array([0.015, 0.035, 0.04]) * self._size
-        for link, wrench in snapshot.contacts.items():
+        for link, wrench in moment.contacts.items():
             force, origin = wrench[:3], poses[link].position
             nearest = origin + np.cross(force, wrench[3:]) / (
                 force @ force
@@ -144,7 +129,7 @@ class Scene:
                 widths,
                 points=(nearest, nearest + per_newton * force),
             )
-        for push in snapshot.pushes:
+        for push in moment.pushes:
             if push.link in poses and push.wrench[:3].any():
                 lever = self._robot.description.links[push.link].inertia.lever
                 tip = poses[push.link].position + poses[push.link].rotation @ lever

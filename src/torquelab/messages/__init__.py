@@ -19,6 +19,7 @@ TRANSFORMS = "tf2_msgs/msg/TFMessage"
 MARKERS = "visualization_msgs/msg/MarkerArray"
 RANGE = "sensor_msgs/msg/Range"
 NUMBER = "std_msgs/msg/Float64"
+NUMBERS = "std_msgs/msg/Float64MultiArray"
 STRING = "std_msgs/msg/String"
 
 STAMP = struct.Struct("<iI")

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from torquelab import messages
 from torquelab.messages import Fields, Serializer, Template, header
-from torquelab.signals import Array, Command
+from torquelab.signals import Array, Command, Indices
 
 # After a joint's name, it makes an entry whose position is the joint's kp, and its velocity the kd.
 GAINS = "/gains"
@@ -16,7 +17,17 @@ GAINS = "/gains"
 class CommandStream:
     """`sender` goes in the frame_id, where it tells two nodes of one name apart."""
 
-    def __init__(self, joints: Sequence[str], serialize: Serializer, sender: str = "") -> None:
+    def __init__(
+        self,
+        joints: Sequence[str],
+        serialize: Serializer,
+        sender: str = "",
+        owned: Indices | None = None,
+    ) -> None:
+        """With `owned`, the messages name only those of the joints."""
+        self._owned = None if owned is None or len(owned) == len(joints) else owned
+        joints = joints if owned is None else [joints[index] for index in owned]
+
         def fields(names: list[str], *runs: Array) -> Fields:
             arrays = zip(("position", "velocity", "effort")[-len(runs) :], runs, strict=True)
             return {"header": header(sender), "name": names, **dict(arrays)}
@@ -32,6 +43,9 @@ class CommandStream:
 
     def encode(self, nanoseconds: int, command: Command) -> bytes:
         """A command that has gains has all of its parts."""
+        if (owned := self._owned) is not None:
+            parts: Any = (part if part is None else part[owned] for part in command.parts)
+            command = Command(*parts)
         if command.position is None:
             if command.velocity is None:
                 return self._effort.encode(nanoseconds, command.effort)

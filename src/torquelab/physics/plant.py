@@ -47,6 +47,7 @@ class Plant:
         self._step, self._row_bytes = self._stepper.step, 8 * model.layout.width
         self.live = self.layout.views(self._state.row)  # like `state`, but each step overwrites it
         self._pushes: tuple[Push, ...] = ()
+        self._spares: list[Plant] = []
         self.place(q, v, objects=(self.world.objects.initial_q, self.world.objects.initial_v))
 
     @property
@@ -183,6 +184,23 @@ class Plant:
             raise DivergenceError(f"{self._fastest()} ran away")
         self.row = rows if count == 1 else rows[-self._row_bytes :]
         return rows
+
+    def rollout(self, efforts: Array, motions: Array, from_motions: bool = False) -> None:
+        """Take runs of steps from the current state, with the GIL released, and change nothing.
+
+        Args:
+            efforts: of shape (runs, steps, joints).
+            motions: of shape (runs, steps + 1, layout.motion_width). All but each run's first row
+                is set to the q and v that a step ends at, or to NaN once it has run away.
+            from_motions: whether each run starts from its own first row.
+        """
+        self._stepper.rollout(self._state, efforts, motions, from_motions)
+
+    def spares(self, count: int) -> list["Plant"]:
+        """Return other Plants of its Model, one for each thread. They are kept for next time."""
+        while len(self._spares) < count:
+            self._spares.append(Plant(self.model, self.live.q, self.live.v))
+        return self._spares[:count]
 
     def _fastest(self) -> str:
         attempt, objects = self.layout.views(self._stepper.attempt()), self.world.objects

@@ -49,7 +49,7 @@ class Layout:
                 1,
             ),
         )
-        self.width = sum(sizes)
+        self.width, self.motion_width = sum(sizes), sum(sizes[:4])
         self._parts = [(..., part) for part in slices(*sizes)]
 
     def views(self, rows: Array) -> Row:

@@ -70,11 +70,9 @@ class RunFiles:
             self._table = TableWriter(scenario, self._sensors, folder / "states.csv")
 
     def add(self, block: Block) -> None:
-        readings = []
-        for step, row in enumerate(map(bytes, block.rows), block.first_step):
-            self._sensors.remember(row)
-            readings.append(self._sensors.read(row, step))
+        readings = self._sensors.read_all(block.rows, block.first_step)
         with self._writing():
+            self._kept.add(block)
             self._table.add(block, readings)
             self._bag.add(block, readings)
             if (

@@ -1,9 +1,11 @@
 """The copy of a scenario in a run's folder, with all that it needs to run again from anywhere."""
 
+import json
 from pathlib import Path
 from typing import Any
 
 from torquelab.files import read_tree, write_tree
+from torquelab.recording.steering import SteeringWriter
 from torquelab.robot import stored
 from torquelab.robot.description import Description
 from torquelab.scenario.document import yaml_text
@@ -11,10 +13,12 @@ from torquelab.scenario.entries import Entry
 from torquelab.scenario.scenario import Scenario
 from torquelab.scenario.sources import MOST_SETTING_BYTES
 from torquelab.settings import plain
+from torquelab.simulation.log import Block
 from torquelab.world.options import ObjectOptions
 
 SOURCES = Path("sources")
 MODEL = SOURCES / f"robot{stored.SUFFIX}"
+_EVENTS = SOURCES / "events.jsonl"
 _SRDF = SOURCES / "robot.srdf"
 
 
@@ -48,13 +52,42 @@ class KeptScenario:
             data["world"]["objects"][name] |= self._keep_object(options)
         for name, entry in scenario.controllers.items():
             data["controllers"][name] |= self._keep(entry)
-        (folder / "scenario.yaml").write_text(yaml_text(data), encoding="utf-8")
+        if isinstance(data["events"], str):
+            lines = (json.dumps(plain(event)) + "\n" for event in scenario.timeline.events)
+            (folder / _EVENTS).write_text("".join(lines), encoding="utf-8")
+            data["events"] = str(_EVENTS)
+        self._data, self._steering, self._last_step = data, SteeringWriter(folder), 0
+        self._write(is_final=False)
+
+    def add(self, block: Block) -> None:
+        self._last_step = block.first_step + len(block) - 1
+        if self._steering.add(block):
+            self._write(is_final=False)
 
     def finish(self) -> None:
-        """Add the modules that the controllers turned out to import."""
+        """Add the steering, and the modules that the controllers turned out to import."""
+        self._steering.close()
+        self._write(is_final=True)
         for entry in self._scenario.controllers.values():
             for file in entry.law.scope.files_found_late if entry.law.scope else ():
                 self._write_beside(entry, file, file.read_bytes())
+
+    def _write(self, is_final: bool) -> None:
+        scenario, steering, data = self._scenario, self._steering, dict(self._data)
+        data["controllers"] = controllers = data["controllers"] | steering.guests
+        for name, file in steering.playbacks.items():
+            controllers[name] = controllers[name] | {"playback": file}
+        if steering.is_steered:
+            data["events"] = steering.events(is_final)
+            data["expect"] = {} if scenario.document.is_as_shipped else data["expect"]
+        is_cut_short = steering.is_steered or steering.playbacks or scenario.steps is None
+        if is_final and is_cut_short and self._last_step:
+            data["duration"] = self._last_step / scenario.clock.rate
+            if not steering.is_steered and scenario.timeline.events:
+                data["events"] = steering.events(is_final)
+        draft = self._folder / "scenario.draft"
+        draft.write_text(yaml_text(data), encoding="utf-8")
+        draft.replace(self._folder / "scenario.yaml")
 
     def _keep_object(self, options: ObjectOptions) -> dict[str, Any]:
         if options.mesh is None and options.model is None:

@@ -27,27 +27,84 @@ def from_text(cell: str) -> str:
 
 
 class TableWriter:
+    """When a signal is first logged, the file is written again with its column."""
+
     def __init__(self, scenario: Scenario, sensors: Sensors, path: Path) -> None:
-        self._scenario = scenario
-        self._sensors = [sensor for sensor in sensors.all if sensor.is_tabled and sensor.channels]
+        self._table, self._path, self._width = Table(scenario, sensors), path, 0
         self._file = path.open("x", newline="", encoding="utf-8")
-        self._writer = csv.writer(self._file, lineterminator="\n")
-        self._has_header = False
 
     def add(self, block: Block, readings: list[Readings]) -> None:
+        self._write(self._table.add(block, readings))
+
+    def close(self) -> None:
+        with self._file:
+            self._write(self._table.finish())
+
+    def _write(self, rows: Array) -> None:
+        if rows.shape[1] > self._width:
+            self._widen(rows.shape[1])
+        csv.writer(self._file, lineterminator="\n").writerows(rows.tolist())
+        self._file.flush()
+
+    def _widen(self, width: int) -> None:
+        self._file.close()
+        wider = self._path.with_suffix(".wider")
+        self._file = wider.open("w", newline="", encoding="utf-8")
+        csv.writer(self._file, lineterminator="\n").writerow(map(as_text, self._table.names))
+        with self._path.open(newline="", encoding="utf-8") as earlier:
+            next(csv.reader(earlier), None)
+            padding = ",nan" * (width - self._width) + "\n"
+            self._file.writelines(line[:-1] + padding for line in earlier)
+        self._file.flush()
+        wider.replace(self._path)
+        self._width = width
+
+
+class Table:
+    """Turns blocks into rows.
+
+    A signal goes in the row of the state that it was worked out from, and that is known only once
+    the next step is taken. So each block's last row waits for the next block.
+    """
+
+    def __init__(self, scenario: Scenario, sensors: Sensors) -> None:
+        self._scenario = scenario
+        self._sensors = [sensor for sensor in sensors.all if sensor.is_tabled and sensor.channels]
+        self.names: list[str] = []
+        self._signals: dict[tuple[str, int], int] = {}  # by name and size: the first column
+        self._waiting = np.empty((0, 0))
+
+    def add(self, block: Block, readings: list[Readings]) -> Array:
+        """Return the rows that are now whole. They have more columns after a new signal."""
         columns = self._columns(block)
         for sensor in self._sensors:
             names = (name for channel in sensor.channels for name in channel.columns)
             values = np.array([measured.of(sensor) for measured in readings])
             columns.update(zip(names, values.T, strict=True))
-        if not self._has_header:
-            self._has_header = True
-            self._writer.writerow(map(as_text, columns))
-        self._writer.writerows(np.column_stack(list(columns.values())).tolist())
-        self._file.flush()
+        self.names = self.names or list(columns)
+        signals = [(self._place(name, held), held) for name, held in block.signals.items()]
+        rows = np.full((len(block) + 1, len(self.names)), np.nan)
+        rows[1:, : len(columns)] = np.transpose(list(columns.values()))
+        if len(self._waiting):
+            rows[0, : len(columns)] = self._waiting[0, : len(columns)]
+        for first, held in signals:
+            values = held.reshape(len(block), -1)
+            rows[:, first : first + values.shape[1]] = np.vstack((values, values[-1]))
+        start, self._waiting = 1 - len(self._waiting), rows[-1:]
+        return rows[start:-1]
 
-    def close(self) -> None:
-        self._file.close()
+    def finish(self) -> Array:
+        """Return the last row."""
+        return self._waiting
+
+    def _place(self, name: str, held: Array) -> int:
+        if (key := (name, held[0].size)) not in self._signals:
+            self._signals[key] = len(self.names)
+            ends = [f"/{index}" for index in range(key[1])] if held.ndim > 1 else [""]
+            while name + ends[0] in self.names:  # a controller may bear the name of a link
+                name = name.replace("/", "/signals/", 1)
+            self.names += [name + end for end in ends]
+        return self._signals[key]
 
     def _columns(self, block: Block) -> dict[str, Array]:
         scenario, robot = self._scenario, self._scenario.robot
@@ -59,7 +116,8 @@ class TableWriter:
         def add(subject: str, parts: Iterable[str], values: Array) -> None:
             columns.update(zip((f"{subject}/{part}" for part in parts), values.T, strict=True))
 
-        targets = scenario.reference.positions((block.first_step + rows) / scenario.clock.rate)
+        targets, is_scored = block.targets((block.first_step + rows) / scenario.clock.rate)
+        targets = np.where(is_scored, targets, np.nan)
         positions = robot.coordinates.positions(q)
         measures = positions, robot.coordinates.velocities(v), effort, targets
         for joint, values in zip(robot.joints, np.stack(measures).T, strict=True):

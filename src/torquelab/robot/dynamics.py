@@ -1,19 +1,49 @@
 """Kinematics and dynamics at one state."""
 
 from dataclasses import dataclass
+from typing import Any, ClassVar
 
 import numpy as np
 import pinocchio as pin
 
-from torquelab.robot.description import quaternion_of
+from torquelab.errors import InputError
+from torquelab.robot.description import quaternion_of, rotation_of
 from torquelab.robot.multibody import Multibody
+from torquelab.settings import Vector3, setting
 from torquelab.signals import Array
+
+Quaternion = tuple[float, float, float, float]
+
+
+@dataclass(frozen=True)
+class PoseOptions:
+    position: Vector3 = setting(description="m, in the world")
+    rpy: Vector3 | None = setting(None, "rad")
+    quaternion: Quaternion | None = setting(None, "x, y, z, w; in place of rpy")
 
 
 @dataclass(frozen=True)
 class Pose:
+    """A frame's `position` in m and its 3 by 3 `rotation`, in the world.
+
+    A scenario writes it as `position`, with `rpy` or `quaternion`.
+    """
+
     position: Array
     rotation: Array
+
+    Written: ClassVar[Any] = PoseOptions
+
+    @classmethod
+    def read(cls, written: PoseOptions) -> "Pose":
+        rotation = rotation_from(written.rpy, written.quaternion)
+        return cls(np.array(written.position), np.eye(3) if rotation is None else rotation)
+
+    def written(self) -> dict[str, list[float]]:
+        return {"position": self.position.tolist(), "quaternion": self.quaternion.tolist()}
+
+    def __array__(self, *_: object, **__: object) -> Array:
+        return np.concatenate((self.position, self.quaternion))
 
     @property
     def placement(self) -> pin.SE3:
@@ -27,6 +57,17 @@ class Pose:
     def rpy(self) -> Array:
         """Roll, pitch and yaw about the fixed x, y and z axes, as in URDF."""
         return np.array(pin.rpy.matrixToRpy(self.rotation))
+
+
+def rotation_from(rpy: Vector3 | None, quaternion: Quaternion | None) -> Array | None:
+    """Return the rotation that one of the two gives, if either is given."""
+    if quaternion is None:
+        return None if rpy is None else pin.rpy.rpyToMatrix(*rpy)
+    if rpy is not None:
+        raise InputError("takes 'rpy' or 'quaternion', and not both")
+    if not abs(np.linalg.norm(quaternion) - 1) < 0.01:
+        raise InputError("its orientation is not a unit quaternion", ("quaternion",))
+    return rotation_of(np.array(quaternion))
 
 
 class Dynamics:

@@ -1,8 +1,8 @@
 """A description as Pinocchio's model, with all that its equations of motion need."""
 
+import threading
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 import pinocchio as pin
@@ -18,6 +18,7 @@ from torquelab.signals import Array, Base
 class Multibody:
     def __init__(self, description: Description) -> None:
         self.description = description
+        self.workspace = threading.local()
         self.model, base = assemble(description)
         self.coordinates = Coordinates(
             self.model, [*description.moving_joints(), *description.actuators]
@@ -34,10 +35,14 @@ class Multibody:
         self.mass = float(sum(link.inertia.mass for link in description.links.values()))
         self.moving_mass = self.mass - float(self.model.inertias[0].mass)
 
-    @cached_property
+    @property
     def data(self) -> pin.Data:
-        """Pinocchio's scratch space. Its size is cubic in the joints, so there is just one."""
-        return pin.Data(self.model)  # createData() would copy it, and need twice the memory
+        """Pinocchio's scratch space. Its size is cubic in the joints, so a thread has just one."""
+        try:
+            return self.workspace.data
+        except AttributeError:
+            self.workspace.data = pin.Data(self.model)  # createData() would need twice the memory
+            return self.workspace.data
 
     def carrier(self, link: str) -> tuple[int, pin.SE3]:
         """Return the model's joint that moves a link, or 0, and where the link is on it."""

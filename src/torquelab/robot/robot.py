@@ -12,13 +12,14 @@ from torquelab.errors import InputError, listed
 from torquelab.robot.description import WORLD, Description, Joint
 from torquelab.robot.dynamics import Dynamics
 from torquelab.robot.edits import edited
+from torquelab.robot.linkages import Anchor
 from torquelab.robot.multibody import Multibody
 from torquelab.robot.options import RobotOptions
 from torquelab.robot.reading import locate_robot, read_description
 from torquelab.robot.rotations import angular_rates
 from torquelab.robot.scene_file import parted
 from torquelab.settings import JointValues, fill, per_joint
-from torquelab.signals import Array, Base
+from torquelab.signals import Array, Base, Indices
 
 
 class Robot(Multibody):
@@ -105,6 +106,23 @@ class Robot(Multibody):
             )
         return velocity, acceleration
 
+    def ties_on(self, joints: Indices) -> list[str]:
+        """Return the names of the loops, tendons and thrusters that act on some of the joints."""
+        description, model = self.description, self.model
+        named = {self.joints[index] for index in joints}
+        owners = self.coordinates.owners
+        ids = {model.getJointId(j.name) for j in owners if named & {*j.coordinates, _leader(j)}}
+        ties = [(each.name, each) for each in description.linkages]
+        ties += [(each.name, each.transmission) for each in description.actuators]  # type: ignore[misc]
+        found = []
+        for name, tie in ties:
+            anchors = [part for part in tie.parts() if isinstance(part, Anchor)]
+            chains = [set(model.supports[self.carrier(anchor.link)[0]]) for anchor in anchors]
+            moved = {model.getJointId(part) for part in tie.parts() if isinstance(part, str)}
+            moved |= set().union(*chains) - (set.intersection(*chains) if chains[1:] else set())
+            found += [name] * bool(moved & ids or len(named) == len(self.joints))
+        return found
+
     def _array(self, values: JointValues | Array | None, default: Array | float) -> Array:
         if isinstance(values, np.ndarray) and values.shape == (len(self.joints),):
             return values.astype(float)
@@ -143,6 +161,10 @@ class Robot(Multibody):
             dof = self.coordinates.leaders[self.dof(rotor.name)]
             if not diagonal[dof] > rotor.armature * (1 + 1e-9):
                 raise InputError(f"{names[dof]} has backlash, but moves no inertia past its gear")
+
+
+def _leader(joint: Joint) -> str:
+    return joint.mimic.leader if joint.mimic else ""
 
 
 def load_robot(model: str | Path, **options: Any) -> Robot:

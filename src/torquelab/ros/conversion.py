@@ -9,8 +9,7 @@ from rclpy.serialization import serialize_message
 
 from torquelab.errors import InputError
 from torquelab.messages import Fields
-from torquelab.robot.description import WORLD, rotation_of
-from torquelab.robot.dynamics import Pose
+from torquelab.robot.description import WORLD
 from torquelab.signals import Array
 
 
@@ -62,9 +61,8 @@ def refuse_other_frame(frame: str) -> None:
         raise InputError(f"a pose must be in the frame '{WORLD}', not '{frame}'")
 
 
-def pose_of(pose: Any, frame: str) -> Pose:
+def written_pose(pose: Any, frame: str) -> dict[str, Any]:
+    """Return a Pose message as a scenario would write it."""
     refuse_other_frame(frame)
-    quaternion = np.append(array_of(pose.orientation), pose.orientation.w)
-    if not abs(np.linalg.norm(quaternion) - 1) < 0.01:
-        raise InputError("its orientation is not a unit quaternion")
-    return Pose(array_of(pose.position), rotation_of(quaternion))
+    quaternion = [*array_of(pose.orientation).tolist(), pose.orientation.w]
+    return {"position": array_of(pose.position).tolist(), "quaternion": quaternion}

@@ -1,10 +1,9 @@
 """A scenario's YAML as plain data, with overrides, and the line behind each key."""
 
-import copy
 import io
 import sys
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import reduce
@@ -19,6 +18,7 @@ from ruamel.yaml.reader import ReaderError
 from torquelab.errors import InputError, Key, unknown
 from torquelab.files import read_bytes
 from torquelab.robot.packages import find_file
+from torquelab.settings import with_key
 from torquelab.share import shipped_scenarios
 
 MOST_BYTES = 256 * 2**10
@@ -57,6 +57,16 @@ class Document:
         """Where its paths start. A shipped scenario has none but those that overrides give it."""
         return Path.cwd() if self.path in shipped_scenarios().values() else self.path.parent
 
+    @property
+    def is_as_shipped(self) -> bool:
+        """What a shipped scenario expects holds only until something in it is changed."""
+        return not self.overridden and self.path in shipped_scenarios().values()
+
+    @classmethod
+    def of_data(cls, data: Mapping[str, Any]) -> "Document":
+        """Take a scenario that was written in Python. Its paths start at the current folder."""
+        return cls(Path.cwd() / "scenario", b"", _unshared(dict(data)))
+
     @classmethod
     def of_robot(cls, model: str, arguments: dict[str, str]) -> "Document":
         """Make up the scenario that has just a robot. It has no lines to point at."""
@@ -78,28 +88,13 @@ class Document:
 
     def with_value(self, dotted_key: str, value: Any) -> "Document":
         """`controllers.*.KEY` sets KEY in every controller."""
-        data, key = copy.deepcopy(self.data), tuple(dotted_key.split("."))
+        data, key = self.data, tuple(dotted_key.split("."))
         if key[:2] == ("controllers", "*") and isinstance(data.get("controllers"), dict):
             keys = (".".join(("controllers", name, *key[2:])) for name in data["controllers"])
             return reduce(lambda document, each: document.with_value(each, value), keys, self)
-        holder: Any = data
-        for depth, part in enumerate(key):
-            slot: Any = part
-            if isinstance(holder, list):
-                if not part.isdecimal() or int(part) >= len(holder):
-                    raise InputError(
-                        f"{dotted_key}: '{key[depth - 1]}' is a list, numbered 0 to "
-                        f"{len(holder) - 1}"
-                    )
-                slot = int(part)
-            if depth == len(key) - 1:
-                holder[slot] = copy.deepcopy(value)
-                break
-            inner = holder[slot] if isinstance(holder, list) else holder.get(slot)
-            if isinstance(inner, float | int | str):  # such as one gain for all joints
-                inner = {"type" if isinstance(inner, str) else "*": inner}
-            holder[slot] = inner if isinstance(inner, dict | list) else {}
-            holder = holder[slot]
+        if self.is_as_shipped:
+            data = {name: given for name, given in data.items() if name != "expect"}
+        data = with_key(data, dotted_key, _unshared(value))
         return replace(self, data=data, overridden=(*self.overridden, key))
 
     @contextmanager
@@ -110,6 +105,8 @@ class Document:
         except InputError as error:
             key = tuple(map(str, error.key))
             if not self.source:
+                if self.path.name == "scenario":
+                    raise InputError(error.keyed()) from error
                 raise
             is_overridden = key and any(key[: len(k)] == k[: len(key)] for k in self.overridden)
             place = f"{self.path}:{self._line(error.key)}" + " (as overridden)" * bool(
@@ -178,7 +175,11 @@ def _unshared(value: Any) -> Any:
     """Copy what aliases share, so that an override changes one place only."""
     if isinstance(value, dict):
         return {str(key): _unshared(item) for key, item in value.items()}
-    return [_unshared(item) for item in value] if isinstance(value, list) else value
+    if isinstance(value, list | tuple):
+        return [_unshared(item) for item in value]
+    if isinstance(value, Path):
+        return str(value)
+    return value.tolist() if hasattr(value, "tolist") else value
 
 
 def _entry(node: Node, part: str | int) -> tuple[Node, Node] | None:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +13,12 @@ from torquelab.control.base import Controller, ModelOptions
 from torquelab.control.catalog import Law
 from torquelab.control.external import External
 from torquelab.control.spline import Reference
-from torquelab.errors import InputError
+from torquelab.errors import InputError, within
+from torquelab.robot.dynamics import Pose
 from torquelab.robot.robot import Robot
-from torquelab.settings import fill, plain, with_paths
+from torquelab.settings import JointNames, fill, matching, plain, setting, with_key, with_paths
+from torquelab.settings.filling import options_of, typed_fields
+from torquelab.signals import Indices, Twist
 
 # Nodes and topic folders that the launch already has.
 _RESERVED_NAMES = ("simulator", "display", "rviz2", "robot_state_publisher")
@@ -24,12 +28,21 @@ _RESERVED_NAMES = ("simulator", "display", "rviz2", "robot_state_publisher")
 class Surroundings:
     """What a scenario gives every controller."""
 
-    joints: tuple[str, ...]
+    joints: JointNames
     model: Callable[[ModelOptions], Robot]
     reference: Reference
+    has_reference: bool  # other than the default
     physics_rate: float
     seed: int
     path: Callable[[Path], Path]  # where a setting that is a path leads
+
+
+@dataclass(frozen=True)
+class EntryOptions:
+    """Keys of every controller that are no settings of its law, unless it declares them."""
+
+    joints: list[str] | str | None = setting(None, "Those that it drives, by name or pattern")
+    playback: Path | None = setting(None, "From a recording: its commands, or when they came")
 
 
 @dataclass(frozen=True)
@@ -41,10 +54,65 @@ class Entry:
     law: Law
     settings: Mapping[str, Any]
     surroundings: Surroundings
+    joints: JointNames  # that it owns
+    playback: Path | None = None  # a record of when its answers came, or of its commands
+
+    @classmethod
+    def of(
+        cls, name: str, kind: str, law: Law, given: Mapping[str, Any], surroundings: Surroundings
+    ) -> "Entry":
+        """Split a controller's keys into the entry's own and the law's settings."""
+        with law.scoped():
+            own = typed_fields(EntryOptions).keys() - typed_fields(law.type).keys()
+        options = fill(EntryOptions, {key: given[key] for key in own & given.keys()})
+        with within("joints"):
+            joints = _owned_joints(options.joints, surroundings.joints)
+        settings = {key: value for key, value in given.items() if key not in own}
+        entry = cls(name, kind, law, settings, surroundings, joints, options.playback)
+        for key, hint in entry.inputs.values():
+            if options_of(hint)[0] not in (Twist, Pose, float, bool):
+                raise InputError("an input must be a Twist, a Pose, a float or a bool", (key,))
+        return entry
+
+    @cached_property
+    def owned(self) -> Indices:
+        every = self.surroundings.joints
+        return np.array([every.index(joint) for joint in self.joints], dtype=np.intp)
+
+    @property
+    def owns_all(self) -> bool:
+        return len(self.joints) == len(self.surroundings.joints)
+
+    @cached_property
+    def inputs(self) -> dict[str, tuple[str, Any]]:
+        """The name and the annotation of each input, by topic."""
+        with self.law.scoped():
+            fields = typed_fields(self.law.type).items()
+        return {f.metadata["topic"]: (n, hint) for n, (hint, f) in fields if "topic" in f.metadata}
 
     @property
     def is_external(self) -> bool:
         return self.law.type is External
+
+    @cached_property
+    def timing(self) -> tuple[float | None, float]:
+        """Its rate and its delay."""
+        controller = self._as_written()
+        return controller.rate, controller.delay
+
+    @cached_property
+    def is_scored(self) -> bool:
+        """Whether its joints are meant to follow the reference.
+
+        Of a law that is not ours, we know that if it reads one or the scenario gives one.
+        """
+        is_meant = self.surroundings.has_reference or self.law.reads_reference
+        return bool(self.law.type.tracks_reference and is_meant)
+
+    @property
+    def is_placeholder(self) -> bool:
+        """Whether it stands for a law that this process has not imported."""
+        return self.law.type is Controller
 
     def filled(self) -> Controller:
         """Return an instance that has its settings, and nothing else yet."""
@@ -59,7 +127,7 @@ class Entry:
     def create(self) -> Controller:
         """Return a new instance that is set up."""
         controller, surroundings = self.filled(), self.surroundings
-        controller.reference = surroundings.reference
+        controller.reference, controller.owned = surroundings.reference, self.owned
         controller.random = np.random.default_rng(surroundings.seed)
         self.set_up(controller)
         return controller
@@ -77,21 +145,38 @@ class Entry:
 
     def changed(self, settings: Mapping[str, Any]) -> "Entry":
         """Return the entry with other settings, or raise InputError if the law refuses them."""
-        entry = replace(self, settings={**self.settings, **settings})
+        merged = dict(self.settings)
+        for key, value in settings.items():
+            if (name := key.partition(".")[0]) != key and name not in merged:
+                merged[name] = plain(self._as_written()).get(name)
+            merged = with_key(merged, key, value)
+        entry = replace(self, settings=merged)
         entry.create()
         return entry
 
     def resolved(self) -> dict[str, Any]:
-        return {"type": self.type, **plain(self._as_written()), **self.settings}
+        own: dict[str, Any] = {} if self.owns_all else {"joints": list(self.joints)}
+        own |= {"playback": str(self.playback)} if self.playback else {}
+        return {"type": self.type, **plain(self._as_written()), **self.settings, **own}
 
     def paths(self, changed: Callable[[Path], Path]) -> dict[str, Any]:
         """Pass each path among its settings through `changed`, and return those settings."""
-        return _with_changed_paths(self.filled(), changed)
+        own = {"playback": changed(self.surroundings.path(self.playback))} if self.playback else {}
+        return _with_changed_paths(self.filled(), changed) | own
 
     def _as_written(self) -> Controller:
         with self.law.scoped():
             law: type[Controller] = self.law.type
-            return fill(law, dict(self.settings), self.surroundings.joints)
+            return fill(law, dict(self.settings), self.joints)
+
+
+def _owned_joints(patterns: list[str] | str | None, joints: JointNames) -> JointNames:
+    if patterns is None:
+        return joints
+    patterns = [patterns] if isinstance(patterns, str) else patterns
+    if not (named := {joint for pattern in patterns for joint in matching(pattern, joints)}):
+        raise InputError("must name a joint")
+    return joints.some(named)
 
 
 def _with_changed_paths(controller: Controller, changed: Callable[[Path], Path]) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from typing import Any
 from torquelab.control.references import Hold, ReferenceOptions
 from torquelab.physics.options import PhysicsOptions
 from torquelab.robot.options import RobotOptions
+from torquelab.scenario.events import Event, Names
 from torquelab.sensors.options import SensorOptions
 from torquelab.settings import JointValues, Vector3, setting
 from torquelab.world.options import WorldOptions
@@ -33,21 +34,6 @@ class InitialOptions:
 
 
 @dataclass(frozen=True)
-class PushOptions:
-    link: str
-    duration: float = setting(description="s", above=0)
-    force: Vector3 = setting((0.0, 0.0, 0.0), "N, in world axes, at the link's centre of mass")
-    torque: Vector3 = setting((0.0, 0.0, 0.0), "N·m, in world axes")
-
-
-@dataclass(frozen=True)
-class Event:
-    at: float = setting(description="s", minimum=0)
-    switch: str | None = setting(None, "The controller that takes over")
-    push: PushOptions | None = None
-
-
-@dataclass(frozen=True)
 class ScenarioOptions:
     robot: RobotOptions
     format: int = setting(FORMAT, "The version of these keys", minimum=1, maximum=FORMAT)
@@ -58,12 +44,13 @@ class ScenarioOptions:
     initial: InitialOptions = setting(InitialOptions)
     reference: ReferenceOptions = setting(Hold)
     controllers: dict[str, dict[str, Any]] = setting(dict, "By name; default: one that is passive")
-    active: str | None = setting(None, "The controller at the start; default: the first")
+    active: Names | None = setting(None, "At the start; default: the first for each joint")
     handover: float = setting(0.2, "Over which a switch's jump in effort fades, s", minimum=0)
     command_timeout: float = setting(
         0.1, "In free mode, the silence that brakes the robot, s", above=0
     )
-    events: list[Event] = setting(list)
+    events: list[Event] | str = setting(list, "Or a file with one on each line, as JSON")
+    expect: dict[str, Any] = setting(dict, "Values or {min, max} bounds, by key of the summary")
     duration: float | None = setting(
         None, "s; without it, ROS runs until stopped", above=0, maximum=1e9
     )

@@ -1,6 +1,7 @@
 """A scenario with every name looked up and every value checked."""
 
-from collections.abc import Sequence
+import zlib
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
@@ -9,8 +10,8 @@ from typing import Any
 from torquelab.clock import Clock
 from torquelab.control.base import Controller, ModelOptions
 from torquelab.control.catalog import Law
-from torquelab.control.references import Targets
-from torquelab.errors import InputError, listed, unknown, within
+from torquelab.control.references import Hold, Targets
+from torquelab.errors import InputError, listed, within
 from torquelab.physics.model import Model
 from torquelab.physics.plant import Plant
 from torquelab.robot.description import Joint
@@ -20,9 +21,13 @@ from torquelab.robot.srdf import LinkPair, disabled_pairs
 from torquelab.robot.xml_file import parse_xml
 from torquelab.scenario.document import Document
 from torquelab.scenario.entries import Entry, Surroundings, refuse_bad_name
+from torquelab.scenario.events import JOINER, names_of
+from torquelab.scenario.expectations import Expectations
 from torquelab.scenario.initial import initial_positions, initial_state
-from torquelab.scenario.options import Event, ScenarioOptions, migrated
+from torquelab.scenario.options import ScenarioOptions, migrated
 from torquelab.scenario.sources import Sources
+from torquelab.scenario.states import Motion
+from torquelab.scenario.timeline import Timeline, refuse_shared_joints
 from torquelab.scenario.worlds import WorldBuilder
 from torquelab.sensors.sensors import Sensors
 from torquelab.settings import fill, per_joint, plain
@@ -34,7 +39,8 @@ class Scenario:
     """Once this is built, nothing in the file can stop the run from starting.
 
     With `kinematic`, it serves only to pose the robot, which then needs no inertias. With
-    `plant_only`, no controller of the user's is imported: each stands there with its name alone.
+    `plant_only`, no controller of the user's is imported: each stands there with its name alone,
+    unless it has the key `joints`, which only its class can give a meaning.
     """
 
     def __init__(
@@ -76,9 +82,10 @@ class Scenario:
             with within("sensors"):
                 self.create_sensors(self.create_plant())
             self._load_controllers()
-            for index, event in enumerate(options.events):
-                with within("events", index):
-                    self._check_event(event)
+            with within("events"):
+                self._load_events()
+            with within("expect"):
+                self.expectations = Expectations(options.expect)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return partial(Scenario, kinematic=self.kinematic), (self.document, self.sources)
@@ -92,14 +99,27 @@ class Scenario:
     @property
     def drivers(self) -> tuple[str, ...]:
         """The controllers that drive at the start or that an event switches to."""
-        switches = (event.switch for event in self.options.events if event.switch)
-        return tuple(dict.fromkeys((self.active, *switches)))
+        switches = (name for event in self.timeline.events for name in names_of(event.switch))
+        return tuple(dict.fromkeys((*self.active, *switches)))
+
+    @property
+    def label(self) -> str:
+        """The controllers that drive at the start, as one name."""
+        return JOINER.join(self.active)
+
+    def fingerprint(self, controller: str | None = None) -> int:
+        """Return what differs between scenarios whose events do, or whose controller may."""
+        keys = ("events", "robot", "initial", "reference", "seed", "physics")
+        data = self.document.data
+        parts = [data.get(key) for key in (keys if controller else keys[:1])]
+        return zlib.crc32(repr((parts, self.options.controllers.get(controller or ""))).encode())
 
     def create_plant(self) -> Plant:
         return Plant(self.model, self.initial_q, self.initial_v)
 
-    def create_sensors(self, plant: Plant) -> Sensors:
-        return Sensors(plant, self.options.sensors, self.options.seed, self.clock)
+    def create_sensors(self, plant: Plant, seed: int | None = None) -> Sensors:
+        seed = self.options.seed if seed is None else seed
+        return Sensors(plant, self.options.sensors, seed, self.clock)
 
     def resolved(self) -> dict[str, Any]:
         """Return its data with the defaults written out."""
@@ -107,7 +127,7 @@ class Scenario:
         data["physics"] |= plain(self.physics) | {"rate": self.clock.rate}
         data["world"]["gravity"] = list(self.robot.description.gravity)
         data["controllers"] = {name: entry.resolved() for name, entry in self.controllers.items()}
-        return data | {"active": self.active}
+        return data | {"active": self.label}
 
     def _load_world(self) -> None:
         options, robot = self.options, self.robot
@@ -123,6 +143,10 @@ class Scenario:
                 robot.refuse_massless()
         with within("initial"):
             self.initial_q, self.initial_v = initial_state(self.model, options.initial)
+        objects = self.world.objects
+        self.initial_motion = Motion(
+            self.initial_q, objects.initial_q, self.initial_v, objects.initial_v
+        )
         self.initial_positions = initial_positions(robot, options.initial)
         if robot.description.loops() or robot.description.actuators:
             self.initial_positions = robot.coordinates.positions(self.initial_q)
@@ -166,6 +190,7 @@ class Scenario:
             self.robot.joints,
             cache(self._controller_model),
             self.reference,
+            options.reference != Hold(),
             self.clock.rate,
             options.seed,
             self.sources.setting_path,
@@ -180,31 +205,34 @@ class Scenario:
                         f"needs the key 'type' (the controllers: {listed(options.controllers)})"
                     )
                 kind = str(settings.pop("type"))
-                if self._plant_only and ":" in kind:
+                if self._plant_only and ":" in kind and "joints" not in settings:
                     law = Law(Controller)
                     settings = {key: settings[key] for key in ("rate", "delay") if key in settings}
                 else:
                     with within("type"):
                         law = self.sources.law(kind)
-                self.controllers[name] = entry = Entry(name, kind, law, settings, surroundings)
+                self.controllers[name] = entry = Entry.of(name, kind, law, settings, surroundings)
                 entry.filled() if self.kinematic else entry.create()
-        self.active = options.active or next(iter(self.controllers))
-        if self.active not in self.controllers:
-            raise unknown("controller", self.active, self.controllers, ("active",))
+        self.active = names_of(options.active) or _first_for_each_joint(self.controllers)
+        with within("active"):
+            refuse_shared_joints(self.active, self.controllers)
 
-    def _check_event(self, event: Event) -> None:
-        duration = self.options.duration
-        if duration is not None and event.at > duration:
-            raise InputError(
-                f"{event.at:g} s is after the end of the run, at {duration:g} s", ("at",)
-            )
-        if event.switch is None and event.push is None:
-            raise InputError("needs 'switch' or 'push'")
-        if event.switch is not None and event.switch not in self.controllers:
-            raise unknown("controller", event.switch, self.controllers, ("switch",))
-        if event.push:
-            with within("push", "link"):
-                self.world.locate(event.push.link)
+    def _load_events(self) -> None:
+        written = self.options.events
+        events = self.sources.events(written) if isinstance(written, str) else written
+        self.timeline = Timeline(events, self.clock)
+        if events and not self.kinematic:
+            start = self.initial_motion
+            self.timeline.check(self.controllers, self.world, start, self.options.duration)
+
+
+def _first_for_each_joint(controllers: dict[str, Entry]) -> tuple[str, ...]:
+    chosen, taken = [], set[str]()
+    for name, entry in controllers.items():
+        if taken.isdisjoint(joints := entry.joints or ("",)):
+            chosen.append(name)
+            taken.update(joints)
+    return tuple(chosen)
 
 
 def _settling_band(joint: Joint) -> float:
@@ -213,10 +241,18 @@ def _settling_band(joint: Joint) -> float:
 
 
 def load_scenario(
-    scenario: str | Path, overrides: Sequence[str] = (), *, kinematic: bool = False
+    scenario: str | Path | Mapping[str, Any],
+    overrides: Sequence[str] = (),
+    *,
+    kinematic: bool = False,
 ) -> Scenario:
-    """Load a shipped scenario, a file or a package:// address. Each override is KEY.PATH=VALUE.
+    """Load a scenario and check all of it. Raises InputError, with the line or key of a mistake.
 
-    With `kinematic`, the robot needs no inertias, and the scenario serves only a kinematic run.
+    Args:
+        scenario: a shipped name, a file, a package:// address, or a dict with a file's keys.
+        overrides: each is KEY.PATH=VALUE, where the value is YAML.
+        kinematic: the robot then needs no inertias, and the scenario serves only a kinematic run.
     """
-    return Scenario(Document.read(scenario).with_overrides(overrides), kinematic=kinematic)
+    is_data = isinstance(scenario, Mapping)
+    document = Document.of_data(scenario) if is_data else Document.read(scenario)  # type: ignore[arg-type]
+    return Scenario(document.with_overrides(overrides), kinematic=kinematic)

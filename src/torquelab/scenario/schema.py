@@ -4,6 +4,7 @@ from typing import Any
 
 from torquelab.control.base import Controller
 from torquelab.control.catalog import BUILT_IN, built_in
+from torquelab.scenario.entries import EntryOptions
 from torquelab.scenario.options import ScenarioOptions
 from torquelab.settings.schema import schema_of
 
@@ -22,6 +23,6 @@ def scenario_schema() -> dict[str, Any]:
 
 def _entry(law: type[Controller], kind: dict[str, Any]) -> dict[str, Any]:
     schema = schema_of(law)
-    schema["properties"]["type"] = kind
+    schema["properties"] |= schema_of(EntryOptions)["properties"] | {"type": kind}
     schema["required"].append("type")
     return schema

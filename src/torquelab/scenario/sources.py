@@ -22,6 +22,8 @@ from torquelab.robot.packages import find_file
 from torquelab.robot.reading import locate_robot, read_description
 from torquelab.robot.scene_file import parted
 from torquelab.robot.xml_file import read_xml, xml_text
+from torquelab.scenario.events import Event
+from torquelab.scenario.timeline import MOST_EVENT_BYTES, parse_events
 from torquelab.settings import Vector3
 from torquelab.signals import Array
 from torquelab.world.ground import MOST_IMAGE_BYTES, read_heights
@@ -103,6 +105,12 @@ class Sources:
         return self._once(
             ("heights", name), lambda: read_heights(self.image(name), self.path(name))
         )
+
+    def events(self, name: str) -> list[Event]:
+        def read() -> list[Event]:
+            return parse_events(read_bytes(self.path(name), MOST_EVENT_BYTES), name)
+
+        return self._once(("events", name), read)
 
     def law(self, kind: str) -> catalog.Law:
         home, colon, name = kind.rpartition(":")

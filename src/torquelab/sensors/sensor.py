@@ -26,11 +26,13 @@ class Rig:
 
     def __init__(self, plant: Plant, options: SensorOptions, seed: int) -> None:
         self.plant, self.robot, self.options, self._seed = plant, plant.robot, options, seed
+        self.is_noisy = False
         self.quantity = cache(self._quantity)
 
     def imperfection(self, stream: int | str, std: Array, *more: Any) -> Imperfection:
         """A named sensor's stream comes from its name, so that adding one changes no other."""
         number = stream if isinstance(stream, int) else zlib.crc32(stream.encode()) + 2**32
+        self.is_noisy |= bool(self.options.noise and std.any())
         return Imperfection((self._seed, number), std * self.options.noise, *more)
 
     def covariance(self, *quantities: str) -> Array:

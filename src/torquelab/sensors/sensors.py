@@ -63,7 +63,7 @@ class Sensors:
         ages = (delay + ticks.after(0) + 1 for delay, ticks in self._timings.values())
         # The last rows. If any sensor lags, `remember` must be given each one.
         self.history: deque[bytes] = deque([plant.row], max(ages, default=0))
-        self.lags = bool(self._timings)
+        self.lags, self.is_noisy = bool(self._timings), rig.is_noisy
         # Without balls or mimics, the joints' values are simply the end of q and of v.
         coordinates = plant.robot.coordinates
         self._is_plain = coordinates.is_plain and self._encoders.is_exact and not self.lags
@@ -94,6 +94,14 @@ class Sensors:
             sampled = self._sampled(sensor, step)
             late[sensor] = self.history[sampled - step - 1], sampled
         return Readings(self, (row, step), late)
+
+    def read_all(self, rows: Array, first_step: int) -> list["Readings"]:
+        """Take in the states of the next steps, and return the readings at each."""
+        readings = []
+        for step, row in enumerate(map(bytes, rows), first_step):
+            self.remember(row)
+            readings.append(self.read(row, step))
+        return readings
 
     def is_fresh(self, sensor: Sensor, step: int) -> bool:
         """Whether a new sample has arrived at a step."""

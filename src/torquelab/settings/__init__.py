@@ -1,7 +1,8 @@
 """Typed records that plain data fills: the scenario's sections and each controller's settings."""
 
-from torquelab.settings.fields import JointValues, PerJoint, Vector3, setting
+from torquelab.settings.fields import JointValues, PerJoint, Vector3, setting, topic
 from torquelab.settings.filling import fill, plain, with_paths
+from torquelab.settings.keys import with_key
 from torquelab.settings.per_joint import JointNames, matching, own_name, per_joint
 
 __all__ = [
@@ -15,5 +16,7 @@ __all__ = [
     "per_joint",
     "plain",
     "setting",
+    "topic",
+    "with_key",
     "with_paths",
 ]

@@ -32,3 +32,16 @@ def setting(
     if isinstance(default, type):
         return dataclasses.field(default_factory=default, metadata=metadata)
     return dataclasses.field(default=default, metadata=metadata)
+
+
+def topic(name: str, default: Any = None, description: str = "") -> Any:
+    """Declare a controller's input: a setting that also follows a topic.
+
+    The annotation gives the message: Twist, Pose (a PoseStamped), float (Float64) or bool (Bool).
+
+    Args:
+        name: relative to the namespace, or to the controller's node if it starts with `~/`.
+        default: written as in a scenario. With none it is zero, or None if the annotation allows.
+    """
+    metadata = {"description": description or f"Follows the topic {name}", "topic": name}
+    return dataclasses.field(default_factory=lambda: default, metadata=metadata)

@@ -65,6 +65,8 @@ def fill(record: type[Record], data: Any, joints: Sequence[str] = ()) -> Record:
                 given = _checked(JointValues, field, data.get(name, field.default), joints)
                 default = field.default if isinstance(field.default, float | int) else None
                 values[name] = per_joint(given, joints, default)
+            elif "topic" in field.metadata:
+                values[name] = input_value(hint, data.get(name, _default_of(field)))
             elif Path in options_of(hint) and isinstance(field.default, str) and name not in data:
                 values[name] = _converted(hint, field.default, joints)
             elif name in data:
@@ -72,8 +74,26 @@ def fill(record: type[Record], data: Any, joints: Sequence[str] = ()) -> Record:
     return record(**values)
 
 
+def input_value(hint: Any, written: Any) -> Any:
+    """Convert the value of a field that `topic` has declared."""
+    if written is None and hint in (float, bool):
+        return hint()
+    return _converted(hint, written, ())
+
+
+def written_form(hint: Any) -> Any:
+    """A class with `Written`, `read` and `written` is made from plain data of that other type."""
+    return getattr(hint, "Written", hint)
+
+
+def _default_of(field: dataclasses.Field[Any]) -> Any:
+    return cast("Callable[[], Any]", field.default_factory)()
+
+
 def plain(value: Any) -> Any:
     """Return the plain data that `fill` would turn back into `value`."""
+    if hasattr(value, "Written"):
+        return value.written()
     if dataclasses.is_dataclass(value):
         return {name: plain(item) for name, item in _values(value).items() if item is not None}
     if isinstance(value, Path):
@@ -141,9 +161,13 @@ def _fits(hint: Any, value: Any) -> bool:
 
 
 def _converted(hint: Any, value: Any, joints: Sequence[str]) -> Any:
+    if hasattr(value, "tolist"):  # an array
+        value = value.tolist()
     if hint is Any:
         return value
     options = options_of(hint)
+    if hasattr(kind := options[0], "Written") and (value is not None or len(options) == 1):
+        return value if type(value) is kind else kind.read(_converted(kind.Written, value, joints))
     if value is None and _kind(options[0]) in (dict, list) and types.NoneType not in options:
         value = _kind(options[0])()  # a heading with nothing under it
     fitting = [option for option in options if _fits(option, value)]

@@ -1,6 +1,6 @@
 """Values given joint by joint."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from fnmatch import fnmatchcase
 
 import numpy as np
@@ -15,6 +15,13 @@ class JointNames(tuple[str, ...]):
 
     aliases: Mapping[str, str] = {}  # each stands for one of them
     followers: Mapping[str, str] = {}  # joints that are not among them, with their leaders
+    whole: "JointNames | None" = None  # of which these are some
+
+    def some(self, names: Collection[str]) -> "JointNames":
+        """Return those that one controller owns. Values for them still fill an array for all."""
+        part = JointNames(name for name in self if name in names)
+        part.aliases, part.followers, part.whole = self.aliases, self.followers, self
+        return part
 
 
 def own_name(name: str, names: Sequence[str]) -> str:
@@ -39,6 +46,18 @@ def per_joint(
     values: JointValues | None, joints: Sequence[str], default: Array | float | None = None
 ) -> Array:
     """Return an array in joint order. A joint that a map leaves out takes `default`."""
+    if isinstance(joints, JointNames) and (whole := joints.whole):
+        is_whole = isinstance(values, list) and len(values) == len(whole)
+        every = per_joint(values if is_whole else 0.0, whole)
+        if not is_whole:
+            every[[whole.index(joint) for joint in joints]] = _by_joint(values, joints, default)
+        return every * [joint in joints for joint in whole]
+    return _by_joint(values, joints, default)
+
+
+def _by_joint(
+    values: JointValues | None, joints: Sequence[str], default: Array | float | None
+) -> Array:
     if isinstance(values, float | int):
         return np.full(len(joints), float(values))
     if values is not None and not isinstance(values, dict):

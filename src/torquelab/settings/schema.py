@@ -2,18 +2,20 @@
 
 import dataclasses
 import types
+from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
 from torquelab.settings.fields import REQUIRED, JointValues, PerJoint
-from torquelab.settings.filling import is_required, options_of, plain, typed_fields
+from torquelab.settings.filling import is_required, options_of, plain, typed_fields, written_form
 
 _SCALARS = {float: "number", int: "integer", bool: "boolean", str: "string", types.NoneType: "null"}
 
 
 def schema_of(hint: Any) -> dict[str, Any]:
-    options = options_of(JointValues if hint == PerJoint else hint)
+    options = options_of(JointValues if hint == PerJoint else written_form(hint))
     if len(options) > 1:
         return {"anyOf": [schema_of(option) for option in options]}
+    (hint,) = options
     if isinstance(hint, type) and dataclasses.is_dataclass(hint):
         return _record_schema(hint)
     origin, arguments = get_origin(hint), get_args(hint)
@@ -24,7 +26,7 @@ def schema_of(hint: Any) -> dict[str, Any]:
     if origin in (list, tuple):
         length = {"minItems": len(arguments), "maxItems": len(arguments)} if origin is tuple else {}
         return {"type": "array", "items": schema_of(arguments[0]), **length}
-    return {} if hint is Any else {"type": _SCALARS[hint]}
+    return {} if hint is Any else {"type": _SCALARS[str if hint is Path else hint]}
 
 
 def _record_schema(record: type) -> dict[str, Any]:

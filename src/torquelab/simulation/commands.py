@@ -7,12 +7,17 @@ import numpy as np
 
 from torquelab.errors import ControllerError, NonFiniteCommandError
 from torquelab.robot.robot import Robot
-from torquelab.signals import Array, Command
+from torquelab.signals import Array, Command, Indices
 
 
-def checked(given: Any, robot: Robot) -> Command:
-    """Return a copy, because a law may reuse its buffers while the command is still held."""
+def checked(given: Any, robot: Robot, owned: Indices | None = None) -> Command:
+    """Return a copy, because a law may reuse its buffers while the command is still held.
+
+    A controller that owns some of the joints may give values for just those.
+    """
     joints = robot.joints
+    if owned is not None:
+        given = widened(given, owned, len(joints))
     if not isinstance(given, Command):
         return Command(joint_values(given, joints))
     command = Command(
@@ -24,6 +29,19 @@ def checked(given: Any, robot: Robot) -> Command:
         return with_gains(command, given.kp, given.kd, robot)
     refuse_idle_setpoints(command, robot)
     return command
+
+
+def widened(given: Any, owned: Indices, count: int) -> Any:
+    """Return an effort or a Command with a value for every joint, which is zero if not owned."""
+    if isinstance(given, Command):
+        effort, *setpoints, kp, kd = given.parts
+        gains = (gain if np.isscalar(gain) else widened(gain, owned, count) for gain in (kp, kd))
+        return Command(*(widened(part, owned, count) for part in (effort, *setpoints)), *gains)
+    if given is None or np.size(given) not in (count, len(owned)):
+        return given
+    values, whole = np.ravel(given), np.zeros(count)
+    whole[owned] = values[owned] if len(values) == count else values
+    return whole
 
 
 def with_gains(command: Command, kp: Any, kd: Any, robot: Robot) -> Command:

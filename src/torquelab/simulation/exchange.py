@@ -1,11 +1,15 @@
 """The rules for commands that travel: which count, when physics waits, and when it brakes."""
 
-from dataclasses import dataclass
+from collections import defaultdict
+from dataclasses import dataclass, field
 from time import monotonic
 
 from torquelab.signals import Command
+from torquelab.simulation import playback
+from torquelab.simulation.lineup import Slot
+from torquelab.simulation.notes import Notes
 from torquelab.simulation.senders import Senders
-from torquelab.simulation.simulation import Simulation, Timing
+from torquelab.simulation.simulation import Simulation
 from torquelab.simulation.timers import Following, TimerWatch
 
 _SILENCE = 2.0  # s
@@ -20,182 +24,267 @@ class Traffic:
     worst_latency: float = 0.0
 
 
+@dataclass(eq=False)
+class Line:
+    """What is under way between the simulator and one active controller."""
+
+    slot: Slot
+    is_external: bool
+    first_stamp: int  # ns
+    open: dict[int, tuple[int, float]] = field(default_factory=dict)  # by ns: step, wall clock
+    last_tick: int = -1  # the stamp, in steps
+    last_heard: int = -1  # ns
+    is_streaming: bool = False
+    has_answered: bool = False
+    is_played_back: bool = False  # whether a recording has to keep when its answers come
+    complaint: str = ""  # what was wrong with its last word
+
+    @property
+    def waited(self) -> float:
+        """The seconds for which its oldest tick has been open."""
+        return monotonic() - next(iter(self.open.values()))[1] if self.open else 0.0
+
+
 class Exchange:
     """A command counts only if it carries the stamp of a tick that is still open.
 
     An unstamped one starts a stream, which holds its last value and needs no tick. So does any
-    from a node that proves to run on a timer.
+    from a node that proves to run on a timer. Only the first external controller is watched for
+    one.
     """
 
     def __init__(self, simulation: Simulation, lockstep: bool, wait_for_first: bool) -> None:
         self.simulation = simulation
         self.lockstep = lockstep
         self.traffic = Traffic()
-        self.senders = Senders()
+        self.senders: dict[str, Senders] = defaultdict(Senders)
         self.timers = TimerWatch(simulation)
-        self.is_streaming = False
-        self.complaint = ""  # what was wrong with the active controller's last word
+        self.lines: dict[str, Line] = {}
+        self.timed: Line | None = None
         self._must_wait = lockstep or wait_for_first
         self._timeout = simulation.scenario.options.command_timeout
         self._timeout_steps = simulation.clock.steps(self._timeout)
-        self._open: dict[int, tuple[int, float]] = {}  # stamp in ns -> (in steps, when it opened)
-        self._activation = self._last_tick = -1
+        self._activation = -1
         self._has_been_driven = False
-        self._announced: dict[str, dict[str, Timing]] = {}  # by controller name and sender
-        self._is_external = False
-        self._first_stamp = self._last_heard = 0  # ns: of this activation, and on its last command
+        self._announced: dict[str, dict[str, bool]] = {}  # by name and sender: is it as we know it
+        self._first_senders: dict[str, str] = {}
+
+    @property
+    def awaited(self) -> Line | None:
+        """The first that physics must wait for."""
+        if self._must_wait:
+            for line in self.lines.values():
+                if line.open and (self.lockstep or not line.has_answered):
+                    return line
+            if self.timed and self.timers.is_holding(monotonic()):
+                return self.timed
+        return None
 
     @property
     def is_holding(self) -> bool:
-        """Whether physics must wait for an answer."""
-        return self._must_wait and (
-            bool(self._open) or (self._is_external and self.timers.is_holding(monotonic()))
-        )
+        return self.awaited is not None
 
     @property
-    def waited(self) -> float:
-        """The seconds for which the oldest tick has been open."""
-        return monotonic() - next(iter(self._open.values()))[1] if self._open else 0.0
+    def is_streaming(self) -> bool:
+        return self.timed is not None and any(line.is_streaming for line in self.lines.values())
 
-    def open_tick(self) -> bool:
-        """Return whether the active controller must now be asked about the current state."""
-        simulation = self.simulation
-        if simulation.activation != self._activation:
-            self._activation, self._last_tick = simulation.activation, -1
-            self._open.clear()
-            self.is_streaming, self.complaint = False, ""
-            entry = simulation.scenario.controllers.get(simulation.active)
-            self._is_external = entry is not None and entry.is_external
-            self._first_stamp = simulation.clock.nanoseconds(simulation.stamp)
-            self.timers.restart()
-        stamp = simulation.stamp
-        if not simulation.is_tick or stamp == self._last_tick or self.is_streaming:
-            return False
-        self.traffic.missed_ticks += bool(self._open)
-        self._last_tick = stamp
-        now = monotonic()
-        self._open[simulation.clock.nanoseconds(stamp)] = stamp, now
-        self.senders.note_question(now)
-        if self._is_external:
-            self.timers.note_question(now)
-        return True
+    def open_ticks(self) -> list[Line]:
+        """Return the controllers that must now be asked about the current state."""
+        simulation, asked = self.simulation, []
+        if simulation.lineup.activation != self._activation:
+            self._renew_lines()
+        if simulation.is_tick:
+            step, stamp = simulation.step, simulation.stamp
+            for line in self.lines.values():
+                if line.slot.next_tick > step or line.last_tick == stamp or line.is_streaming:
+                    continue
+                self.traffic.missed_ticks += bool(line.open)
+                line.last_tick, now = stamp, monotonic()
+                line.open[simulation.clock.nanoseconds(stamp)] = step, now
+                self.senders[line.slot.name].note_question(now)
+                if line is self.timed:
+                    self.timers.note_question(now)
+                asked.append(line)
+        return asked
 
-    def announce(self, name: str, sender: str, timing: Timing) -> None:
-        """Note a node's own rate and delay. Its answers count only from now on, and under them."""
-        self._announced.setdefault(name, {})[sender] = timing
-        if self.senders.is_incumbent(name, sender):
-            self.simulation.set_timing(name, timing)
+    def announce(self, name: str, sender: str, is_as_known: bool) -> None:
+        """Note a node, and whether it runs this scenario's entry. From then on it is heard."""
+        self._announced.setdefault(name, {})[sender] = is_as_known
 
     def is_announced(self, name: str) -> bool:
         return name in self._announced
 
-    def receive(self, name: str, nanoseconds: int, command: Command, sender: str = "") -> None:
-        now, traffic, simulation = monotonic(), self.traffic, self.simulation
-        timing = self._announced.get(name, {}).get(sender)
-        is_heard = (
-            self._is_current(name)
-            and (timing or self._is_external or not sender)
-            and self.senders.admits(name, sender, now)
-        )
-        if is_heard and self._is_external and self._first_stamp <= nanoseconds <= self._latest():
-            if not self.lockstep:
-                self._receive_freely(nanoseconds, command, now)
-                return
-            if self.timers.note_stamped(now, nanoseconds in self._open, self.is_streaming):
-                self._stream(command)
-                return
-        if not (is_heard and nanoseconds in self._open):
-            traffic.ignored += 1
-            if is_heard and nanoseconds > self._latest():
-                self.complaint = f"its command has the stamp {nanoseconds / 1e9:.3f} s, of no state"
-            return
-        if timing and timing is not simulation.timings[name]:
-            simulation.set_timing(name, timing)
-        self.senders.note_answer(name, sender, now)
-        self._answer(nanoseconds, command, now)
-
-    def receive_unstamped(self, name: str, command: Command) -> None:
-        if not self._is_current(name):
+    def receive_answer(
+        self,
+        name: str,
+        sender: str,
+        activation: int,
+        nanoseconds: int,
+        command: Command,
+        notes: Notes | None,
+    ) -> None:
+        """From one of our own nodes. Its law has run even if its command is too late to count."""
+        now, line, simulation = monotonic(), self._line(name), self.simulation
+        is_as_known = self._announced.get(name, {}).get(sender)
+        if not (
+            line
+            and is_as_known is not None
+            and line.slot.turn.activation == activation
+            and self.senders[name].admits(name, sender, now)
+            and nanoseconds > line.last_heard
+        ):
             self.traffic.ignored += 1
             return
-        if self.lockstep:
-            self.timers.note_unstamped(monotonic(), is_first=not self.is_streaming)
-        self._stream(command)
+        line.last_heard = nanoseconds
+        self.senders[name].note_answer(name, sender, now)
+        # A node that was restarted has lost what its law and its settings had come to.
+        repeats = is_as_known and self._first_senders.setdefault(name, sender) == sender
+        step = round(nanoseconds * simulation.clock.rate / 1e9) - simulation.stamp_offset
+        if notes:
+            notes.events = notes.events if repeats else []
+            simulation.take_notes(line.slot, notes, step)
+        if not (repeats or line.is_played_back):
+            self._start_playback(line)
+        counts = nanoseconds in line.open
+        if repeats and line.is_played_back:
+            playback.note(simulation, line.slot, "answer" if counts else "ignored", step)
+        if counts:
+            self._answer(line, nanoseconds, command, now, is_kept=not repeats)
+        else:
+            self.traffic.ignored += 1
 
-    def note_silence(self, seconds: float) -> None:
+    def receive(self, name: str, nanoseconds: int, command: Command, sender: str = "") -> None:
+        """From an external controller."""
+        now, line = monotonic(), self._line(name)
+        if not (line and self.senders[name].admits(name, sender, now)):
+            self.traffic.ignored += 1
+            return
+        if line.first_stamp <= nanoseconds <= self._latest():
+            if not self.lockstep:
+                self._receive_freely(line, nanoseconds, command, now)
+                return
+            is_answer = nanoseconds in line.open
+            if line is self.timed and self.timers.note_stamped(now, is_answer, line.is_streaming):
+                self._stream(line, command)
+                return
+        if nanoseconds not in line.open:
+            self.traffic.ignored += 1
+            if nanoseconds > self._latest():
+                line.complaint = f"its command has the stamp {nanoseconds / 1e9:.3f} s, of no state"
+            return
+        self.senders[name].note_answer(name, sender, now)
+        self._answer(line, nanoseconds, command, now)
+
+    def receive_unstamped(self, name: str, command: Command) -> None:
+        if not (line := self._line(name)):
+            self.traffic.ignored += 1
+            return
+        if self.lockstep and line is self.timed:
+            self.timers.note_unstamped(monotonic(), is_first=not line.is_streaming)
+        self._stream(line, command)
+
+    def note_silence(self, name: str, seconds: float) -> None:
         """For a node that sends nothing while its command equals the effort that it measures."""
-        if min(seconds, self.waited) > _SILENCE + self.timers.patience:
+        line = self._line(name)
+        if line and min(seconds, line.waited) > _SILENCE + self.timers.patience:
             self.timers.end_probe()
-            self._stream(None)
+            self._stream(line, None)
 
     def complain(self, name: str, complaint: str) -> None:
         """Note why a controller gave no usable command. From here, its silence counts."""
-        if self._is_current(name):
-            if self.is_streaming:
+        if line := self._line(name):
+            if line.is_streaming and line is self.timed:
                 self.timers.restart()
-                self._end_stream()
-            self.complaint = complaint
+            if line.is_streaming:
+                line.is_streaming, line.last_tick = False, -1
+            line.complaint = complaint
 
     def nudge_clock(self) -> bool:
         """Call while it holds. Return whether /clock has moved, for a node that may wait for it."""
-        return self._is_external and self.timers.nudge(monotonic(), self.waited, self.is_streaming)
+        line = self.timed
+        return line is not None and self.timers.nudge(monotonic(), line.waited, line.is_streaming)
 
     def advance(self) -> None:
         """Take a step, braking first if a tick has been open for too long."""
-        simulation = self.simulation
-        if self._open:
-            oldest = next(iter(self._open))
-            # By both clocks, so that neither a pause nor a burst of catching up counts as silence.
-            if (
-                simulation.stamp - self._open[oldest][0] >= self._timeout_steps
-                and self.waited >= self._timeout
-            ):
-                del self._open[oldest]
-                if self._has_been_driven and not simulation.is_braking:
-                    simulation.brake()
-        simulation.advance()
-        if self.is_streaming and self.timers.has_lost_timer(monotonic()):
-            self._end_stream()
+        for each in () if self.lockstep else self.lines.values():
+            if each.open:
+                self._time_out(each)
+        self.simulation.advance()
+        if (line := self.timed) and line.is_streaming and self.timers.has_lost_timer(monotonic()):
+            line.is_streaming, line.last_tick = False, -1
 
-    def _is_current(self, name: str) -> bool:
-        return name == self.simulation.active and self._activation == self.simulation.activation
+    def _time_out(self, line: Line) -> None:
+        simulation, oldest = self.simulation, next(iter(line.open))
+        # By both clocks, so that neither a pause nor a burst of catching up counts as silence.
+        is_old = simulation.step - line.open[oldest][0] >= self._timeout_steps
+        if is_old and line.waited >= self._timeout:
+            del line.open[oldest]
+            if self._has_been_driven and not line.slot.queue.is_braking:
+                simulation.brake(line.slot)
+                playback.note(simulation, line.slot, "brake")
+
+    def _renew_lines(self) -> None:
+        simulation, kept = self.simulation, {line.slot: line for line in self.lines.values()}
+        self._activation, self.lines = simulation.lineup.activation, {}
+        for name, slot in simulation.lineup.slots.items():
+            entry = simulation.scenario.controllers.get(name)
+            is_external = entry is not None and entry.is_external
+            stamp = simulation.clock.nanoseconds(simulation.stamp)
+            self.lines[name] = line = kept.get(slot) or Line(slot, is_external, stamp)
+            if (is_external or not (entry and self.lockstep)) and not line.is_played_back:
+                self._start_playback(line)
+        timed = next((line for line in self.lines.values() if line.is_external), None)
+        if timed is not self.timed:
+            self.timed = timed
+            self.timers.watch(timed.slot.name if timed else "")
+
+    def _start_playback(self, line: Line) -> None:
+        line.is_played_back = True
+        playback.note(self.simulation, line.slot, "start")
+
+    def _line(self, name: str) -> Line | None:
+        line = self.lines.get(name)
+        return line if line and self.simulation.lineup.slots.get(name) is line.slot else None
 
     def _latest(self) -> int:
         """Return the last stamp that a node can know of, in ns."""
         return self.simulation.clock.nanoseconds(max(self.simulation.stamp, self.timers.clock))
 
-    def _receive_freely(self, nanoseconds: int, command: Command, now: float) -> None:
+    def _receive_freely(self, line: Line, nanoseconds: int, command: Command, now: float) -> None:
         """A timer has its own phase, so its command answers the last tick before its stamp."""
-        skips_states = nanoseconds - self._last_heard > 1.5e9 * self.simulation.clock.step_size
-        self._last_heard = nanoseconds
-        if ticks := [tick for tick in self._open if tick <= nanoseconds]:
-            self._answer(ticks[-1], command, now)
+        skips_states = nanoseconds - line.last_heard > 1.5e9 * self.simulation.clock.step_size
+        line.last_heard = nanoseconds
+        if ticks := [tick for tick in line.open if tick <= nanoseconds]:
+            self._answer(line, ticks[-1], command, now)
         elif skips_states and self.timers.following is Following.SENDER:  # faster than its entry
-            self._submit(command, None)
+            self._submit(line, command, self.simulation.step)
         else:
             self.traffic.ignored += 1
 
-    def _answer(self, nanoseconds: int, command: Command, now: float) -> None:
-        traffic, (stamp, opened) = self.traffic, self._open[nanoseconds]
-        self._open = {later: tick for later, tick in self._open.items() if later > nanoseconds}
+    def _answer(
+        self, line: Line, nanoseconds: int, command: Command, now: float, is_kept: bool = True
+    ) -> None:
+        traffic, (step, opened) = self.traffic, line.open[nanoseconds]
+        line.open = {later: tick for later, tick in line.open.items() if later > nanoseconds}
         traffic.answers += 1
         if self._has_been_driven:  # the first wait is for the node to start
             traffic.total_latency += now - opened
             traffic.worst_latency = max(traffic.worst_latency, now - opened)
-        self._submit(command, stamp)
+        self._submit(line, command, step, is_kept)
 
-    def _stream(self, command: Command | None) -> None:
-        self.is_streaming = True
-        self.traffic.answers += bool(self._open)
-        self._open.clear()
-        self._submit(command, None)
+    def _stream(self, line: Line, command: Command | None) -> None:
+        line.is_streaming = True
+        self.traffic.answers += bool(line.open)
+        line.open.clear()
+        self._submit(line, command, self.simulation.step)
 
-    def _end_stream(self) -> None:
-        self.is_streaming, self._last_tick = False, -1
-
-    def _submit(self, command: Command | None, stamp: int | None) -> None:
+    def _submit(self, line: Line, command: Command | None, step: int, is_kept: bool = True) -> None:
         if command:
-            self.simulation.take(command, stamp)
-        if self._must_wait and not self.lockstep:
-            self.timers.end_probe()
-        self.complaint, self._has_been_driven, self._must_wait = "", True, self.lockstep
+            self.simulation.take(line.slot, command, step)
+            if is_kept:
+                playback.note_command(self.simulation, line.slot, command, step)
+        line.complaint, line.has_answered = "", True
+        if not self._has_been_driven and all(each.has_answered for each in self.lines.values()):
+            self._has_been_driven, self._must_wait = True, self.lockstep
+            if not self.lockstep:
+                self.timers.end_probe()

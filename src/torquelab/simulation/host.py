@@ -1,33 +1,99 @@
-"""Runs one controller, the same way in a node as in-process."""
+"""Runs one controller and all that steers it, the same way in a node as in-process."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from torquelab.control.base import Controller
-from torquelab.errors import ControllerError
+from torquelab.control.goals import TrajectoryOptions, joined
+from torquelab.control.spline import Reference, Spline
+from torquelab.errors import ControllerError, InputError, unknown
 from torquelab.scenario.entries import Entry
+from torquelab.scenario.events import Event
+from torquelab.scenario.timeline import settings_for
+from torquelab.settings import own_name, plain
+from torquelab.settings.filling import input_value
 from torquelab.signals import Command, Observation
 from torquelab.simulation.commands import checked
+from torquelab.simulation.notes import Notes, Timing, Turn
 
 
 class Host:
-    def __init__(self, entry: Entry) -> None:
-        self.entry = entry
-        self.controller: Controller = entry.create()
-        self._activation: object = None
-        self._robot = self.controller.robot
-        self._scope = entry.law.scope
+    """What is meant for a controller takes effect at its next tick, the scenario's events first.
 
-    def answer(self, activation: object, observation: Observation) -> Command:
-        """A new `activation` gets a new instance, so no state outlives a switch or a reset."""
+    What came from outside is reported with that tick's command, so a recording can put it there.
+    Settings from outside outlast a switch and a reset. Inputs and trajectories outlast neither.
+
+    Attributes:
+        notes: those of the last answer, if there were any.
+        seen: the last observation that it answered.
+    """
+
+    def __init__(self, entry: Entry, events: Sequence[Event] = ()) -> None:
+        self.entry = self._first_entry = self._next_entry = entry
+        self.controller: Controller = entry.create()
+        self.notes: Notes | None = None
+        self.seen: Observation | None = None
+        self._events, self._events_done = events, 0
+        self._turn: Turn | None = None
+        self._robot, self._scope = self.controller.robot, entry.law.scope
+        self._owned = None if entry.owns_all else entry.owned
+        self._own_settings: dict[str, Any] = {}  # all that came from outside
+        self._new_settings: dict[str, Any] = {}
+        self._new_inputs: dict[str, Any] = {}  # by topic
+        self._new_trajectory: tuple[TrajectoryOptions, Spline] | None = None
+        self._has_news = False
+        self._untold: Notes | None = None  # it outlasts a tick at which the law fails
+        self._sizes: dict[str, int] = {}  # of each signal; -1 for a number
+
+    @property
+    def reference(self) -> Reference:
+        """The one that it will follow at its next tick."""
+        return self._new_trajectory[1] if self._new_trajectory else self.controller.reference
+
+    @property
+    def timing(self) -> Timing:
+        """Likewise."""
+        return (
+            Timing(*self._next_entry.timing) if self._new_settings else Timing(*self.entry.timing)
+        )
+
+    def change(self, settings: Mapping[str, Any]) -> None:
+        """Change settings from outside. The controller keeps its state. Raises InputError."""
+        self._next_entry = self.entry.changed(self._new_settings | dict(settings))
+        self._new_settings, self._has_news = self._new_settings | dict(settings), True
+
+    def give(self, topic: str, written: Any) -> None:
+        """Set an input from outside, to a value as a scenario writes it. Raises InputError."""
+        if topic not in self.entry.inputs:
+            raise unknown("input", topic, self.entry.inputs)
+        input_value(self.entry.inputs[topic][1], written)
+        self._new_inputs[topic], self._has_news = written, True
+
+    def follow(self, trajectory: TrajectoryOptions) -> Spline:
+        """Replace the reference from outside, and return the new one. Raises InputError."""
+        assert self.seen
+        if trajectory.start is None:
+            trajectory = replace(trajectory, start=self.seen.time)
+        self._new_trajectory = trajectory, self._joined(trajectory, self.seen)
+        self._has_news = True
+        return self._new_trajectory[1]
+
+    def answer(self, turn: Turn, observation: Observation, events_done: int = 0) -> Command:
+        """A new turn gets a new instance, so no state outlives a switch or a reset."""
         if self._scope:  # `with` would cost every law a tenth of a microsecond
             self._scope.__enter__()
         try:
-            if activation != self._activation:
-                self.controller = self.entry.create()
-                self.controller.reset(observation)
-                self._activation = activation
-            return checked(self.controller.update(observation), self._robot)
+            if self._has_news or events_done != self._events_done or turn != self._turn:
+                self._steer(turn, observation, events_done)
+            controller = self.controller
+            command = checked(controller.update(observation), self._robot, self._owned)
+            if controller.logged_signals or self._untold or self.notes:
+                self._take_notes()
+            self.seen = observation
+            return command
         except ControllerError:
             raise
         except (Exception, SystemExit) as error:  # the user's code may raise anything
@@ -36,10 +102,103 @@ class Host:
             if self._scope:
                 self._scope.__exit__()
 
-    def change(self, settings: Mapping[str, Any]) -> None:
-        """Change settings while running. The controller keeps its state. Raises InputError."""
+    def _take_notes(self) -> None:
+        self.notes, self._untold = self._untold, None
+        if signals := self.controller.logged_signals:
+            self.controller.logged_signals = {}
+            for name, value in signals.items():
+                size = -1 if type(value) is float else len(value)
+                if self._sizes.get(name) != size:
+                    self._admit(name, size)
+            self.notes = self.notes or Notes()
+            self.notes.signals = signals
+
+    def _admit(self, name: str, size: int) -> None:
+        if not (isinstance(name, str) and name and size):
+            raise ControllerError(f"its signal {name!r} needs a name and a value")
+        if self._sizes.setdefault(name, size) != size:
+            raise ControllerError(f"its signal '{name}' has changed its size")
+
+    def _steer(self, turn: Turn, observation: Observation, events_done: int) -> None:
+        last, is_new = self._turn, turn != self._turn
+        if not last or (turn.simulator, turn.resets) != (last.simulator, last.resets):
+            self.entry, self._events_done = self._first_entry, turn.events_at_reset
+        notes = self._untold = (None if is_new else self._untold) or Notes()
+        inputs, trajectory = self._read_events(turn, events_done, is_new)
+        self._own_settings |= self._new_settings
+        if settings := self._own_settings if is_new else self._new_settings:
+            self._set(settings, is_new)
+            keys = {f"controllers.{self.entry.name}.{key}": v for key, v in settings.items()}
+            notes.events.append({"set": keys})
+        if is_new:
+            self.controller, self.seen = self.entry.create(), None
+            self._new_inputs, self._new_trajectory = {}, None
+        self._set_inputs(inputs | self._new_inputs, is_new)
+        notes.events += [{"input": self._new_inputs}] if self._new_inputs else []
+        if self._new_trajectory:
+            notes.events.append({"trajectory": plain(self._new_trajectory[0])})
+            self.controller.reference = notes.reference = self._new_trajectory[1]
+        elif trajectory:
+            try:
+                notes.reference = self._joined(trajectory, self.seen or observation)
+            except InputError as error:
+                raise ControllerError(f"an event's trajectory is refused: {error}") from error
+            self.controller.reference = notes.reference
+        self._new_settings, self._new_inputs, self._new_trajectory = {}, {}, None
+        self._has_news = False
+        if is_new:
+            self._note_timing()
+            self.controller.reset(observation)
+            self._turn = turn
+
+    def _read_events(
+        self, turn: Turn, events_done: int, is_new: bool
+    ) -> tuple[dict[str, Any], TrajectoryOptions | None]:
+        """Apply the settings that are due. Return the inputs that are, and the last trajectory."""
+        inputs, trajectory, entry = dict[str, Any](), None, self.entry
+        for index in range(self._events_done, min(events_done, len(self._events))):
+            event = self._events[index]
+            if settings := settings_for(entry.name, event.set or {}):
+                self._own_settings = {
+                    key: value for key, value in self._own_settings.items() if key not in settings
+                }
+                self._set(settings, is_new)
+            if index >= turn.events_at_start and event.to in (None, entry.name):
+                inputs |= {t: v for t, v in (event.input or {}).items() if t in entry.inputs}
+                if (given := event.trajectory) and self._takes(given):
+                    trajectory = replace(given, start=event.at) if given.start is None else given
+        self._events_done = events_done
+        return inputs, trajectory
+
+    def _takes(self, trajectory: TrajectoryOptions) -> bool:
+        joints = self.entry.joints
+        names = (own_name(name, joints) for name in trajectory.joints or joints[:1])
+        return self.entry.law.type.tracks_reference and any(name in joints for name in names)
+
+    def _set(self, settings: Mapping[str, Any], is_new: bool) -> None:
         self.entry = self.entry.changed(settings)
-        filled = self.entry.filled()
-        for name in settings:
-            setattr(self.controller, name, getattr(filled, name))
-        self.entry.set_up(self.controller)
+        if not is_new:
+            filled = self.entry.filled()
+            for name in {key.partition(".")[0] for key in settings}:
+                setattr(self.controller, name, getattr(filled, name))
+            self.entry.set_up(self.controller)
+            self._note_timing()
+            self._set_inputs({}, log_all=True)
+
+    def _set_inputs(self, written: Mapping[str, Any], log_all: bool) -> None:
+        """An input is logged as a signal of its own name, unless the law logs that."""
+        controller = self.controller
+        for topic, (name, hint) in self.entry.inputs.items():
+            if topic in written:
+                setattr(controller, name, input_value(hint, written[topic]))
+            if (log_all or topic in written) and (value := getattr(controller, name)) is not None:
+                Controller.log(controller, name, np.asarray(value))
+
+    def _note_timing(self) -> None:
+        assert self._untold
+        self._untold.timing = Timing(self.controller.rate, self.controller.delay)
+        is_steered = self.controller.reference is not self.entry.surroundings.reference
+        self._untold.is_scored = self.entry.is_scored or is_steered
+
+    def _joined(self, trajectory: TrajectoryOptions, seen: Observation) -> Spline:
+        return joined(self._robot, self.entry.owned, trajectory, self.controller.reference, seen)

@@ -1,62 +1,142 @@
 """What a run leaves behind, handed on in blocks so that memory stays flat."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
+from torquelab.control.spline import Reference
 from torquelab.physics.model import Push
 from torquelab.physics.state import Layout, Row
-from torquelab.signals import Array, Command
+from torquelab.scenario.events import JOINER
+from torquelab.signals import Array, Command, Indices
+from torquelab.simulation.notes import Signals
 
 Answer = tuple[str, int, Command]  # a controller, the stamp that it answered, and its command
+Samples = tuple[list[int], list[Any]]  # stamps, and values; the first is what held before
+
+
+class Driver(NamedTuple):
+    name: str
+    owned: Indices
+    reference: Reference
+    is_scored: bool
+
+
+@dataclass
+class Happenings:
+    """All that a Block holds besides the states.
+
+    Attributes:
+        signals: by CONTROLLER/name.
+        events: each as a scenario writes it, and whether it came from outside.
+        playback: for each controller that could not be run again as it is, rows of its playback.
+        guests: the keys of controllers that joined from another scenario, by name.
+    """
+
+    commands: list[Answer] = field(default_factory=list)
+    signals: dict[str, Samples] = field(default_factory=dict)
+    events: list[tuple[dict[str, Any], bool]] = field(default_factory=list)
+    playback: dict[str, list[list[Any]]] = field(default_factory=dict)
+    guests: dict[str, dict[str, Any]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class Block:
-    """Consecutive states, all under one controller and one set of pushes."""
+    """Consecutive states, all under the same controllers, references and pushes."""
 
     first_step: int  # since the start or the last reset
     first_stamp: int  # in steps too, but it never goes back
-    controller: str
+    drivers: tuple[Driver, ...]
     pushes: tuple[Push, ...]
     rows: Array  # one for each step
     layout: Layout
-    commands: list[Answer]
+    happenings: Happenings
 
     def __len__(self) -> int:
         return len(self.rows)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {key: value for key, value in vars(self).items() if key != "states"}
+        return {key: getattr(self, key) for key in self.__dataclass_fields__}
+
+    @property
+    def controller(self) -> str:
+        return JOINER.join(driver.name for driver in self.drivers)
 
     @cached_property
     def states(self) -> Row:
         """Each part has a row for each step."""
         return self.layout.views(self.rows)
 
+    @cached_property
+    def signals(self) -> dict[str, Array]:
+        """The value of each in the step that ended at each state, or NaN before it had one."""
+        stamps = self.first_stamp + np.arange(len(self))
+        return {
+            name: np.array(values)[np.searchsorted(logged, stamps) - 1]
+            for name, (logged, values) in self.happenings.signals.items()
+        }
+
+    def targets(self, times: Array) -> tuple[Array, NDArray[np.bool_]]:
+        """Return a row of the references' positions for each time, and which are to be followed."""
+        return targets_of(self.drivers, times, self.states.effort.shape[1])
+
+
+def targets_of(
+    drivers: tuple[Driver, ...], times: Array, joints: int
+) -> tuple[Array, NDArray[np.bool_]]:
+    if len(drivers) == 1 and len(drivers[0].owned) == joints:
+        return drivers[0].reference.positions(times), np.full(joints, drivers[0].is_scored)
+    targets, is_scored = np.zeros((len(times), joints)), np.zeros(joints, dtype=bool)
+    for driver in drivers:
+        targets[:, driver.owned] = driver.reference.positions(times)[:, driver.owned]
+        is_scored[driver.owned] = driver.is_scored
+    return targets, is_scored
+
 
 class Log:
     def __init__(self, layout: Layout) -> None:
         self.listeners: list[Callable[[Block], None]] = []
-        self.keeps_commands = False  # only a bag needs them
-        self.commands: list[Answer] = []
+        self.is_recorded = False  # only files need the commands and the playback
         self.rows: list[bytes] = []  # each of one state or more
+        self.happenings = Happenings()
+        self.is_open = False  # until then, blocks wait for whoever is about to listen
+        self._waiting: list[Block] = []
         self._layout = layout
 
-    def discard(self) -> None:
-        self.rows, self.commands = [], []
+    def add_signals(self, controller: str, stamp: int, signals: Signals) -> None:
+        known = self.happenings.signals
+        for name, value in signals.items():
+            if (samples := known.get(key := f"{controller}/{name}")) is None:
+                samples = known[key] = [-2], [(np.nan * np.array(value)).tolist()]
+            if type(value) is float or np.shape(samples[1][0]) == (len(value),):  # type: ignore[arg-type]
+                samples[0].append(stamp)
+                samples[1].append(value)
 
-    def flush(
-        self, last_step: int, last_stamp: int, controller: str, pushes: tuple[Push, ...]
+    def latest_signals(self) -> Signals:
+        return {name: values[-1] for name, (_, values) in self.happenings.signals.items()}
+
+    def end_signals(self, controller: str) -> None:
+        known = self.happenings.signals
+        for name in [name for name in known if name.startswith(f"{controller}/")]:
+            del known[name]
+
+    def cut(
+        self, last_step: int, last_stamp: int, drivers: tuple[Driver, ...], pushes: tuple[Push, ...]
     ) -> None:
-        if not self.rows:
-            return
-        rows = np.frombuffer(b"".join(self.rows)).reshape(-1, self._layout.width)
-        firsts = last_step + 1 - len(rows), last_stamp + 1 - len(rows)
-        block = Block(*firsts, controller, pushes, rows, self._layout, self.commands)
-        self.discard()
-        for listener in self.listeners:
-            listener(block)
+        """End a block, if there are states for one."""
+        if self.rows:
+            if self.listeners or not self.is_open:
+                rows = np.frombuffer(b"".join(self.rows)).reshape(-1, self._layout.width)
+                firsts = last_step + 1 - len(rows), last_stamp + 1 - len(rows)
+                block = Block(*firsts, drivers, pushes, rows, self._layout, self.happenings)
+                self._waiting.append(block)
+            latest = {name: ([-2], [value]) for name, value in self.latest_signals().items()}
+            self.rows, self.happenings = [], Happenings(signals=latest)
+        while self._waiting and self.is_open:
+            block = self._waiting.pop(0)
+            for listener in self.listeners:
+                listener(block)

@@ -1,8 +1,9 @@
 """The in-process carrier: commands travel by function call."""
 
 import signal
+import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sized
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Literal
@@ -18,6 +19,8 @@ from torquelab.errors import (
 )
 from torquelab.scenario.scenario import Scenario
 from torquelab.simulation.host import Host
+from torquelab.simulation.lineup import Slot
+from torquelab.simulation.playback import Playback
 from torquelab.simulation.simulation import Simulation
 
 CTRL_C = "stopped by the user"
@@ -36,7 +39,7 @@ def refuse_unrunnable(scenario: Scenario) -> None:
         if scenario.steps is None:
             raise InputError("needs a 'duration' to run without ROS, such as --set duration=5")
         for name in scenario.drivers:
-            if scenario.controllers[name].is_external:
+            if scenario.controllers[name].is_external and not scenario.controllers[name].playback:
                 raise InputError(
                     "an external controller needs ROS: use ros2 launch", ("controllers", name)
                 )
@@ -44,58 +47,102 @@ def refuse_unrunnable(scenario: Scenario) -> None:
                 scenario.controllers[name].law.type.require_libraries()
 
 
+class Runner:
+    """Lockstep would hold time at a controller's fault; here that ends the run."""
+
+    def __init__(self, simulation: Simulation, names: Iterable[str] | None = None) -> None:
+        """It hosts the controllers that the scenario lets drive, or else those named."""
+        self.simulation, scenario = simulation, simulation.scenario
+        entries = [scenario.controllers[name] for name in names or scenario.drivers]
+        events = scenario.timeline.events
+        self.hosts = {e.name: Host(e, events) for e in entries if not e.is_external}
+        self._playbacks = {
+            e.name: Playback(scenario.sources.setting_path(e.playback), self.hosts.get(e.name))
+            for e in entries
+            if e.playback
+        }
+        # A bag has every command, even those of no effort.
+        is_lazy = not (simulation.log.is_recorded or events)
+        self._idle = [e.name for e in entries if e.type == "passive" and is_lazy]
+        self._asked = ""
+
+    def run(self, must_stop: Sized = (), steps: int = sys.maxsize) -> Ending | None:
+        """Run unpaced. Return None if it has taken its steps or must stop, and could go on."""
+        simulation = self.simulation
+        lineup, last_stamp = simulation.lineup, simulation.stamp + steps
+        try:
+            with np.errstate(over="ignore", invalid="ignore"):
+                while (left := simulation.last_step - simulation.step) > 0:
+                    if steps < sys.maxsize:
+                        left = min(left, last_stamp - simulation.stamp)
+                    if must_stop or left <= 0:
+                        return None
+                    if self._playbacks:
+                        self._play_back()
+                        left = 1
+                    elif simulation.is_tick and lineup.only:
+                        self._ask(lineup.only)
+                    elif simulation.is_tick:
+                        for slot in simulation.due:
+                            self._ask(slot)
+                    simulation.advance(left)
+        except DivergenceError as error:
+            return Ending("diverged", str(error))
+        except ControllerError as error:
+            reason = f"controller '{self._asked}' failed at {simulation.time:g} s: {error}"
+            if isinstance(error, NonFiniteCommandError):
+                return Ending("diverged", reason)
+            return Ending("failed", reason, error.__cause__)
+        return Ending("finished")
+
+    def _ask(self, slot: Slot) -> None:
+        simulation = self.simulation
+        self._asked = name = slot.name
+        host = self.hosts[name]
+        command = host.answer(slot.turn, simulation.observe(), simulation.events_done)
+        if host.notes:
+            simulation.take_notes(slot, host.notes, simulation.step)
+        simulation.take(slot, command)
+        if name in self._idle:
+            simulation.skip_ticks(slot)
+
+    def _play_back(self) -> None:
+        simulation = self.simulation
+        for name, slot in simulation.lineup.slots.items():
+            self._asked, playback = name, self._playbacks.get(name)
+            is_ruled = playback and playback.serve(simulation, slot)
+            if slot.next_tick <= simulation.step and not is_ruled:
+                self._ask(slot)
+
+
 def run_to_end(simulation: Simulation) -> Ending:
-    """Run unpaced. Lockstep would hold time at a controller's fault; here that ends the run."""
-    hosts = {
-        name: Host(simulation.scenario.controllers[name]) for name in simulation.scenario.drivers
-    }
-    steps = simulation.scenario.steps or 0
-    # A bag has every command, even those of no effort.
-    idle = [
-        host
-        for host in hosts.values()
-        if host.entry.type == "passive" and not simulation.log.keeps_commands
-    ]
     try:
-        with _noting_ctrl_c() as interrupts, np.errstate(over="ignore", invalid="ignore"):
-            while simulation.step < steps:
-                if interrupts:
-                    return Ending("interrupted", CTRL_C)
-                if simulation.is_tick:
-                    host = hosts[simulation.active]
-                    simulation.take(host.answer(simulation.activation, simulation.observe()))
-                    if host in idle:
-                        simulation.skip_ticks()
-                simulation.advance(steps - simulation.step)
-    except DivergenceError as error:
-        return Ending("diverged", str(error))
-    except ControllerError as error:
-        reason = f"controller '{simulation.active}' failed at {simulation.time:g} s: {error}"
-        if isinstance(error, NonFiniteCommandError):
-            return Ending("diverged", reason)
-        return Ending("failed", reason, error.__cause__)
+        with noting_ctrl_c() as interrupts:
+            return Runner(simulation).run(interrupts) or Ending("interrupted", CTRL_C)
     finally:
         simulation.flush()
-    return Ending("finished")
 
 
 def play_reference(simulation: Simulation) -> Ending:
     """Put the joints on the reference at every step, with no dynamics and no controller."""
     scenario = simulation.scenario
-    with _noting_ctrl_c() as interrupts:
+    for slot in simulation.lineup.slots.values():
+        slot.is_scored = True
+    with noting_ctrl_c() as interrupts:
         for step in range((scenario.steps or 0) + 1):
             if interrupts:
                 break
             target = scenario.reference.at(step / scenario.clock.rate)
             base = scenario.robot.coordinates.base(scenario.initial_q, 0 * scenario.initial_v)
             state = scenario.robot.at(target.q, scenario.robot.rates(target)[0], base)
-            simulation.pose(state.configuration, state.velocity, step)
+            motion = scenario.initial_motion._replace(q=state.configuration, v=state.velocity)
+            simulation.pose(motion, step)
     simulation.flush()
     return Ending("interrupted", CTRL_C) if interrupts else Ending("finished")
 
 
 @contextmanager
-def _noting_ctrl_c() -> Iterator[list[int]]:
+def noting_ctrl_c() -> Iterator[list[int]]:
     """Stop between two steps, so that the files end whole. A second Ctrl-C stops at once."""
     interrupts: list[int] = []
     if threading.current_thread() is not threading.main_thread():

@@ -1,63 +1,92 @@
 """The plant with its timing: whoever carries the messages, this decides what acts when."""
 
 import math
-from collections import defaultdict
-from dataclasses import dataclass
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from fractions import Fraction
+from typing import Any, NoReturn
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from torquelab.errors import ControllerError, DivergenceError, InputError, unknown
-from torquelab.physics.model import Push
-from torquelab.physics.plant import Forward
+from torquelab.errors import ControllerError, DivergenceError, InputError, unknown, within
+from torquelab.physics.model import Model, Push
+from torquelab.physics.plant import Forward, Plant, State
 from torquelab.physics.state import Row
-from torquelab.scenario.options import Event
+from torquelab.scenario.events import JOINER, Event, StateOptions, names_of
 from torquelab.scenario.scenario import Scenario
+from torquelab.scenario.states import Motion, changed_state
+from torquelab.settings import fill, plain
 from torquelab.signals import Array, Command, Observation
 from torquelab.simulation.commands import checked
-from torquelab.simulation.drive import Drive
-from torquelab.simulation.log import Log
+from torquelab.simulation.lineup import Lineup, Slot
+from torquelab.simulation.log import Driver, Log
+from torquelab.simulation.notes import Notes, Turn
+from torquelab.simulation.rollout import Paths, rollout
 
 BLOCK_STEPS = 250
 
+_Pushes = dict[object, tuple[Push, Fraction]]  # each with its end, in steps
+
 
 @dataclass(frozen=True)
-class Timing:
-    """A controller's rate in Hz (None is the physics rate) and its delay in s."""
+class Snapshot:
+    """All that a Simulation's next steps depend on. Any Simulation of its Scenario can take it."""
 
-    rate: float | None
-    delay: float
+    model: Model
+    plant: State
+    step: int
+    seed: int
+    lineup: Lineup
+    pushes: _Pushes
+    turn: Turn
+    events_done: int
+    sensed: tuple[bytes, ...]  # the states that delayed sensors have yet to report
+
+    def __deepcopy__(self, _: object) -> "Snapshot":
+        return self  # it never changes
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a Snapshot holds a solver's state, and cannot leave its process")
 
 
 class Simulation:
-    """A step has two halves, with the controller between them:
+    """A scenario that is stepped by hand. A step has two halves, with your law between them:
 
-    if simulation.is_tick:
-        simulation.submit(law(simulation.observe()))
-    simulation.advance()
+        if simulation.is_tick:
+            simulation.submit(law(simulation.observe()))
+        simulation.advance()
+
+    The scenario's controllers lend their joints, rates and delays, and are not run.
+
+    Attributes:
+        step: physics steps since the start or the last reset.
+        is_tick: whether a controller is due to answer the current state.
+        seed: of the sensors' noise.
     """
 
-    step: int  # since the start or the last reset
-    active: str
-    is_tick: bool  # whether the active controller is due to answer the current state
-    is_braking: bool
-    _drive: Drive
-    _next_chore: int
+    step: int
+    is_tick: bool
+    _pushes: _Pushes
+    last_step: int  # of the run; it is endless until the last reset among its events is done
 
-    def __init__(self, scenario: Scenario) -> None:
-        self.scenario = scenario
-        self.clock = scenario.clock
-        self.plant = scenario.create_plant()
+    def __init__(self, scenario: Scenario, plant: Plant | None = None) -> None:
+        self.scenario, self.clock, self.seed = scenario, scenario.clock, scenario.options.seed
+        self.plant = plant or scenario.create_plant()
         self.sensors = scenario.create_sensors(self.plant)
         self.log, self._row_bytes = Log(self.plant.layout), len(self.plant.row)
-        filled = {name: entry.filled() for name, entry in scenario.controllers.items()}
-        self.timings = {name: Timing(law.rate, law.delay) for name, law in filled.items()}
-        self.activation = 0  # counts up whenever the active controller must start afresh
+        self.lineup = Lineup(scenario)
         self.stamp_offset = 0  # a state's stamp is this plus its step
+        self.events_done = 0  # along the scenario's timeline
+        self.is_braking = False
+        self._turn = Turn()
         self._start()
+        self.log.is_open = True
 
     @property
     def state(self) -> Row:
+        """The true state, in read-only arrays that later steps leave alone."""
         return self.plant.state
 
     @property
@@ -70,9 +99,24 @@ class Simulation:
 
     @property
     def is_over(self) -> bool:
-        return self.step == self.scenario.steps
+        return self.step >= self.last_step
+
+    @property
+    def active(self) -> str:
+        """The name of the controller that drives, or several joined by `+`."""
+        return JOINER.join(self.lineup.slots)
+
+    @property
+    def due(self) -> list[Slot]:
+        return [slot for slot in self.lineup.slots.values() if slot.next_tick <= self.step]
+
+    @property
+    def drivers(self) -> tuple[Driver, ...]:
+        slots = self.lineup.slots.values()
+        return tuple(Driver(s.name, s.owned, s.reference, s.is_scored) for s in slots)
 
     def observe(self) -> Observation:
+        """Return what a controller would see now."""
         return self.sensors.observe(self.step, self.step / self.clock.rate)
 
     def touching(self) -> dict[str, float]:
@@ -83,34 +127,64 @@ class Simulation:
         """Evaluate what this step would do under `effort`, and change nothing."""
         return self.plant.forward(self._checked(effort))
 
-    def submit(self, command: Command) -> None:
-        """Hand in the active controller's answer to the current state."""
-        self.take(self._checked(command))
+    def submit(self, command: Array | Command, controller: str | None = None) -> None:
+        """Hand in an answer to the current state. It acts after the delay, until the next does.
 
-    def take(self, command: Command, stamp: int | None = None) -> None:
-        """Like `submit`, for a command that is checked already and may answer an earlier stamp."""
-        step = self.step if stamp is None else stamp - self.stamp_offset
-        self._drive.queue(command, step + self._delay)
-        if self.log.keeps_commands:
-            self.log.commands.append((self.active, self.stamp_offset + step, command))
-        if self.is_braking:
-            self._set_braking(False)
+        Args:
+            command: an effort for each joint, or a Command. It is copied.
+            controller: the one that it stands for; by default each that drives takes its part.
+        """
+        slots, command = self.lineup.slots, self._checked(command)
+        if controller is not None and controller not in slots:
+            raise unknown("active controller", controller, slots)
+        for slot in slots.values() if controller is None else [slots[controller]]:
+            self.take(slot, command)
+
+    def take(self, slot: Slot, command: Command, step: int | None = None) -> None:
+        """Like `submit`, for a command that is checked already and may answer an earlier step."""
+        if step is None:
+            step = self.step
+        slot.queue.add(command, step + slot.delay)
+        if self.log.is_recorded:
+            self.log.happenings.commands.append((slot.name, self.stamp_offset + step, command))
+
+    def take_notes(self, slot: Slot, notes: Notes, step: int) -> None:
+        """Take in what a host said at its tick at `step`, before the command that came with it."""
+        if notes.signals:
+            self.log.add_signals(slot.name, self.stamp_offset + step, notes.signals)
+        for event in notes.events:
+            to = {} if len(self.lineup.slots) == 1 or "set" in event else {"to": slot.name}
+            self.log.happenings.events.append(({"at": step / self.clock.rate} | event | to, True))
+        if notes.timing:
+            self.lineup.retime(slot, notes.timing, self.step)
+            slot.is_scored = notes.is_scored
+            self._find_next_tick()
+        if notes.reference:
+            self.flush()
+            slot.reference, slot.is_scored = notes.reference, True
 
     def advance(self, most: int = 1) -> None:
         """Take one physics step, or up to `most` if no tick, event or command comes between.
 
         On DivergenceError, the state stays the last good one.
         """
-        step = self.step
-        if self.is_tick:
-            self._next_tick = step + 1 if self._ticks.are_steps else self._ticks.after(step)
+        step, only, plant = self.step, self.lineup.only, self.plant
+        if self.is_tick and only:
+            following = step + 1 if only.ticks.are_steps else only.ticks.after(step)
+            self._next_tick = only.next_tick = following
+        elif self.is_tick:
+            for slot in self.due:
+                slot.next_tick = slot.ticks.after(step)
+            self._find_next_tick()
         if self._next_tick == step + 1:
             most = 1
         elif most > 1:
             most = min(most, self._next_tick - step, self._next_chore - step)
-        command, count = self._drive.command(step, most)
+        command, count = (only.queue if only else self.lineup).command(plant, step, most)
+        if self.is_braking:
+            self._apply_brakes()
         try:
-            rows = self.plant.step(command, count)
+            rows = plant.step(command, count)
         except DivergenceError as error:
             raise DivergenceError(f"diverged at {self.time:g} s: {error}") from None
         self.log.rows.append(rows)
@@ -121,68 +195,121 @@ class Simulation:
         if step >= self._next_chore:
             self._do_chores()
 
-    def skip_ticks(self) -> None:
-        """Ask no more until the next chore, as the active controller's answer never changes."""
-        self.is_tick, self._next_tick = False, self._next_chore
+    def rollout(self, efforts: ArrayLike, threads: int = 1) -> Paths:
+        """Try sequences of efforts from the current state, and change nothing.
 
-    def switch(self, name: str) -> None:
-        """Let `name` drive from this step. It ticks at once, and then on its own grid."""
-        if name not in self.timings:
-            raise unknown("controller", name, self.timings)
-        if name != self.active:
-            self.flush()
-            self._activate(name)
+        Each gives what submitting its efforts and advancing, one step at a time, would give.
 
-    def set_timing(self, name: str, timing: Timing) -> None:
-        """Change a controller's rate and delay, or add a controller."""
-        is_changed = self.timings.get(name) != timing
-        self.timings[name] = timing
-        if is_changed and name == self.active:
-            self._apply_timing()
-            self._next_tick = self._ticks.after(self.step)
+        Args:
+            efforts: of shape (runs, steps, joints).
+            threads: among which the runs are shared.
+        """
+        return rollout(self, efforts, threads)
 
-    def push(self, push: Push, duration: float, source: object = None) -> None:
-        """Apply a push from this step on. It replaces an earlier one from the same `source`."""
+    def snapshot(self) -> Snapshot:
+        """Save the state with its solver, delayed commands, pushes, events and noise."""
+        return Snapshot(
+            self.plant.model,
+            self.plant.save(),
+            self.step,
+            self.seed,
+            self.lineup.copy(),
+            dict(self._pushes),
+            self._turn,
+            self.events_done,
+            tuple(self.sensors.history),
+        )
+
+    def restore(self, saved: Snapshot) -> None:
+        """Go back to a snapshot, from which the same commands give the same bits."""
+        if saved.model is not self.plant.model:
+            raise InputError("the snapshot is of another Scenario")
         self.flush()
-        self._pushes[source or object()] = push, self.step + self.clock.exact_steps(duration)
-        self._do_chores()
-
-    def brake(self) -> None:
-        """The fallback: drop the effort and hold the joints until the next command comes."""
-        self._drive.forget()
-        self._set_braking(True)
-
-    def pose(
-        self, q: Array, v: Array, step: int, objects: tuple[Array, Array] | None = None
-    ) -> None:
-        """Make the models' q and v the state at `step`, which is this step or the next."""
-        self.plant.place(q, v, objects=objects)
-        if step == self.step:
-            self.log.discard()
+        self.stamp_offset = self.stamp + 1 - saved.step
+        self.plant.restore(saved.plant)
+        self._reseed(saved.seed)
+        self.sensors.history.clear()
+        self.sensors.history.extend(saved.sensed)
+        self.step, self.lineup, self._pushes = saved.step, saved.lineup.copy(), dict(saved.pushes)
+        self._turn, self.events_done = saved.turn, saved.events_done
         self.log.rows.append(self.plant.row)
-        self.sensors.remember(self.plant.row)
-        self.step = step
-        if step >= self._next_chore:
+        self._block_end = self.step + BLOCK_STEPS
+        self._plan()
+
+    def __copy__(self) -> "Simulation":
+        other = Simulation(self.scenario)
+        other.restore(self.snapshot())
+        other.stamp_offset = self.stamp_offset
+        return other
+
+    def __deepcopy__(self, _: object) -> "Simulation":
+        return self.__copy__()
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a Simulation cannot leave its process; pickle its Scenario instead")
+
+    def reset(self, seed: int | None = None, state: Mapping[str, Any] | None = None) -> None:
+        """Go back to the start in all but the stamps.
+
+        Args:
+            seed: of the sensors' noise from now on.
+            state: changes to the initial one: `q`, `v`, `base` and `objects`, as in an event.
+        """
+        start = self.scenario.initial_motion
+        if state is not None:
+            with within("state"):
+                start = changed_state(self.scenario.world, start, fill(StateOptions, dict(state)))
+        self._note(Event(self.time, reset=True), is_live=True)
+        self.flush()
+        self._reseed(self.seed if seed is None else seed)
+        self.events_done = 0
+        self._restart(start)
+
+    def steer(self, **parts: Any) -> None:
+        """Let something happen now: `switch`, `stop`, `push`, `state` or `reset`, as in an event.
+
+        A recording keeps it, so that the run repeats. Raises InputError, and then changes nothing.
+        """
+        event = fill(Event, {"at": self.time, **parts})
+        if event.set or event.input or event.trajectory:
+            raise InputError("settings, inputs and trajectories go to a controller's own host")
+        newcomers = self.lineup.newcomers(names_of(event.switch))
+        for name in names_of(event.stop):
+            self.lineup.newcomers([name])
+        if event.push:
+            self.scenario.world.locate(event.push.link)
+        if event.state:
+            changed_state(self.scenario.world, self.state, event.state)
+        event = replace(event, switch=newcomers or None)
+        if event != Event(event.at):
+            self._note(event, is_live=True)
+            self.events_done = 0 if event.resets_time else self.events_done
+            self._apply(event, self.events_done)
             self._do_chores()
 
-    def teleport(self, q: Array, v: Array, objects: tuple[Array, Array] | None = None) -> None:
-        """Take a step that ends at the model's q and v. The controller starts afresh there."""
-        self.is_braking = False
-        self._drive.forget()
-        self.pose(q, v, self.step + 1, objects)
-        self._activate(self.active)
+    def switch(self, names: str | Sequence[str]) -> None:
+        """Let a controller drive from this step. It ticks at once, and then on its own grid."""
+        self.steer(switch=names if isinstance(names, str) else list(names))
 
-    def reset(self, keep_state: bool = False) -> None:
-        """Go back to the start in all but the stamps."""
-        self.flush()
-        self.stamp_offset = self.stamp + 1
-        scenario, objects = self.scenario, self.scenario.world.objects
-        if keep_state:
-            self.plant.place(self.state.q, self.state.v)
-        else:
-            start = objects.initial_q, objects.initial_v
-            self.plant.place(scenario.initial_q, scenario.initial_v, objects=start)
-        self._start()
+    def brake(self, slot: Slot) -> None:
+        """The fallback: drop its effort, and hold the joints until its next command acts."""
+        slot.queue.brake()
+        self._apply_brakes()
+
+    def skip_ticks(self, slot: Slot) -> None:
+        """Ask no more until the next chore, as this controller's answer never changes."""
+        slot.next_tick = self._next_chore
+        self._find_next_tick()
+
+    def pose(self, motion: Motion, step: int) -> None:
+        """Make this the state at `step`, which is this step or the next."""
+        self._place(motion)
+        if step == self.step:
+            self.log.rows.clear()
+        self._add_state()
+        self.step = step
+        if step >= self._block_end:
+            self.flush()
 
     def skip_to(self, stamp: int) -> None:
         """Give the current state a later stamp, and change nothing else."""
@@ -190,7 +317,15 @@ class Simulation:
         self.stamp_offset += stamp - self.stamp
 
     def flush(self) -> None:
-        self.log.flush(self.step, self.stamp, self.active, tuple(self.plant.pushes))
+        """Hand on what the log holds."""
+        self._block_end = self.step + BLOCK_STEPS
+        self.log.cut(self.step, self.stamp, self.drivers, tuple(self.plant.pushes))
+
+    def quiet_steps(self) -> int:
+        """Return how many steps can be taken before an event happens or a push changes."""
+        steps = self.scenario.timeline.steps[self.events_done : self.events_done + 1]
+        ends = (max(math.floor(end), self.step + 1) for _, end in self._pushes.values())
+        return min([sys.maxsize, *steps, *ends]) - self.step
 
     def _checked(self, command: Command | Array) -> Command:
         try:
@@ -198,52 +333,124 @@ class Simulation:
         except (ControllerError, TypeError, ValueError) as error:
             raise InputError(f"controller '{self.active}': {error}") from error
 
-    def _start(self) -> None:
-        options = self.scenario.options
-        self.step = 0
-        self.is_braking = False
-        self._drive = Drive(self.plant, self.clock.steps(options.handover))
-        self._pushes: dict[object, tuple[Push, Fraction]] = {}  # with its end, in steps
-        self._events: dict[int, list[Event]] = defaultdict(list)
-        for event in options.events:
-            self._events[self.clock.steps(event.at)].append(event)
-        self._activate(self.scenario.active)
-        self._do_chores()
+    def _reseed(self, seed: int) -> None:
+        if seed != self.seed and self.sensors.is_noisy:
+            self.sensors = self.scenario.create_sensors(self.plant, seed)
+        self.seed = seed
+
+    def _place(self, motion: Motion) -> None:
+        self.plant.place(motion.q, motion.v, objects=(motion.object_q, motion.object_v))
+
+    def _add_state(self) -> None:
         self.log.rows.append(self.plant.row)
         self.sensors.remember(self.plant.row)
 
-    def _activate(self, name: str) -> None:
-        self.active = name
-        self.activation += 1
-        self.is_tick = True
-        self._apply_timing()
-        self._drive.hand_over()
+    def _restart(self, motion: Motion) -> None:
+        self.stamp_offset = self.stamp + 1
+        self.plant.pushes = ()
+        self._place(motion)
+        self._turn = Turn(resets=self._turn.resets + 1, events_at_reset=self.events_done)
+        self._start()
 
-    def _apply_timing(self) -> None:
-        timing = self.timings[self.active]
-        self._ticks, self._delay = self.clock.ticks(timing.rate), self.clock.steps(timing.delay)
+    def _start(self) -> None:
+        self.step, self._block_end = 0, BLOCK_STEPS
+        self._pushes = {}
+        self._is_state_logged = False  # it belongs to what the events at step 0 make of the run
+        self._begin_afresh(self.scenario.active, self.events_done)
+        self._do_chores()
 
-    def _set_braking(self, is_braking: bool) -> None:
-        self.is_braking = is_braking
-        self.plant.set_brakes(is_braking)
+    def _begin_afresh(self, names: Sequence[str], event_index: int) -> None:
+        self._stop(list(self.lineup.slots))
+        for name in names:
+            self._activate(name, event_index)
+
+    def _activate(self, name: str, event_index: int) -> None:
+        before = set(self.lineup.slots)
+        turn = self._turn._replace(events_at_start=event_index)
+        self.lineup.start(name, turn, self.step, self.plant)
+        for displaced in before - self.lineup.slots.keys():
+            self.log.end_signals(displaced)
+
+    def _stop(self, names: Sequence[str]) -> None:
+        self.lineup.stop(names)
+        for name in names:
+            self.log.end_signals(name)
+
+    def _note(self, event: Event, is_live: bool) -> None:
+        if self.log.listeners or not self.log.is_open:
+            self.log.happenings.events.append((plain(event) | {"at": self.time}, is_live))
+
+    def _apply(self, event: Event, index: int) -> None:
+        """The hosts apply the rest, as they learn from `events_done`."""
+        if event.state or event.reset:
+            self._log_first_state()
+        if event.switch or event.stop or event.push or event.state or event.reset:
+            self.flush()
+        for name in self.lineup.newcomers(names_of(event.switch)):
+            self._activate(name, index)
+        if event.stop:
+            self._stop(names_of(event.stop))
+        if push := event.push:
+            end = self.step + self.clock.exact_steps(push.duration)
+            wrench = np.array([*push.force, *push.torque])
+            self._pushes[push.link if push.replaces else object()] = Push(push.link, wrench), end
+        if event.state:
+            self._teleport(changed_state(self.scenario.world, self.state, event.state), index)
+        if event.reset == "state":
+            self._teleport(self.scenario.initial_motion, index)
+        elif event.reset:
+            self.flush()
+            is_kept = event.reset == "time"
+            self._restart(Motion(*self.state[:4]) if is_kept else self.scenario.initial_motion)
+
+    def _teleport(self, motion: Motion, event_index: int) -> None:
+        """Take a step that ends there. The controllers start afresh."""
+        self._find_last_step()
+        if not self.is_over:
+            self.pose(motion, self.step + 1)
+            self._begin_afresh(list(self.lineup.slots), event_index)
+
+    def _log_first_state(self) -> None:
+        if not self._is_state_logged:
+            self._is_state_logged = True
+            self._add_state()
 
     def _do_chores(self) -> None:
         """Hand on the log, run the events that are due, and end the pushes that are over."""
-        self.flush()
-        for event in self._events.pop(self.step, ()):
-            if event.switch:
-                self.switch(event.switch)
-            if push := event.push:
-                wrench = np.array([*push.force, *push.torque])
-                self._pushes[object()] = (
-                    Push(push.link, wrench),
-                    self.step + self.clock.exact_steps(push.duration),
-                )
+        timeline = self.scenario.timeline
+        if self.step >= self._block_end or self._pushes:
+            self.flush()
+        while (index := self.events_done) < len(timeline.steps) and timeline.steps[
+            index
+        ] <= self.step:
+            self.events_done += 1
+            self._note(timeline.events[index], is_live=False)
+            self._apply(timeline.events[index], index)
+        self._log_first_state()
         self._pushes = {key: timed for key, timed in self._pushes.items() if timed[1] > self.step}
-        # A push that ends within a step acts in proportion, so that its impulse is exact.
-        self.plant.pushes = [
-            Push(push.link, min(float(end - self.step), 1.0) * push.wrench)
-            for push, end in self._pushes.values()
-        ]
-        ends = (max(math.floor(end), self.step + 1) for _, end in self._pushes.values())
-        self._next_chore = min([self.step + BLOCK_STEPS, *self._events, *ends])
+        if self._pushes or self.plant.pushes:
+            # A push that ends within a step acts in proportion, so that its impulse is exact.
+            self.plant.pushes = [
+                Push(push.link, min(float(end - self.step), 1.0) * push.wrench)
+                for push, end in self._pushes.values()
+            ]
+        self._plan()
+
+    def _plan(self) -> None:
+        self._next_chore = min(self._block_end, self.step + self.quiet_steps())
+        self._find_next_tick()
+        self._find_last_step()
+        self._apply_brakes()
+
+    def _find_next_tick(self) -> None:
+        ticks = (slot.next_tick for slot in self.lineup.slots.values())
+        self._next_tick = min(ticks, default=sys.maxsize)
+        self.is_tick = self._next_tick <= self.step
+
+    def _find_last_step(self) -> None:
+        steps, is_last = self.scenario.steps, self.events_done >= self.scenario.timeline.last_count
+        self.last_step = steps if steps is not None and is_last else sys.maxsize
+
+    def _apply_brakes(self) -> None:
+        self.is_braking = any(slot.queue.is_braking for slot in self.lineup.slots.values())
+        self.plant.set_brakes(self.is_braking)

@@ -134,12 +134,12 @@ class Cadence:
 
 
 class TimerWatch:
-    """What is known of the active external controller's timer, and what /clock shows."""
+    """What is known of an active external controller's timer, and what /clock shows."""
 
     def __init__(self, simulation: Simulation) -> None:
         self.following = Following.NOBODY
         self._simulation = simulation
-        self._clock = 0
+        self._name, self._clock = "", 0
         self._probe: Probe | None = None
         self._cadence: Cadence | None = None
         self._is_stamped = False
@@ -173,12 +173,16 @@ class TimerWatch:
             return self._cadence.is_due(self._simulation.stamp, now)
         return self._probe is not None and self._probe.is_retesting
 
+    def watch(self, controller: str) -> None:
+        self._name = controller
+        self.restart()
+
     def restart(self) -> None:
         self._probe = self._cadence = None
 
     def forget(self) -> None:
         """Another node has the name now, and may be of the other kind."""
-        self._has_timer.pop(self._simulation.active, None)
+        self._has_timer.pop(self._name, None)
 
     def note_question(self, now: float) -> None:
         if self._probe:
@@ -232,11 +236,11 @@ class TimerWatch:
         return self._is_stamped
 
     def _is_timer_likely(self) -> bool:
-        return self._has_timer.get(self._simulation.active, self.following is Following.SENDER)
+        return self._has_timer.get(self._name, self.following is Following.SENDER)
 
     def _start_probe(self, now: float) -> Probe:
         self._clock = self.clock
-        self._probe = Probe(now, self._has_timer.get(self._simulation.active, False))
+        self._probe = Probe(now, self._has_timer.get(self._name, False))
         return self._probe
 
     def _note_command(self, now: float, is_answer: bool) -> None:
@@ -247,8 +251,8 @@ class TimerWatch:
             return
         probe.note_command(now, is_answer)
         if probe.has_found_timer:
-            self._has_timer[simulation.active] = True
+            self._has_timer[self._name] = True
             self.end_probe()
             self._cadence = Cadence(probe.distances[-1], simulation.stamp)
         elif probe.has_found_answers:
-            self._has_timer[simulation.active], self._probe = False, None
+            self._has_timer[self._name], self._probe = False, None

@@ -14,6 +14,7 @@ from typing import Any
 from torquelab.analysis.findings import Checkup
 from torquelab.analysis.runs import run_to_summary
 from torquelab.analysis.stability import Stability
+from torquelab.analysis.summary import Summary, has_failed
 from torquelab.analysis.sweep.journal import Row
 from torquelab.analysis.sweep.plan import Point
 from torquelab.errors import InputError, TorquelabError, require
@@ -35,6 +36,7 @@ _FIGURES = (
     "fell",
     "state_hash",
 )
+_TRAVEL = ("distance", "mean_speed")
 _MOST_IN_FLIGHT = 1000
 _CONNECT_TIMEOUT = 10  # s
 
@@ -43,6 +45,7 @@ class Sweep:
     """A scenario with every file that its points need, so that workers need none."""
 
     def __init__(self, document: Document, points: Sequence[Point]) -> None:
+        document = document.with_value("expect", document.data.get("expect"))  # a shipped one's too
         self._document, self._sources = document, Sources(document.folder)
         for point in points:
             scenario = self._scenario(point)
@@ -55,11 +58,18 @@ class Sweep:
     def row(self, index: int, point: Point) -> Row:
         scenario = self._scenario(point)
         summary, _ = run_to_summary(scenario, checkup=Checkup([], {}, {}))
-        verdict = Stability(scenario).verdict(scenario.active)
+        verdict = Stability(scenario).verdict(scenario.active[0])
         return {
             "run": index,
             **point,
             **{key: summary[key] for key in _FIGURES},
+            **{key: summary[key] for key in _TRAVEL if scenario.robot.floating},
+            **{
+                f"{name}/{statistic}": value
+                for name, statistics in summary["signals"].items()
+                for statistic, value in statistics.items()
+            },
+            **(_judged(summary) if scenario.expectations else {}),
             "predicted_stable": verdict.stable,
             "predicted_growth_rate": verdict.mode and round(verdict.mode.growth_rate, 4),
         }
@@ -67,6 +77,10 @@ class Sweep:
     def _scenario(self, point: Point) -> Scenario:
         document = reduce(lambda d, item: d.with_value(*item), point.items(), self._document)
         return Scenario(document, self._sources)
+
+
+def _judged(summary: Summary) -> Row:
+    return {"passed": not has_failed(summary), "unmet": "; ".join(summary["unmet"])}
 
 
 def finished_rows(

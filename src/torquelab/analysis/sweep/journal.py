@@ -47,6 +47,8 @@ class Journal:
         """Write sweep.csv, and return its rows."""
         self._file.close()
         rows = [self.rows[index] for index in sorted(self.rows)]
+        empty = {key: None for row in rows for key in row}  # runs may log different signals
+        rows = [empty | row for row in rows]
         with (self.folder / "sweep.csv").open("w", newline="", encoding="utf-8") as file:
             writer = csv.writer(file, lineterminator="\n")
             writer.writerows([map(as_text, row) for row in rows[:1]])

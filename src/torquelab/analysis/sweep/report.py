@@ -75,7 +75,11 @@ def _value(rows: Sequence[Row], measure: str) -> float:
     if measure == "predicted_growth_rate":
         values = [row[measure] for row in rows if row[measure] is not None]
     else:
-        values = [max(row[measure], _SMALLEST_SHOWN) for row in rows if row["status"] == "finished"]
+        values = [
+            max(row[measure], _SMALLEST_SHOWN)
+            for row in rows
+            if row["status"] == "finished" and row[measure] is not None
+        ]
     return float(np.median(values)) if values else np.nan
 
 
@@ -128,7 +132,7 @@ def _draw_curves(
         axes.tick_params(axis="x", labelrotation=30)
         if measure == _SUCCESS:
             axes.set_ylim(-0.05, 1.05)
-        elif any(row["status"] == "finished" for row in rows):
+        elif any(row["status"] == "finished" and row[measure] for row in rows):
             axes.set_yscale("log")
             page.plain_log(axes.yaxis)
     if series:
@@ -138,7 +142,7 @@ def _draw_curves(
 def _draw_scatter(rows: Sequence[Row], key: str, figure: Figure) -> None:
     colors = [page.color(0 if row["status"] == "finished" else 3) for row in rows]
     for measure, axes in zip(_MEASURES, page.grid(figure, _MEASURES, 3.2), strict=True):
-        heights = [max(row[measure], _SMALLEST_SHOWN) for row in rows]
+        heights = [max(row[measure] or 0, _SMALLEST_SHOWN) for row in rows]
         axes.scatter(
             [row[key] for row in rows], heights, s=10, c=colors, rasterized=len(rows) > 2000
         )

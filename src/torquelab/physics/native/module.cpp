@@ -45,6 +45,34 @@ py::bytes step(Stepper& stepper, State& state, py::handle effort, py::handle pos
   return taken == count ? rows : py::bytes(memory, width * taken);
 }
 
+void rollout(Stepper& stepper, const State& start, const Array<double>& efforts,
+             py::array_t<double, py::array::c_style> motions, bool from_motions) {
+  const Model& model = *stepper.model;
+  const py::ssize_t motors = model.motors.size(), width = model.previous_v();
+  if (efforts.ndim() != 3 || motions.ndim() != 3 || motions.shape(0) != efforts.shape(0) ||
+      motions.shape(1) != efforts.shape(1) + 1 || efforts.shape(2) != motors ||
+      motions.shape(2) != width || int(start.row.size()) != model.width())
+    throw py::value_error("expected efforts and motions of this model");
+  const py::ssize_t runs = efforts.shape(0), steps = efforts.shape(1);
+  const double* effort = efforts.data();
+  double* motion = motions.mutable_data();
+  py::gil_scoped_release free;
+  State state(model);
+  for (py::ssize_t run = 0; run < runs; ++run) {
+    state = start;
+    if (from_motions) {
+      std::copy_n(motion, width, state.row.begin());
+      std::copy_n(motion + model.v(), model.robot_nv, state.row.begin() + width);
+    }
+    motion += width;
+    bool is_sound = true;
+    for (py::ssize_t step = 0; step < steps; ++step, effort += motors, motion += width) {
+      is_sound = is_sound && stepper.step(state, {effort, nullptr, nullptr, nullptr, nullptr});
+      is_sound ? std::copy_n(state.row.begin(), width, motion) : std::fill_n(motion, width, NAN);
+    }
+  }
+}
+
 Array<double> demand(Stepper& stepper, const State& state, py::handle effort, py::handle position,
                      py::handle velocity, py::handle kp, py::handle kd) {
   Array<double> found(stepper.model->motors.size());
@@ -107,6 +135,7 @@ PYBIND11_MODULE(_native, module) {
   py::class_<Stepper>(module, "Stepper")
       .def(py::init<std::shared_ptr<Model>>())
       .def("step", &step)
+      .def("rollout", &rollout, py::arg(), py::arg(), py::arg().noconvert(), py::arg())
       .def("complete", &Stepper::complete)
       .def("demand", &demand)
       .def("loop_errors", &loop_errors)

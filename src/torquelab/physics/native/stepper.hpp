@@ -25,15 +25,20 @@ class Stepper {
         closed_chain_(*model, ties_),
         next_(*model) {}
 
-  // Writes each new row to `rows`, and returns how many there are. They are fewer than `count` if
-  // the next state would run away, which is then left untaken.
+  // Returns false, and leaves the step untaken, if the next state would run away.
+  bool step(State& state, const Command& command) {
+    if (!find_next(state, command)) return false;
+    std::copy(next_.row.begin(), next_.row.end(), state.row.begin());
+    std::swap(state.warm, next_.warm);
+    ++state.steps;
+    return true;
+  }
+
+  // Writes each new row to `rows`, and returns how many there are.
   int step(State& state, const Command& command, int count, double* rows) {
     for (int taken = 0; taken < count; ++taken) {
-      if (!find_next(state, command)) return taken;
-      std::copy(next_.row.begin(), next_.row.end(), state.row.begin());
-      std::swap(state.warm, next_.warm);
-      ++state.steps;
-      rows = std::copy(next_.row.begin(), next_.row.end(), rows);
+      if (!step(state, command)) return taken;
+      rows = std::copy(state.row.begin(), state.row.end(), rows);
     }
     return count;
   }

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from rclpy.node import Node
 
+from torquelab.errors import InputError
 from torquelab.ros.protocol import Request, Status
 from torquelab.simulation.host import Host
 
@@ -14,14 +15,20 @@ class Duty:
         self.robot = host.controller.robot
         self.request: Request | None = None  # the last one answered
         self.watchers: list[Callable[[], None]] = []  # called after each answer, and on any switch
-        self._status = Status(0, 0, "")
+        self._status = Status(0, 0, {})
 
     @property
     def is_driving(self) -> bool:
-        request, status = self.request, self._status
-        return request is not None and (
-            request.simulator != status.simulator or request.activation >= status.activation
-        )
+        if self.request is None:
+            return False
+        turn, status = self.request.turn, self._status
+        is_newer = turn.simulator != status.simulator or turn.activation > status.activation
+        return is_newer or status.active.get(self.name) == turn.activation
+
+    def driving_request(self) -> Request:
+        if not (self.request and self.is_driving):
+            raise InputError(f"'{self.name}' is on standby; switch to it first")
+        return self.request
 
     def note(self, news: Request | Status) -> None:
         """Take in a request that has been answered, or the simulator's status."""

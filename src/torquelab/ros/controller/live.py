@@ -1,112 +1,74 @@
-"""References that arrive while the controller runs. They last until it is switched out or reset."""
+"""Trajectories and inputs that arrive while the controller drives."""
 
+from functools import partial
 from typing import Any
 
-import numpy as np
 from geometry_msgs.msg import PoseStamped
+from geometry_msgs.msg import Twist as TwistMessage
+from rclpy.exceptions import InvalidTopicNameException
+from std_msgs.msg import Bool, Float64
 from trajectory_msgs.msg import JointTrajectory
 
-from torquelab.control.goals import Goal, TooLateError, following, stopping
-from torquelab.control.impedance import Impedance
-from torquelab.control.spline import Setpoint, Spline, at_rest
-from torquelab.errors import InputError, unknown
+from torquelab.control.goals import TrajectoryOptions
+from torquelab.control.spline import Spline
+from torquelab.errors import InputError
+from torquelab.robot.dynamics import Pose
 from torquelab.ros.controller.duty import Duty
-from torquelab.ros.conversion import nanoseconds_of, pose_of
-from torquelab.settings import own_name
-from torquelab.signals import Array, Observation
+from torquelab.ros.conversion import array_of, nanoseconds_of, written_pose
+from torquelab.settings import fill
+from torquelab.settings.filling import options_of
+from torquelab.signals import Twist
 
-_PARTS = ("positions", "velocities", "accelerations")
-_FARTHEST_START = 3600  # s; a later stamp is from the wall clock
+# By an input's annotation: its message, and what writes that as a scenario would.
+_INPUTS: dict[type, tuple[Any, Any]] = {
+    Twist: (TwistMessage, lambda m: {"linear": _xyz(m.linear), "angular": _xyz(m.angular)}),
+    Pose: (PoseStamped, lambda m: written_pose(m.pose, m.header.frame_id)),
+    float: (Float64, lambda m: m.data),
+    bool: (Bool, lambda m: m.data),
+}
 
 
-class JointsError(InputError):
-    """A trajectory names the wrong joints."""
-
-
-class LiveReferences:
+class LiveInputs:
     def __init__(self, duty: Duty) -> None:
-        self._duty, self._robot = duty, duty.robot
-        node, law = duty.node, duty.host.controller
-        if law.tracks_reference:
-            node.create_subscription(
-                JointTrajectory, f"{duty.name}/joint_trajectory", self._on_trajectory, 1
-            )
-        if isinstance(law, Impedance):
-            node.create_subscription(PoseStamped, f"{duty.name}/target_pose", self._on_pose, 1)
+        self._duty, node, entry = duty, duty.node, duty.host.entry
+        if entry.law.type.tracks_reference:
+            node.create_subscription(JointTrajectory, "~/joint_trajectory", self._on_trajectory, 1)
+        for topic, (name, hint) in entry.inputs.items():
+            kind, written = _INPUTS[options_of(hint)[0]]
+            try:
+                node.create_subscription(kind, topic, partial(self._on_input, topic, written), 1)
+            except InvalidTopicNameException as error:
+                raise InputError(f"input '{name}': {' '.join(str(error).split())}") from error
 
     def follow(self, message: JointTrajectory) -> Spline:
         """Make it the reference, or raise InputError."""
-        seen, stamp, setpoint = self._now()
-        columns = self._columns(list(message.joint_names))
-        delay = (
-            (nanoseconds_of(message.header.stamp) - stamp) / 1e9
-            if nanoseconds_of(message.header.stamp)
-            else 0.0
-        )
-        if delay > _FARTHEST_START:
-            raise InputError(
-                "its stamp is not in simulated time; leave it zero, or set use_sim_time"
-            )
-        points = list(message.points)
-        positions, velocities, accelerations = (
-            _rows(points, part, columns, rest)
-            for part, rest in zip(_PARTS, at_rest(setpoint.q), strict=True)
-        )
-        if not points:
-            raise TooLateError("it has no point in the future")
-        if positions is None:
-            raise InputError("its points have no positions")
-        times = np.array([nanoseconds_of(point.time_from_start) / 1e9 for point in points])
-        goal = Goal(delay, times, positions, velocities, accelerations)
-        spline = following(self._robot, goal, seen.time, setpoint, seen.q)
-        self._duty.host.controller.reference = spline
-        return spline
-
-    def stop(self) -> None:
-        """Bring the reference smoothly to rest."""
-        seen, _, setpoint = self._now()
-        self._duty.host.controller.reference = stopping(seen.time, setpoint)
-
-    def _now(self) -> tuple[Observation, int, Setpoint]:
-        duty = self._duty
-        if not (duty.request and duty.is_driving):
-            raise InputError(f"'{duty.name}' is on standby; switch to it first")
-        seen, reference = duty.request.observation, duty.host.controller.reference
-        return seen, duty.request.nanoseconds, reference.at(seen.time)
-
-    def _columns(self, names: list[str]) -> list[int]:
-        names = [own_name(name, self._robot.joints) for name in names]
-        for name in names:
-            if name not in self._robot.joints:
-                raise JointsError(str(unknown("joint", name, self._robot.joints)))
-        if not names or len(set(names)) < len(names):
-            raise JointsError("it must name each of its joints once")
-        return [self._robot.joints.index(name) for name in names]
+        request, stamp = self._duty.driving_request(), nanoseconds_of(message.header.stamp)
+        parts = ("positions", "velocities", "accelerations")
+        written = {
+            "joints": list(message.joint_names),
+            "start": request.observation.time + (stamp and (stamp - request.nanoseconds) / 1e9),
+            "points": [
+                {"time": nanoseconds_of(point.time_from_start) / 1e9}
+                | {part: list(getattr(point, part)) for part in parts}
+                for point in message.points
+            ],
+        }
+        return self._duty.host.follow(fill(TrajectoryOptions, written))
 
     def _on_trajectory(self, message: JointTrajectory) -> None:
         try:
-            self.follow(message) if message.points else self.stop()
+            self.follow(message)
         except InputError as error:
             self._duty.node.get_logger().error(f"trajectory refused: {error}")
 
-    def _on_pose(self, message: PoseStamped) -> None:
-        law: Any = self._duty.host.controller
+    def _on_input(self, topic: str, written: Any, message: Any) -> None:
         try:
-            self._now()
-            law.goal = pose_of(message.pose, message.header.frame_id)
+            if self._duty.is_driving or topic.startswith("~"):  # a shared one may be for another
+                self._duty.driving_request()
+                self._duty.host.give(topic, written(message))
         except InputError as error:
-            self._duty.node.get_logger().error(f"target refused: {error}", throttle_duration_sec=1)
+            self._duty.node.get_logger().error(f"{topic} refused: {error}", throttle_duration_sec=1)
 
 
-def _rows(points: list[Any], part: str, columns: list[int], rest: Array) -> Array | None:
-    """Return a row for each point. A joint that isn't named is at `rest`."""
-    given = [getattr(point, part) for point in points]
-    if not any(given):
-        return None
-    if any(len(values) != len(columns) for values in given) or not np.isfinite(given).all():
-        raise InputError(
-            f"every point needs {len(columns)} finite {part}, one for each joint named"
-        )
-    rows = np.tile(rest, (len(points), 1))
-    rows[:, columns] = given
-    return rows
+def _xyz(vector: Any) -> Any:
+    return array_of(vector).tolist()

@@ -6,17 +6,18 @@ from time import monotonic
 
 from rclpy.node import Node
 from sensor_msgs.msg import JointState
-from std_msgs.msg import Float64MultiArray, String
+from std_msgs.msg import Float64MultiArray, String, UInt8MultiArray
 
 from torquelab.errors import ControllerError, InputError, unknown
 from torquelab.messages.commands import CommandStream
 from torquelab.ros import protocol
 from torquelab.ros.controller.duty import Duty
-from torquelab.ros.controller.live import LiveReferences
+from torquelab.ros.controller.live import LiveInputs
 from torquelab.ros.controller.settings import expose_settings
+from torquelab.ros.controller.signals import SignalPublisher
 from torquelab.ros.conversion import serialize
 from torquelab.ros.parameters import Parameters, declared_scenario
-from torquelab.ros.protocol import Announcement, RequestCodec, Status
+from torquelab.ros.protocol import Announcement, AnswerCodec, RequestCodec, Status
 from torquelab.ros.spinning import Spinner
 from torquelab.simulation.host import Host
 
@@ -39,24 +40,34 @@ class Controller:
                 f"'{self.name}' is external: its commands come from a node of your own"
             )
         self.robot = scenario.robot
-        self.host = Host(scenario.controllers[self.name])
+        self.host = Host(scenario.controllers[self.name], scenario.timeline.events)
+        self._fingerprint, self._timeline = scenario.fingerprint(self.name), scenario.fingerprint()
         self._duty = duty = Duty(node, self.host)
         self._answer, self._fault = b"", ""
         self._newcomers: dict[tuple[int, bool], float] = {}  # when each first asked, alone or not
         self._codec = RequestCodec(scenario.create_sensors(scenario.create_plant()))
         self._sender = f"{protocol.new_identity():x}"
-        self._stream = CommandStream(scenario.robot.joints, serialize, self._sender)
+        self._stream = CommandStream(
+            self.robot.joints, serialize, self._sender, self.host.entry.owned
+        )
+        self._answer_codec, self._signals = (
+            AnswerCodec(self.robot.joints),
+            SignalPublisher(node, self.host),
+        )
+        self._answers = node.create_publisher(
+            UInt8MultiArray, protocol.answer_topic(self.name), 1000
+        )
         self._announcements = node.create_publisher(
             String, protocol.ANNOUNCEMENT_TOPIC, protocol.LATCHED
         )
         expose_settings(parameters, self.host, self._announce)
         self._efforts = node.create_publisher(JointState, f"{self.name}/effort", 100)
         node.create_subscription(String, protocol.STATUS_TOPIC, self._on_status, protocol.LATCHED)
-        references = LiveReferences(duty)
+        inputs = LiveInputs(duty)
         if self.host.controller.tracks_reference and importlib.util.find_spec("control_msgs"):
             from torquelab.ros.controller.action import TrajectoryAction
 
-            TrajectoryAction(duty, references)
+            TrajectoryAction(duty, inputs)
         self._announce()
 
     def run(self, stopping: threading.Event) -> int:
@@ -76,21 +87,26 @@ class Controller:
                 "it was started for another robot, or with other sensors, ground or objects"
             )
             return
-        if last and request.simulator > last.simulator and not self._admits(request.simulator):
+        turn, served = request.turn, last.turn.simulator if last else 0
+        if last and turn.simulator > served and not self._admits(turn.simulator):
             return
         self._newcomers.clear()
-        if last and request.simulator == last.simulator and request.serial <= last.serial:
+        if last and turn.simulator == served and request.serial <= last.serial:
             # The answer was lost or is slow, and the law must not run twice for one state.
             if request.serial == last.serial:
-                self._efforts.publish(self._answer)
+                self._answers.publish(self._answer)
             return
+        events_done = request.events_done if request.timeline == self._timeline else 0
         try:
-            command = self.host.answer((request.simulator, request.activation), request.observation)
+            command = self.host.answer(turn, request.observation, events_done)
         except ControllerError as error:
             self._set_fault(str(error))
             return
-        self._answer = self._stream.encode(request.nanoseconds, command)
-        self._efforts.publish(self._answer)
+        self._answer = self._answer_codec.encode(self._sender, request, command, self.host.notes)
+        self._answers.publish(self._answer)
+        if self._efforts.get_subscription_count():
+            self._efforts.publish(self._stream.encode(request.nanoseconds, command))
+        self._signals.publish(request.observation, command)
         self._set_fault("")
         self._duty.note(request)
 
@@ -112,8 +128,15 @@ class Controller:
                 self.node.get_logger().error(fault, throttle_duration_sec=1)
 
     def _announce(self) -> None:
-        law, joints = self.host.controller, list(self.robot.joints)
+        entry = self.host.entry
         news = Announcement(
-            self.name, self._sender, self.host.entry.type, joints, law.rate, law.delay, self._fault
+            self.name,
+            self._sender,
+            entry.type,
+            list(self.robot.joints),
+            entry.owned.tolist(),
+            self._fingerprint,
+            *self.host.timing,
+            self._fault,
         )
         self._announcements.publish(news.encode())

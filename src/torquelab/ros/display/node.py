@@ -1,4 +1,4 @@
-"""Turns the simulator's snapshots into joint states for robot_state_publisher, TF and markers."""
+"""Turns the simulator's moments into joint states for robot_state_publisher, TF and markers."""
 
 import threading
 
@@ -16,7 +16,7 @@ from torquelab.robot.urdf.writer import unpublished_mount
 from torquelab.ros.conversion import message, serialize
 from torquelab.ros.display.handles import Handles
 from torquelab.ros.parameters import Parameters, declared_scenario
-from torquelab.ros.protocol import LATCHED, LATEST, SNAPSHOT_TOPIC, decode_snapshot
+from torquelab.ros.protocol import LATCHED, LATEST, MOMENT_TOPIC, decode_moment
 
 _IDLE_WAIT = 0.2  # s
 _SCENERY_INTERVAL = 2.0  # s; it is repeated for an RViz that starts late or is reset
@@ -28,11 +28,7 @@ class Display:
         scenario = declared_scenario(Parameters(node))
         self._robot, description = scenario.robot, scenario.robot.description
         self._scene, self._objects = Scene(scenario), scenario.world.objects
-        self._handles = (
-            Handles(node, self._scene.impedances, scenario.clock.rate)
-            if self._scene.impedances
-            else None
-        )
+        self._handles = Handles(node, self._scene.pose_inputs) if self._scene.pose_inputs else None
         # robot_state_publisher moves only the joints that have a single position.
         self._free_joints = [
             joint for joint in description.joints if joint.kind in ("floating", "ball")
@@ -44,7 +40,7 @@ class Display:
         self._joint_states = node.create_publisher(JointState, "display/joint_states", 10)
         self._transforms = node.create_publisher(TFMessage, "/tf", 100)
         self._markers = node.create_publisher(MarkerArray, "markers", 10)
-        node.create_subscription(String, SNAPSHOT_TOPIC, self._on_snapshot, LATEST)
+        node.create_subscription(String, MOMENT_TOPIC, self._on_moment, LATEST)
         self._scenery = serialize(messages.MARKERS, {"markers": scenery_markers(scenario.world)})
         self._watchers = 0
         node.create_timer(_SCENERY_INTERVAL, self._publish_scenery)
@@ -58,9 +54,9 @@ class Display:
         self._watchers = self._markers.get_subscription_count()
         self._markers.publish(self._scenery)
 
-    def _on_snapshot(self, text: String) -> None:
-        snapshot, robot = decode_snapshot(text), self._robot
-        if (len(snapshot.q), len(snapshot.object_q)) != (
+    def _on_moment(self, text: String) -> None:
+        moment, robot = decode_moment(text), self._robot
+        if (len(moment.q), len(moment.object_q)) != (
             robot.model.nq,
             len(self._objects.initial_q),
         ):
@@ -69,14 +65,14 @@ class Display:
             self._publish_scenery()
         count = len(robot.joints) - len(robot.description.actuators)  # a URDF has no tendons
         fields = {
-            "header": messages.header("", snapshot.nanoseconds),
+            "header": messages.header("", moment.nanoseconds),
             "name": list(robot.joints[:count]),
-            "position": robot.coordinates.positions(snapshot.q)[:count],
+            "position": robot.coordinates.positions(moment.q)[:count],
         }
         self._joint_states.publish(message(messages.JOINT_STATE, fields))
         if self._free_joints or self._objects.moving:
-            transforms = self._scene.transforms(self._free_joints, snapshot)
+            transforms = self._scene.transforms(self._free_joints, moment)
             self._transforms.publish(message(messages.TRANSFORMS, transforms))
         if self._handles:
-            self._handles.follow(snapshot)
-        self._markers.publish(message(messages.MARKERS, self._scene.markers(snapshot)))
+            self._handles.follow(moment)
+        self._markers.publish(message(messages.MARKERS, self._scene.markers(moment)))

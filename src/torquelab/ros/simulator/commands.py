@@ -13,9 +13,10 @@ from torquelab.messages import STAMP, STAMP_END, STAMP_START
 from torquelab.messages.commands import GAINS, CommandStream
 from torquelab.robot.robot import Robot
 from torquelab.ros.conversion import nanoseconds_of, serialize
+from torquelab.scenario.entries import Entry
 from torquelab.settings import own_name
 from torquelab.signals import Array, Command
-from torquelab.simulation.commands import joint_values, with_gains
+from torquelab.simulation.commands import joint_values, widened, with_gains
 
 
 class _Pattern(NamedTuple):
@@ -30,13 +31,25 @@ class _Pattern(NamedTuple):
 class CommandDecoder:
     """Raises ControllerError for a command that is incomplete or not finite."""
 
-    def __init__(self, robot: Robot) -> None:
-        self._robot, self._joints = robot, robot.joints
+    def __init__(self, robot: Robot, entry: Entry | None = None) -> None:
+        self._robot, self._joints = robot, entry.joints if entry else robot.joints
+        self._owned = entry.owned if entry and not entry.owns_all else None
         self._has_servos = bool(robot.by_joint(lambda joint: joint.servo_kp + joint.servo_kd).any())
         self._usual: _Pattern | None = None
 
     def named(self, raw: bytes) -> tuple[int, Command, str]:
         """Return a JointState's stamp in ns, its command, and its frame_id."""
+        nanoseconds, command, sender = self._named(raw)
+        return nanoseconds, self._whole(command), sender
+
+    def _whole(self, command: Command) -> Command:
+        if self._owned is not None:
+            command = widened(command, self._owned, len(self._robot.joints))
+        if command.kp is None:
+            return command
+        return with_gains(command, command.kp, command.kd, self._robot)
+
+    def _named(self, raw: bytes) -> tuple[int, Command, str]:
         usual = self._usual
         if usual and len(raw) == usual.length and raw.startswith(usual.middle, STAMP_END):
             seconds, nanoseconds = STAMP.unpack_from(raw, STAMP_START)
@@ -64,9 +77,9 @@ class CommandDecoder:
         """Read efforts alone, or followed by positions, velocities, kp and kd."""
         data = deserialize_message(raw, Float64MultiArray).data
         if len(data) == 5 * len(self._joints):
-            *parts, kp, kd = (joint_values(row, self._joints) for row in np.reshape(data, (5, -1)))
-            return with_gains(Command(*parts), kp, kd, self._robot)
-        return Command(self._ordered(data, np.arange(len(self._joints)), "efforts"))
+            rows = np.reshape(data, (5, -1))
+            return self._whole(Command(*(joint_values(row, self._joints) for row in rows)))
+        return self._whole(Command(self._ordered(data, np.arange(len(self._joints)), "efforts")))
 
     def _with_gains(self, message: Any, names: list[str]) -> Command:
         arrays = [message.effort, message.position, message.velocity]
@@ -84,8 +97,7 @@ class CommandDecoder:
         values = np.array(arrays)
         parts = values[:, ~is_gain][:, self._order_of(bare[~is_gain].tolist())]
         _, kp, kd = values[:, is_gain][:, self._order_of(bare[is_gain].tolist())]
-        command = Command(*(joint_values(part, self._joints) for part in parts))
-        return with_gains(command, kp, kd, self._robot)
+        return Command(*(joint_values(part, self._joints) for part in (*parts, kp, kd)))
 
     def _order_of(self, names: list[str]) -> Any:
         names = [own_name(name, self._joints) for name in names]

@@ -6,7 +6,7 @@ from typing import Any
 from controller_manager_msgs.msg import ControllerState
 from controller_manager_msgs.srv import ListControllers, SwitchController
 
-from torquelab.errors import InputError, unknown
+from torquelab.errors import InputError
 from torquelab.ros.simulator.controls import Controls
 
 
@@ -22,18 +22,17 @@ def serve(simulator: Controls) -> None:
 
 def _list(simulator: Controls, request: Any, response: Any) -> Any:
     simulation = simulator.simulation
-    efforts = [f"{joint}/effort" for joint in simulation.scenario.robot.joints]
+    joints = simulation.scenario.robot.joints
     for name, link in simulator.loop.roster.links.items():
-        is_active = name == simulation.active
+        is_active, own = name in simulation.lineup.slots, simulation.lineup.candidates[name]
+        efforts = [f"{joints[index]}/effort" for index in own.owned]
         state = ControllerState(
             name=name,
             type=f"torquelab/{link.type}",
             state="active" if is_active else "inactive",
             claimed_interfaces=efforts if is_active else [],
             required_command_interfaces=efforts,
-            update_rate=min(
-                round(simulation.timings[name].rate or simulation.clock.rate), 2**16 - 1
-            ),
+            update_rate=min(round(own.timing.rate or simulation.clock.rate), 2**16 - 1),
         )
         response.controller.append(state)
     return response
@@ -42,12 +41,13 @@ def _list(simulator: Controls, request: Any, response: Any) -> Any:
 def _switch(simulator: Controls, request: Any, response: Any) -> Any:
     simulation = simulator.simulation
     try:
-        for name in request.deactivate_controllers:
-            if name not in simulation.timings:
-                raise unknown("controller", name, simulation.timings)
-        if len(set(request.activate_controllers)) != 1:
-            raise InputError("exactly one controller drives the robot, so activate one")
-        simulator.switch(request.activate_controllers[0])
+        starting, ending = list(request.activate_controllers), list(request.deactivate_controllers)
+        for name in ending:
+            simulation.lineup.newcomers([name])
+        stopped = [n for n in ending if n in simulation.lineup.slots and n not in starting]
+        if not starting and len(stopped) == len(simulation.lineup.slots):
+            raise InputError("some controller must drive the robot, so activate one")
+        simulator.steer(switch=starting or None, stop=stopped or None)
         response.ok, response.message = True, f"'{simulation.active}' is driving"
     except InputError as error:
         response.ok, response.message = False, str(error)

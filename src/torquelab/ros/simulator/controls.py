@@ -8,7 +8,6 @@ from torquelab.ros.options import SimulatorOptions
 from torquelab.ros.parameters import Parameters
 from torquelab.ros.simulator.loop import Loop
 from torquelab.settings import fill
-from torquelab.signals import Array
 
 
 class Controls:
@@ -21,9 +20,14 @@ class Controls:
         loop.on_activation.append(self._show_active)
         parameters.on_change = self._change
 
-    def switch(self, name: str) -> None:
-        """Raises InputError for a name that is not there."""
-        self.simulation.switch(name)
+    def steer(self, **parts: Any) -> None:
+        """As `Simulation.steer`."""
+        if "state" in parts or "reset" in parts:
+            self.loop.publish_state()
+        resets = self.simulation.stamp_offset
+        self.simulation.steer(**parts)
+        if self.simulation.stamp_offset != resets:
+            self.loop.pacer.restart()
         self._show_active()
 
     def pause(self) -> None:
@@ -41,21 +45,13 @@ class Controls:
             self.divergence = str(error)
             return self.divergence
 
-    def reset(self, keep_state: bool = False) -> None:
-        self.loop.publish_state()
-        self.simulation.reset(keep_state)
-        self.loop.pacer.restart()
-        self._show_active()
+    def reset(self) -> None:
+        self.steer(reset=True)
 
     def stop_and_reset(self) -> None:
         self.pause()
         self.reset()
         self.stopped_at = self.simulation.stamp
-
-    def teleport(self, q: Array, v: Array, objects: tuple[Array, Array] | None = None) -> None:
-        self.loop.publish_state()
-        if not self.simulation.is_over:
-            self.simulation.teleport(q, v, objects)
 
     def _change(self, values: dict[str, Any]) -> None:
         live = fill(SimulatorOptions, values)

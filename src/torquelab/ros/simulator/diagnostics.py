@@ -47,34 +47,30 @@ class Diagnostics:
 
     def _find_trouble(self) -> str:
         loop = self._loop
-        exchange, simulation, link = loop.exchange, loop.simulation, loop.roster.active
-        patience = (
-            _WORTH_SAYING if simulation.stamp or exchange.complaint else _WORTH_SAYING_AT_START
-        )
-        # A reset or a switch starts the wait afresh, but only a command ends the trouble.
-        is_still_silent = exchange.traffic.answers == self._answers_at_hold
-        if exchange.is_holding and (exchange.waited > patience or is_still_silent):
-            self._answers_at_hold = exchange.traffic.answers
-            return (
-                f"holding at {simulation.time:g} s, waiting for controller '{link.name}': "
-                f"{loop.roster.why_silent()}"
-            )
-        if simulation.is_braking:
-            timeout = simulation.scenario.options.command_timeout
-            return (
-                f"braking: no command from controller '{link.name}' for {timeout:g} s: "
-                f"{loop.roster.why_silent()}"
-            )
-        if exchange.senders.has_rival:
-            return (
-                f"several nodes send commands as '{link.name}'; only the one that came first "
-                "is heard"
-            )
-        if link.is_external and self._node.count_publishers(link.subscriptions[0].topic_name) > 1:
-            return (
-                f"several nodes send commands as '{link.name}'; the first answer to each "
-                "state counts"
-            )
+        exchange, simulation, awaited = loop.exchange, loop.simulation, loop.exchange.awaited
+        if awaited:
+            is_under_way = simulation.stamp or awaited.complaint
+            patience = _WORTH_SAYING if is_under_way else _WORTH_SAYING_AT_START
+            # A reset or a switch starts the wait afresh, but only a command ends the trouble.
+            if awaited.waited > patience or exchange.traffic.answers == self._answers_at_hold:
+                self._answers_at_hold = exchange.traffic.answers
+                return (
+                    f"holding at {simulation.time:g} s, waiting for controller "
+                    f"'{awaited.slot.name}': {loop.roster.why_silent(awaited)}"
+                )
+        for name, line in exchange.lines.items():
+            if line.slot.queue.is_braking:
+                timeout = simulation.scenario.options.command_timeout
+                return (
+                    f"braking: no command from controller '{name}' for {timeout:g} s: "
+                    f"{loop.roster.why_silent(line)}"
+                )
+            several = f"several nodes send commands as '{name}'"
+            if exchange.senders[name].has_rival:
+                return f"{several}; only the one that came first is heard"
+            topic = loop.roster.links[name].subscriptions[0].topic_name
+            if line.is_external and self._node.count_publishers(topic) > 1:
+                return f"{several}; the first answer to each state counts"
         return ""
 
     def _publish(self, now: float) -> None:

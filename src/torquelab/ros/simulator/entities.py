@@ -9,10 +9,10 @@ from simulation_interfaces.msg import Result
 from torquelab import messages
 from torquelab.errors import InputError, unknown
 from torquelab.physics.state import Row
-from torquelab.robot.description import WORLD, quaternion_of, rotation_of
-from torquelab.robot.dynamics import Dynamics
+from torquelab.robot.description import WORLD, rotation_of
+from torquelab.robot.dynamics import Dynamics, rotation_from
 from torquelab.robot.robot import Robot
-from torquelab.ros.conversion import array_of, message, pose_of, refuse_other_frame
+from torquelab.ros.conversion import array_of, message, refuse_other_frame, written_pose
 from torquelab.ros.simulator.controls import Controls
 from torquelab.signals import Array, Command
 from torquelab.world.world import World
@@ -67,30 +67,33 @@ def get_state(simulator: Controls, request: Any, response: Any) -> Outcome:
 
 def set_state(simulator: Controls, request: Any, response: Any) -> Outcome:
     simulation, wanted = simulator.simulation, request.state
-    state = Row._make(part.copy() for part in simulation.state)
+    world = simulation.scenario.world
     try:
-        owner, _, q, v = _entity(simulation.scenario.world, request.entity, state)
+        owner, _, q, v = _entity(world, request.entity, simulation.state)
     except InputError as error:
         return Result.RESULT_NOT_FOUND, str(error)
     if not owner.floating:
         return Result.RESULT_OPERATION_FAILED, f"the base of '{request.entity}' is fixed"
     # Before version 2 the request has no flags, and sets everything.
     sets_pose, sets_twist = (getattr(request, flag, True) for flag in ("set_pose", "set_twist"))
-    rotation = rotation_of(q[3:7])
+    rotation: Any = rotation_of(q[3:7])
     twist = np.append(v[:3], rotation @ v[3:6])  # in world axes, where it stays if the base turns
+    body: Any = {}
     try:
         refuse_other_frame(wanted.header.frame_id)
         if sets_pose:
-            pose = pose_of(wanted.pose, wanted.header.frame_id)
-            rotation = pose.rotation
-            q[:7] = *pose.position, *quaternion_of(rotation)
+            body = written_pose(wanted.pose, wanted.header.frame_id)
+            rotation = rotation_from(None, body["quaternion"])
         if sets_twist:
             twist = array_of(wanted.twist.linear, wanted.twist.angular)
+        body |= {"linear_velocity": twist[:3], "angular_velocity": twist[3:] @ rotation}
+        if sets_pose or sets_twist:
+            is_robot = owner is world.robot
+            simulator.steer(
+                state={"base": body} if is_robot else {"objects": {request.entity: body}}
+            )
     except InputError as error:
         return response.INVALID_POSE, str(error)
-    if sets_pose or sets_twist:
-        v[:6] = *twist[:3], *twist[3:] @ rotation
-        simulator.teleport(state.q, state.v, (state.object_q, state.object_v))
     return None
 
 

@@ -7,11 +7,11 @@ from rclpy.exceptions import InvalidTopicNameException
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import JointState
-from std_msgs.msg import Float64MultiArray
+from std_msgs.msg import Float64MultiArray, UInt8MultiArray
 
 from torquelab.control.external import External
 from torquelab.errors import ControllerError, InputError
-from torquelab.ros.protocol import LATEST, request_topic
+from torquelab.ros.protocol import LATEST, AnswerCodec, answer_topic, request_topic
 from torquelab.ros.simulator.commands import CommandDecoder
 from torquelab.ros.spinning import Spinner
 from torquelab.simulation.exchange import Exchange
@@ -19,30 +19,33 @@ from torquelab.simulation.timers import Following
 
 # Best effort also matches a reliable publisher.
 _ANSWERS = QoSProfile(depth=10, reliability=ReliabilityPolicy.BEST_EFFORT)
+_EVERY_ANSWER = QoSProfile(depth=1000)
 
 
 class Link:
     def __init__(
-        self,
-        node: Node,
-        spinner: Spinner,
-        exchange: Exchange,
-        name: str,
-        kind: str,
-        external: External | None,
+        self, node: Node, spinner: Spinner, exchange: Exchange, name: str, kind: str
     ) -> None:
-        self.name, self.type, self.is_external = name, kind, external is not None
+        scenario = exchange.simulation.scenario
+        entry = scenario.controllers.get(name)
+        self.name, self.type, self.is_external = name, kind, bool(entry and entry.is_external)
         self._node, self._exchange = node, exchange
-        self._decoder = CommandDecoder(exchange.simulation.scenario.robot)
-        self.subscriptions = [
-            spinner.subscribe(JointState, f"{name}/effort", self._on_answer, _ANSWERS)
-        ]
         self.requests = self.states = None
+        self.request = b""  # the last one
         self._silent_since = monotonic()
         self._identities: set[bytes] = set()  # of the publishers of its commands
-        if external is None:
+        if not (entry and isinstance(external := entry.filled(), External)):
+            self._codec = AnswerCodec(scenario.robot.joints)
+            quality = _ANSWERS if exchange.lockstep else _EVERY_ANSWER
+            self.subscriptions = [
+                spinner.subscribe(UInt8MultiArray, answer_topic(name), self._on_answer, quality)
+            ]
             self.requests = node.create_publisher(Float64MultiArray, request_topic(name), LATEST)
             return
+        self._decoder = CommandDecoder(scenario.robot, entry)
+        self.subscriptions = [
+            spinner.subscribe(JointState, f"{name}/effort", self._on_stamped, _ANSWERS)
+        ]
         # These are reliable, because a stream may send a value only once.
         self.subscriptions.append(
             spinner.subscribe(Float64MultiArray, f"{name}/commands", self._on_array, 1)
@@ -86,7 +89,7 @@ class Link:
         exchange.timers.following = Following.SENDER if followers & senders else others
         # ros2_control's topic hardware, on command_topic, may have nothing to say.
         if any(by_topic[2:]) and not any(by_topic[:2]):
-            exchange.note_silence(monotonic() - self._silent_since)
+            exchange.note_silence(self.name, monotonic() - self._silent_since)
         else:
             self._silent_since = monotonic()
 
@@ -105,6 +108,12 @@ class Link:
 
     def _on_answer(self, raw: bytes) -> None:
         try:
+            self._exchange.receive_answer(self.name, *self._codec.decode(raw))
+        except ControllerError as error:
+            self._exchange.complain(self.name, str(error))
+
+    def _on_stamped(self, raw: bytes) -> None:
+        try:
             self._exchange.receive(self.name, *self._decoder.named(raw))
         except ControllerError as error:
             self._exchange.complain(self.name, str(error))
@@ -117,11 +126,8 @@ class Link:
 
     def _on_unstamped(self, raw: bytes, is_named: bool) -> None:
         self._silent_since, exchange = monotonic(), self._exchange
-        if (
-            exchange.is_holding
-            and not exchange.is_streaming
-            and exchange.simulation.active == self.name
-        ):
+        line = exchange.timed
+        if line and line.slot.name == self.name and line.open and exchange.is_holding:
             self.look_at_graph()  # it may have only just started
         try:
             command = self._decoder.named(raw)[1] if is_named else self._decoder.in_joint_order(raw)

@@ -6,6 +6,7 @@ from time import monotonic
 from rclpy.node import Node
 
 from torquelab.ros.protocol import Request, RequestCodec
+from torquelab.ros.simulator.link import Link
 from torquelab.ros.simulator.outputs import Outputs
 from torquelab.ros.simulator.roster import Roster
 from torquelab.ros.spinning import Spinner
@@ -35,9 +36,9 @@ class Loop:
         ]
         self.is_paused = False
         self.on_activation: list[Callable[[], None]] = []
-        self._codec = RequestCodec(simulation.sensors)
+        self._codec = RequestCodec(simulation.sensors, self.roster.identity)
         self._activation = self._welcomes = 0
-        self._request = b""
+        self._timeline = simulation.scenario.fingerprint()
         self._measured_stamp = -1
         self._retry_at = self._retry_interval = self._look_at = 0.0
         self._must_count_subscribers = False
@@ -45,9 +46,10 @@ class Loop:
     def turn(self) -> None:
         """Take a step if one is due, or else wait a little."""
         self._ask()
-        if self.exchange.is_holding and self.pacer.is_unpaced and not self.is_paused:
-            self.spinner.poll(self.roster.active.subscriptions)
-        if self.is_paused or self.exchange.is_holding:
+        if (awaited := self.exchange.awaited) and self.pacer.is_unpaced and not self.is_paused:
+            self.spinner.poll(self.roster.links[awaited.slot.name].subscriptions)
+            awaited = self.exchange.awaited
+        if self.is_paused or awaited:
             self.spinner.spin(self._while_still(is_waiting=not self.is_paused))
             return
         remaining = self.pacer.remaining()
@@ -61,17 +63,17 @@ class Loop:
                 self.spinner.wait(0)
             self.pacer.note_step(-remaining)
             self._step()
-        self.outputs.publish_snapshot_if_due()
+        self.outputs.publish_moment_if_due()
         self.spinner.serve()
 
     def do_chores(self) -> None:
         """Call a few times a second."""
         self.spinner.wait(0)  # an unpaced run may never wait otherwise
         self._must_count_subscribers = True
-        if self.roster.active.is_external:
-            self._look_at_graph()
-            if self.exchange.is_streaming and not self.roster.active.publisher_count():
-                self.exchange.complain(self.simulation.active, "its publisher is gone")
+        self._look_at_graph()
+        for name, line in self.exchange.lines.items():
+            if line.is_streaming and not self.roster.links[name].publisher_count():
+                self.exchange.complain(name, "its publisher is gone")
 
     def pause(self) -> None:
         self.is_paused = True
@@ -86,10 +88,8 @@ class Loop:
                 self.spinner.wait(self._while_still(is_waiting=True))
             if self.simulation.is_over or is_stopping():
                 return "the run has ended"
-            if self.exchange.is_holding:
-                return (
-                    f"waiting for controller '{self.simulation.active}': {self.roster.why_silent()}"
-                )
+            if line := self.exchange.awaited:
+                return f"waiting for controller '{line.slot.name}': {self.roster.why_silent(line)}"
             self._step()
         self.outputs.publish_clock()
         return ""
@@ -120,38 +120,44 @@ class Loop:
         self.publish_state()
 
     def _ask(self) -> None:
-        simulation = self.simulation
-        if simulation.activation != self._activation:
-            self._activation = simulation.activation
-            self.outputs.is_for_external = self.roster.active.is_external
+        simulation, roster = self.simulation, self.roster
+        lines = [] if simulation.is_over else self.exchange.open_ticks()
+        if simulation.lineup.activation != self._activation:
+            self._activation = simulation.lineup.activation
+            self.outputs.is_for_external = self.exchange.timed is not None
             self._look_at = 0.0
-            self.roster.publish_status()
+            roster.publish_status()
             for callback in self.on_activation:
                 callback()
-        if simulation.is_over or not self.exchange.open_tick():
+        if not lines:
             return
         self._retry_interval = _SLOWEST_RETRY
-        if self.roster.active.requests:
-            request = Request(self.roster.identity, simulation.activation, *self._measure())
-            self._request = self._codec.encode(request)
-            self._send_request()
-            self._retry_interval = _FIRST_RETRY
+        for line in lines:
+            if not line.is_external:
+                link, events = (
+                    roster.links[line.slot.name],
+                    (self._timeline, simulation.events_done),
+                )
+                link.request = self._codec.encode(
+                    Request(line.slot.turn, *events, *self._measure())
+                )
+                self._send_request(link)
+                self._retry_interval = _FIRST_RETRY
         self._retry_at = monotonic() + self._retry_interval
 
-    def _send_request(self) -> None:
-        link = self.roster.active
+    def _send_request(self, link: Link) -> None:
         if link.requests and self.exchange.is_announced(link.name):
-            link.requests.publish(self._request)
+            link.requests.publish(link.request)
 
     def _look_at_graph(self) -> None:
-        if (now := monotonic()) >= self._look_at:
+        if (line := self.exchange.timed) and (now := monotonic()) >= self._look_at:
             self._look_at = now + _GRAPH_INTERVAL
-            self.roster.active.look_at_graph()
+            self.roster.links[line.slot.name].look_at_graph()
 
     def _while_still(self, is_waiting: bool) -> float:
         """Do what must go on while time stands. Return the seconds until there may be more."""
         exchange = self.exchange
-        if is_waiting and self.roster.active.is_external:
+        if is_waiting and exchange.timed:
             self._look_at_graph()
             if exchange.nudge_clock():
                 self.outputs.publish_clock()
@@ -166,10 +172,11 @@ class Loop:
 
     def _repeat(self) -> None:
         """Ask again, and show the state to whoever has just subscribed."""
-        outputs, is_external = self.outputs, self.roster.active.is_external
-        is_asking = self.exchange.is_holding and self.exchange.waited > 0
-        if is_asking:
-            self._send_request()
+        outputs, is_external = self.outputs, self.exchange.timed is not None
+        unanswered = [name for name, line in self.exchange.lines.items() if line.open]
+        if is_asking := bool(unanswered) and self.exchange.is_holding:
+            for name in unanswered:
+                self._send_request(self.roster.links[name])
         if outputs.has_new_subscriber():
             self._welcomes = _WELCOMES
         if outputs.last_stamp != self.simulation.stamp:
@@ -179,4 +186,4 @@ class Loop:
             self._welcomes = max(self._welcomes - 1, 0)
             outputs.repeat_state()
         outputs.publish_clock()
-        outputs.publish_snapshot_if_due()
+        outputs.publish_moment_if_due()

@@ -8,7 +8,7 @@ from rclpy.duration import Duration
 from rclpy.node import Node
 
 from torquelab.analysis.findings import check_before_run
-from torquelab.analysis.summary import Scorer, Summary, summary_text
+from torquelab.analysis.summary import Scorer, Summary, has_failed, summary_text
 from torquelab.errors import OUT_OF_MEMORY, DivergenceError, InputError
 from torquelab.ros.options import SimulatorOptions
 from torquelab.ros.parameters import Parameters, declared_scenario
@@ -48,7 +48,7 @@ class Simulator:
         )
         if self._recorder:
             simulation.log.listeners.append(self._recorder.add)
-            simulation.log.keeps_commands = True
+            simulation.log.is_recorded = True
         exchange = Exchange(simulation, options.mode == "lockstep", options.wait_for_controller)
         pacer = Pacer(simulation.clock.step_size, options.real_time_factor, _MOST_LAG[options.mode])
         self.loop = Loop(node, exchange, pacer, options.clock_rate)
@@ -71,7 +71,7 @@ class Simulator:
                 self._recorder.close(summary)
                 print(f"Recorded in {self._recorder.folder}", flush=True)
         self.loop.outputs.joint_states.wait_for_all_acked(Duration(seconds=1))
-        return int(summary["status"] in ("diverged", "failed"))
+        return int(has_failed(summary))
 
     def _run_to_end(self) -> Ending:
         simulation, loop, next_chores = self.simulation, self.loop, 0.0
@@ -101,8 +101,8 @@ class Simulator:
         )
 
     def _stopped(self) -> Ending:
-        if fault := self.loop.roster.active_fault():
-            name, time = self.simulation.active, self.simulation.time
+        if found := self.loop.roster.active_fault():
+            (name, fault), time = found, self.simulation.time
             return Ending("failed", f"controller '{name}' failed at {time:g} s: {fault}")
         return Ending("interrupted", CTRL_C)
 
@@ -115,7 +115,7 @@ class Simulator:
         self._diagnostics.update()
 
     def _summary(self, ending: Ending) -> Summary:
-        return self._scorer.summary(ending, self.loop.pacer.seconds) | self._diagnostics.timing()
+        return self._scorer.summary(ending, self.loop.pacer.seconds, **self._diagnostics.timing())
 
 
 def _declared_options(parameters: Parameters) -> SimulatorOptions:

@@ -9,9 +9,10 @@ from rosgraph_msgs.msg import Clock
 from std_msgs.msg import String
 
 from torquelab import messages
-from torquelab.display.scene import FRAME_RATE, Snapshot
+from torquelab.display.moment import moment_of
+from torquelab.display.scene import FRAME_RATE
 from torquelab.ros.conversion import message_class, serialize
-from torquelab.ros.protocol import LATEST, SNAPSHOT_TOPIC, encode_snapshot
+from torquelab.ros.protocol import LATEST, MOMENT_TOPIC, encode_moment
 from torquelab.sensors.sensors import Readings
 from torquelab.sensors.streams import SensorStreams
 from torquelab.signals import Observation
@@ -39,8 +40,8 @@ class Outputs:
         rate = simulation.clock.rate
         self._steps_per_clock = max(round(rate / (clock_rate or rate)), 1)
         self._is_clock_heard = True
-        self._snapshots = node.create_publisher(String, SNAPSHOT_TOPIC, LATEST)
-        self._next_snapshot = 0.0
+        self._moments = node.create_publisher(String, MOMENT_TOPIC, LATEST)
+        self._next_moment = 0.0
         self._last_state: dict[str, bytes] = {}  # by topic
         self._last_nanoseconds = 0
         self._awaited_contacts: list[str] = []
@@ -83,26 +84,22 @@ class Outputs:
         nanoseconds = self._simulation.clock.nanoseconds(self._timers.clock)
         self._clock.publish(self._clock_message.encode(nanoseconds))
 
-    def publish_snapshot_if_due(self) -> None:
+    def publish_moment_if_due(self) -> None:
         now = monotonic()
-        if now < self._next_snapshot:
+        if now < self._next_moment:
             return
-        self._next_snapshot = now + 1 / FRAME_RATE
+        self._next_moment = now + 1 / FRAME_RATE
         simulation, plant = self._simulation, self._simulation.plant
-        nanoseconds, contacts = (
+        moment = moment_of(
+            plant,
+            plant.state,
             simulation.clock.nanoseconds(simulation.stamp),
-            plant.wrenches(plant.state),
-        )
-        snapshot = Snapshot(
-            nanoseconds,
             simulation.step,
-            simulation.active,
-            plant.state.q,
-            plant.state.object_q,
-            contacts,
+            simulation.drivers,
             tuple(plant.pushes),
+            simulation.log.latest_signals(),
         )
-        self._snapshots.publish(encode_snapshot(snapshot))
+        self._moments.publish(encode_moment(moment))
 
     def _send_state(self, contact_topics: Sequence[str]) -> None:
         state = self._last_state

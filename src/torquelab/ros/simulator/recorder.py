@@ -10,6 +10,7 @@ import subprocess
 import sys
 import threading
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -77,6 +78,8 @@ def _record() -> None:
     summary = None
     with prints_to_stderr():
         scenario, folder = pickle.load(sys.stdin.buffer)
+        for name, entry in scenario.controllers.items():  # over ROS, each one answers anew
+            scenario.controllers[name] = replace(entry, playback=None)
         files = RunFiles(scenario, folder, folder, open_store)
     print(_READY, flush=True)
     try:

@@ -1,19 +1,21 @@
 """The controllers that the simulator knows, and its watch for a second simulator."""
 
+from dataclasses import replace
 from functools import partial
 
+import numpy as np
 from rclpy.node import Node
 from rclpy.serialization import deserialize_message
 from std_msgs.msg import String
 
-from torquelab.control.external import External
 from torquelab.errors import InputError
 from torquelab.ros import protocol
 from torquelab.ros.protocol import Announcement, Status
 from torquelab.ros.simulator.link import Link
 from torquelab.ros.spinning import Spinner
-from torquelab.simulation.exchange import Exchange
-from torquelab.simulation.simulation import Timing
+from torquelab.simulation.exchange import Exchange, Line
+from torquelab.simulation.lineup import Candidate
+from torquelab.simulation.notes import Timing
 
 
 class Roster:
@@ -23,12 +25,8 @@ class Roster:
         self._node, self._exchange, self._simulation = node, exchange, exchange.simulation
         self._create_link = partial(Link, node, spinner, exchange)
         self.identity = protocol.new_identity()
-        self.links: dict[str, Link] = {}
-        for name, entry in self._simulation.scenario.controllers.items():
-            law = entry.filled() if entry.is_external else None
-            self.links[name] = self._create_link(
-                name, entry.type, law if isinstance(law, External) else None
-            )
+        entries = self._simulation.scenario.controllers
+        self.links = {name: self._create_link(name, entry.type) for name, entry in entries.items()}
         self._faults: dict[str, str] = {}
         self._status = node.create_publisher(String, protocol.STATUS_TOPIC, protocol.LATCHED)
         node.create_subscription(
@@ -39,26 +37,23 @@ class Roster:
             String, protocol.ANNOUNCEMENT_TOPIC, self._on_announcement, protocol.ALL_LATCHED
         )
 
-    @property
-    def active(self) -> Link:
-        return self.links[self._simulation.active]
-
     def publish_status(self) -> None:
-        self._status.publish(
-            Status(self.identity, self._simulation.activation, self._simulation.active).encode()
-        )
+        lineup = self._simulation.lineup
+        active = {name: slot.turn.activation for name, slot in lineup.slots.items()}
+        self._status.publish(Status(self.identity, lineup.activation, active).encode())
 
-    def active_fault(self) -> str:
-        """Return what the active controller's node says is wrong with its law, if anything."""
-        return self._faults.get(self._simulation.active, "")
+    def active_fault(self) -> tuple[str, str] | None:
+        """Return an active controller whose node says that its law is at fault, and how."""
+        names = self._simulation.lineup.slots
+        return next(((name, self._faults[name]) for name in names if self._faults.get(name)), None)
 
-    def why_silent(self) -> str:
-        """Say why the active controller has not answered."""
-        link = self.active
+    def why_silent(self, line: Line) -> str:
+        """Say why an active controller has not answered."""
+        link = self.links[line.slot.name]
         if topics := link.unheard_topics():
             return f"it publishes {topics[0]} as best effort, which must be reliable"
         if link.publisher_count():
-            known = self._exchange.complaint or self._faults.get(link.name)
+            known = line.complaint or self._faults.get(link.name)
             hint = "; a command must carry the stamp of the state that it answers, or a timer's"
             return known or f"it has not answered{hint * link.is_external}"
         if link.is_external:
@@ -80,15 +75,21 @@ class Roster:
 
     def _on_announcement(self, raw: bytes) -> None:
         news, simulation = Announcement.decode(deserialize_message(raw, String)), self._simulation
-        if tuple(news.joints) != simulation.scenario.robot.joints:
+        scenario, known = simulation.scenario, simulation.lineup.candidates.get(news.name)
+        joints = scenario.robot.joints
+        if tuple(news.joints) != joints or (known and known.owned.tolist() != news.owned):
             self._faults[news.name] = "it was started for a robot with other joints"
             self._node.get_logger().error(
                 f"controller '{news.name}' is refused: {self._faults[news.name]}"
             )
             return
         self._faults[news.name] = news.fault
-        timing = Timing(news.rate and min(news.rate, simulation.clock.rate), news.delay)
-        self._exchange.announce(news.name, news.sender, timing)
-        if news.name not in self.links:
-            self.links[news.name] = self._create_link(news.name, news.type, None)
+        own = known or Candidate(np.array(news.owned, dtype=int), Timing(None, 0.0))
+        simulation.lineup.candidates[news.name] = replace(own, timing=Timing(news.rate, news.delay))
+        is_as_known = news.fingerprint == scenario.fingerprint(news.name)
+        self._exchange.announce(news.name, news.sender, is_as_known)
+        if not known:
+            owned = {"joints": [joints[index] for index in news.owned]} if joints else {}
+            simulation.log.happenings.guests[news.name] = {"type": "external", **owned}
+            self.links[news.name] = self._create_link(news.name, news.type)
             self._node.get_logger().info(f"controller '{news.name}' has joined")

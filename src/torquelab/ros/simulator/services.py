@@ -9,7 +9,6 @@ from geometry_msgs.msg import WrenchStamped
 from std_srvs.srv import Trigger
 
 from torquelab.errors import InputError
-from torquelab.physics.model import Push
 from torquelab.ros.conversion import array_of
 from torquelab.ros.simulator.controls import Controls
 
@@ -49,15 +48,13 @@ def _triggering(simulator: Controls, action: Callable[[], str | None]) -> Callab
 
 
 def _accept_pushes(simulator: Controls, duration: float) -> None:
-    node, simulation = simulator.node, simulator.simulation
+    node = simulator.node
 
     def on_push(message: WrenchStamped) -> None:
-        link = message.header.frame_id
         try:
-            simulation.scenario.world.locate(link)
-            simulation.push(
-                Push(link, array_of(message.wrench.force, message.wrench.torque)), duration, link
-            )
+            push = {"link": message.header.frame_id, "duration": duration, "replaces": True}
+            wrench = {part: array_of(getattr(message.wrench, part)) for part in ("force", "torque")}
+            simulator.steer(push=push | wrench)
         except InputError as error:
             node.get_logger().error(f"push ignored: {error}", throttle_duration_sec=1)
 

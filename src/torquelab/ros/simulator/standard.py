@@ -93,11 +93,9 @@ def _set_state(simulator: Controls, request: Any, response: Any) -> Outcome:
 def _reset(simulator: Controls, request: Any, response: Any) -> Outcome:
     scope = request.scope or request.SCOPE_ALL
     if scope & request.SCOPE_TIME:
-        simulator.reset(keep_state=not scope & request.SCOPE_STATE)
+        simulator.steer(reset="all" if scope & request.SCOPE_STATE else "time")
     elif scope & request.SCOPE_STATE:
-        scenario = simulator.simulation.scenario
-        objects = scenario.world.objects.initial_q, scenario.world.objects.initial_v
-        simulator.teleport(scenario.initial_q, scenario.initial_v, objects)
+        simulator.steer(reset="state")
     else:
         return (
             Result.RESULT_FEATURE_UNSUPPORTED,

@@ -1,0 +1,67 @@
+"""How closely the joints followed the references that were in force."""
+
+from typing import Any
+
+import numpy as np
+
+from torquelab.scenario.scenario import Scenario
+from torquelab.simulation.log import Block
+
+
+class Tracking:
+    """A joint counts only while a law that follows a reference drives it.
+
+    Nor does a joint with no motor count if a loop or a tendon may be what moves it.
+    """
+
+    def __init__(self, scenario: Scenario) -> None:
+        self._scenario, self._robot = scenario, scenario.robot
+        robot = scenario.robot
+        is_tied = bool(robot.description.linkages or robot.description.actuators)
+        self.is_free = (robot.effort_limits > 0) | (not is_tied)
+        self._squared, self._samples = 0.0, 0
+        self._final_errors = np.zeros(len(robot.joints))
+        self._is_scored = self._was_scored = np.zeros(len(robot.joints), dtype=bool)
+        self._last_step, self._last_outside = 0, -1
+
+    def add(self, block: Block) -> None:
+        scenario, robot = self._scenario, self._robot
+        self._last_step = block.first_step + len(block) - 1
+        self._is_scored = np.zeros(len(robot.joints), dtype=bool)
+        if not any(driver.is_scored for driver in block.drivers):
+            return
+        times = np.arange(block.first_step, self._last_step + 1) / scenario.clock.rate
+        targets, is_scored = block.targets(times)
+        self._is_scored = is_scored = is_scored & self.is_free
+        self._was_scored = self._was_scored | is_scored
+        errors = abs(robot.difference(robot.coordinates.positions(block.states.q), targets))
+        if not is_scored.all():
+            errors *= is_scored
+        self._squared += float(np.square(errors).sum())
+        self._samples += len(block) * int(is_scored.sum())
+        self._final_errors = errors[-1]
+        (outside,) = (errors > scenario.settling_band).ravel().nonzero()
+        if len(outside):
+            self._last_outside = block.first_step + int(outside[-1]) // len(is_scored)
+
+    def figures(self) -> dict[str, Any]:
+        ends_scored = self._is_scored.any()
+        has_settled = ends_scored and self._last_outside < self._last_step
+        settling_time = max(self._last_outside, 0) / self._scenario.clock.rate
+        return {
+            "final_error": float(self._final_errors.max()) if ends_scored else None,
+            "final_error_joint": self._robot.joints[self._worst()] if ends_scored else None,
+            "settling_time": settling_time if has_settled else None,
+            "rms_error": (self._squared / self._samples) ** 0.5 if self._samples else None,
+        }
+
+    def units(self) -> dict[str, str]:
+        units = self._robot.units or ("rad",)
+        scored = {units[index] for index in np.flatnonzero(self._was_scored)} or {"rad"}
+        return {
+            "final_error": units[self._worst()],
+            "rms_error": " or ".join(sorted(scored, reverse=True)),
+        }
+
+    def _worst(self) -> int:
+        return int((self._final_errors + self._is_scored).argmax()) if self._robot.joints else 0

@@ -1,0 +1,174 @@
+"""A scenario as a Gymnasium environment."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+
+from torquelab.errors import DivergenceError, InputError, require, within
+from torquelab.scenario.scenario import Scenario, load_scenario
+from torquelab.settings import JointValues, fill, per_joint, setting
+from torquelab.signals import Array, Command, Observation
+from torquelab.simulation.notes import Timing
+from torquelab.simulation.simulation import Simulation
+
+gymnasium: Any = require("gymnasium", "torquelab.gym")
+
+Range = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Randomization:
+    """What each reset draws, uniformly and under its seed."""
+
+    mass: Range | None = setting(None, "Scales every link's mass and inertia", above=0)
+    friction: Range | None = setting(None, "Of every link of the robot", minimum=0)
+    delay: Range | None = setting(None, "From an observation to its action acting, s", minimum=0)
+    q: JointValues = setting(0.0, "How far each joint may start from the scenario's", minimum=0)
+    v: JointValues = setting(0.0, "Likewise", minimum=0)
+    variants: int = setting(16, "Pairs of mass and friction, which are built once", minimum=1)
+
+
+class Environment(gymnasium.Env):
+    """See `make`. `simulation` is that of the current episode."""
+
+    metadata: ClassVar[dict[str, Any]] = {"render_modes": []}
+
+    def __init__(
+        self,
+        scenario: Scenario,
+        reward: Callable[[Observation, Array], float] | None,
+        terminated: Callable[[Observation], bool] | None,
+        observe: Callable[[Observation], Any] | None,
+        action: str,
+        rate: float | None,
+        randomize: Mapping[str, Any],
+    ) -> None:
+        self.scenario, robot = scenario, scenario.robot
+        self._reward, self._terminated, self._observe = reward, terminated, observe or self._sensed
+        with within("randomize"):
+            self._draws = draws = fill(Randomization, dict(randomize))
+            self._spreads = [per_joint(each, robot.joints, 0.0) for each in (draws.q, draws.v)]
+        self._simulations = [Simulation(each) for each in _variants(scenario, draws)]
+        self.simulation = self._simulations[0]
+        own = Timing(*scenario.controllers[scenario.active[0]].timing)
+        self._timing = own._replace(rate=rate or own.rate)
+        if not 0 < (self._timing.rate or 1) <= scenario.clock.rate:
+            raise InputError(f"the rate must be above 0, and at most {scenario.clock.rate:g} Hz")
+        if action not in ("effort", "position"):
+            raise InputError(f"the action must be 'effort' or 'position', not '{action}'")
+        self._is_effort, self._motors = action == "effort", np.flatnonzero(robot.effort_limits)
+        if not (self._is_effort or robot.servo_kp.any()):
+            raise InputError("a position as the action needs servo_kp under robot.joints")
+        ends = (
+            (robot.effort_lower, robot.effort_upper)
+            if self._is_effort
+            else (robot.lower, robot.upper)
+        )
+        lower, upper = (np.float32(end[self._motors]) for end in ends)
+        self.action_space = gymnasium.spaces.Box(lower, upper)
+        shape = np.shape(self._observe(self.simulation.observe()))
+        self.observation_space = gymnasium.spaces.Box(-np.inf, np.inf, shape, np.float64)
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Array, dict[str, Any]]:
+        """`options` may hold `state`, as `Simulation.reset` takes it."""
+        super().reset(seed=seed)
+        random, draws, scenario = self.np_random, self._draws, self.scenario
+        self.simulation = simulation = self._simulations[random.integers(len(self._simulations))]
+        robot, state = scenario.robot, {}
+        q_spread, v_spread = self._spreads
+        if q_spread.any():
+            q = scenario.initial_positions + random.uniform(-q_spread, q_spread)
+            state["q"] = q.clip(robot.lower, robot.upper)
+        if v_spread.any():
+            v = robot.coordinates.velocities(scenario.initial_v)
+            state["v"] = v + random.uniform(-v_spread, v_spread)
+        simulation.reset(int(random.integers(2**31)), state | (options or {}).get("state", {}))
+        delay = random.uniform(*draws.delay) if draws.delay else self._timing.delay
+        for slot in simulation.lineup.slots.values():
+            simulation.lineup.retime(slot, self._timing._replace(delay=delay), 0)
+        return np.array(self._observe(simulation.observe()), dtype=float), {}
+
+    def step(self, action: Array) -> tuple[Array, float, bool, bool, dict[str, Any]]:
+        simulation, info = self.simulation, {}
+        values = np.zeros(len(self.scenario.robot.joints))
+        values[self._motors] = action
+        simulation.submit(values if self._is_effort else Command(0 * values, values))
+        try:
+            simulation.advance(simulation.last_step - simulation.step)
+            while not (simulation.is_tick or simulation.is_over):
+                simulation.advance(simulation.last_step - simulation.step)
+        except DivergenceError as error:
+            info["diverged"] = str(error)
+        seen = simulation.observe()
+        reward = float(self._reward(seen, action)) if self._reward else 0.0
+        is_terminated = bool(info or (self._terminated and self._terminated(seen)))
+        return np.array(self._observe(seen), float), reward, is_terminated, simulation.is_over, info
+
+    def _sensed(self, seen: Observation) -> Array:
+        sensors, readings = self.simulation.sensors.all[1:], seen.readings
+        others = (readings.of(each) for each in sensors if not each.is_sparse)  # type: ignore[attr-defined]
+        # A range sensor that sees nothing reads infinity, which no network can take.
+        return np.array(np.nan_to_num(np.concatenate((seen.q, seen.v, *others)), posinf=-1.0))
+
+
+def _variants(scenario: Scenario, draws: Randomization) -> list[Scenario]:
+    """They are spread evenly over both ranges, in a Latin hypercube that never changes."""
+    if not (draws.mass or draws.friction):
+        return [scenario]
+    shares = (np.arange(draws.variants) + 0.5) / draws.variants
+    variants = []
+    for of_mass, of_friction in zip(
+        shares, np.random.default_rng(0).permutation(shares), strict=True
+    ):
+        document = scenario.document
+        if draws.mass:
+            scale = scenario.options.robot.mass_scale * np.interp(of_mass, (0, 1), draws.mass)
+            document = document.with_value("robot.mass_scale", scale)
+        if draws.friction:
+            friction = np.interp(of_friction, (0, 1), draws.friction)
+            document = document.with_value("robot.links.*.friction", friction)
+            if scenario.world.ground:  # two surfaces meet with the lower of theirs
+                document = document.with_value("world.ground.friction", friction)
+        variants.append(Scenario(document, scenario.sources))
+    return variants
+
+
+def make(
+    scenario: Scenario | str | Path | Mapping[str, Any],
+    reward: Callable[[Observation, Array], float] | None = None,
+    *,
+    terminated: Callable[[Observation], bool] | None = None,
+    observe: Callable[[Observation], Any] | None = None,
+    action: Literal["effort", "position"] = "effort",
+    rate: float | None = None,
+    randomize: Mapping[str, Any] | None = None,
+) -> Environment:
+    """Return a gymnasium.Env in which your agent takes the place of the scenario's controller.
+
+    An episode is truncated at the scenario's duration, and terminated if the physics diverges.
+
+    Args:
+        scenario: loaded, or as `load_scenario` takes it.
+        reward: from the Observation that a step ends at, and its action.
+        terminated: from that Observation.
+        observe: makes the agent's array from an Observation. By default that is q, v, and then
+            the base, the IMU, the objects and each named sensor, as far as there are any.
+        action: for each joint that has a motor, its effort, or a position for its drive's servo.
+        rate: Hz; by default that of the scenario's controller.
+        randomize: `mass`, `friction` and `delay` as (lowest, highest); `q` and `v` as ± values.
+    """
+    loaded = scenario if isinstance(scenario, Scenario) else load_scenario(scenario)
+    create = partial(
+        Environment, loaded, reward, terminated, observe, action, rate, randomize or {}
+    )
+    environment = create()
+    environment.spec = gymnasium.envs.registration.EnvSpec(
+        "torquelab/Scenario-v0", lambda **_: create(), order_enforce=False, disable_env_checker=True
+    )
+    return environment

@@ -1,0 +1,69 @@
+import numpy as np
+import pytest
+from pytest import approx
+
+import torquelab
+from support import G
+
+gymnasium = pytest.importorskip("gymnasium")
+
+DRAWS = {"mass": (0.8, 1.2), "friction": (0.5, 1), "delay": (0, 0.01), "q": 0.05, "v": 0.1}
+
+
+def make(name="pendulum_balance", **options):
+    return torquelab.gym.make(name, reward=lambda seen, action: -seen.q @ seen.q, **options)
+
+
+@pytest.mark.filterwarnings("ignore:.*(infinity|symmetric and normalized)")
+@pytest.mark.parametrize("name", ["pendulum_balance", "humanoid_stand"])
+def test_it_passes_gymnasiums_checks(name):
+    from gymnasium.utils.env_checker import check_env
+
+    check_env(make(name, rate=50, randomize=DRAWS | {"variants": 3}))
+
+
+def episode(environment, seed, steps=20):
+    seen = [environment.reset(seed=seed)[0]]
+    action = np.ones(environment.action_space.shape, dtype=np.float32)
+    return np.array(seen + [environment.step(action)[0] for _ in range(steps)])
+
+
+@pytest.mark.parametrize("kind", ["SyncVectorEnv", "AsyncVectorEnv"])
+def test_a_vector_of_them_gives_each_seeds_own_episode(kind):
+    vector = getattr(gymnasium.vector, kind)([lambda: make(rate=100, randomize=DRAWS)] * 2)
+    together = episode(vector, 5)
+    vector.close()
+    alone = make(rate=100, randomize=DRAWS)
+    assert np.array_equal(together[:, 1], episode(alone, 6))
+    assert not np.array_equal(together[:, 0], together[:, 1])
+
+
+def test_the_draws_reach_the_physics():
+    def efforts(key):
+        data = {"robot": {"model": "pendulum"}, "world": {"gravity": [0, 0, 0]}}
+        environment = make(data, rate=50, randomize={key: DRAWS[key]})
+        inertia = environment.scenario.robot.at().mass_matrix[0, 0]
+        return (
+            np.array([episode(environment, seed, 1)[1, 1] for seed in range(60)]) * inertia / 0.02
+        )
+
+    assert (min(1 / efforts("mass")), max(1 / efforts("mass"))) == approx((0.8, 1.2), abs=0.04)
+    assert (min(efforts("delay")), max(efforts("delay"))) == approx((0.5, 0.95), abs=0.051)
+    block = {"robot": {"model": "humanoid"}, "world": {"ground": "plane"}}
+    block["initial"] = {"base": {"linear_velocity": [3, 0, 0]}}
+    sliding = make(block, rate=200, randomize={"friction": (0.1, 0.1), "variants": 1})
+    episode(sliding, 0, 2)
+    force = sum(sliding.simulation.plant.wrenches(sliding.simulation.state).values())
+    assert force[0] == approx(-0.1 * force[2], rel=1e-2) and force[2] > G
+
+
+def test_an_episode_ends_at_the_duration_or_when_told_to():
+    environment = make(rate=10, terminated=lambda seen: abs(seen.q[0]) > 2)
+    environment.reset(options={"state": {"q": [0]}})
+    ends = [
+        environment.step(np.zeros(1))[2:4]
+        for _ in range(int(10 * environment.scenario.options.duration))
+    ]
+    assert set(ends[:-1]) == {(False, False)} and ends[-1] == (False, True)
+    environment.reset()
+    assert any(environment.step(np.zeros(1))[2] for _ in range(8))
