@@ -43,7 +43,7 @@ bench: .venv/tests
 	touch $@
 
 .venv/tests: .venv/product requirements-ros.txt
-	$(BIN)/pip install --quiet --editable '.[test,gym,mjcf,sweep,view]' $(KEEP)
+	$(BIN)/pip install --quiet --editable '.[test,gym,mjcf,policy,sweep,view]' $(KEEP)
 ifeq ($(BASE) $(shell uname -sm),pip Linux x86_64)
 	$(BIN)/pip install --quiet -r requirements-ros.txt || echo 'rclpy has no wheels for this Python.'
 endif

@@ -14,7 +14,6 @@
   <depend>coal</depend>
   <depend>pinocchio</depend>
 
-  <exec_depend>proxsuite</exec_depend>
   <exec_depend>python3-bs4</exec_depend>
   <exec_depend>python3-lxml</exec_depend>
   <exec_depend>python3-matplotlib</exec_depend>

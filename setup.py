@@ -21,7 +21,7 @@ ros_has_pinocchio = any(
     if prefix
 )
 # Exactly those that pyproject.toml builds against, as their sonames carry no version.
-wheels = [] if ros_has_pinocchio else ["pin==4.1.0", "coal==3.0.3", "proxsuite>=0.7"]
+wheels = [] if ros_has_pinocchio else ["pin==4.1.0", "coal==3.0.3"]
 
 
 class BuildWithCMake(build_ext):
@@ -64,6 +64,7 @@ setup(
         ("share/torquelab/launch", glob("launch/*.launch.py")),
         ("share/torquelab/urdf", glob("urdf/*.urdf*")),
         ("share/torquelab/config/scenarios", glob("config/scenarios/*.yaml")),
+        ("share/torquelab/config/policies", glob("config/policies/*.onnx")),
         ("share/torquelab/config/dds", glob("config/dds/*.xml")),
         ("share/torquelab/config/rviz", glob("config/rviz/*.rviz")),
     ],
@@ -83,9 +84,10 @@ setup(
     extras_require={
         "gym": ["gymnasium>=1.0"],
         "mjcf": ["mujoco>=4.2"],
+        "policy": ["onnxruntime"],
         "sweep": ["distributed"],
         "view": ["viser"],
-        "test": ["pytest", "pytest-xdist", "jsonschema"],
+        "test": ["pytest", "pytest-xdist", "jsonschema", "onnx"],
     },
     entry_points={
         "console_scripts": [

@@ -20,6 +20,7 @@ BENCHMARKS = (
     "real_time",
     "free_mode",
     "pushes",
+    "walking",
     "self_collision",
 )
 

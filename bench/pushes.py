@@ -36,6 +36,21 @@ def pushed(scenario, heading, impulse):
     return scenario.with_value("events", [{"at": SETTLED, "push": push}])
 
 
+def largest_push(scenario, heading, guess, step):
+    """Return the impulse that it survives, a step below one that fells it."""
+
+    @cache
+    def falls(steps):
+        return run(pushed(scenario, heading, guess + steps * step))["fell"]
+
+    steps = 0
+    while falls(steps):
+        steps -= 1
+    while not falls(steps + 1):
+        steps += 1
+    return guess + steps * step
+
+
 def capture_point_bound(scenario, heading):
     """Return mass × √(g / height) × the distance from the centre of mass to the support's edge."""
     com, edges = _support(scenario)
@@ -63,8 +78,7 @@ def measure():
         scenario, cells = standing(robot), []
         for direction in range(8):
             heading = direction * math.pi / 4
-            bound, fraction = capture_point_bound(scenario, heading), 0.7
-            while not run(pushed(scenario, heading, (fraction + 0.05) * bound))["fell"]:
-                fraction += 0.05
-            cells.append(f"{45 * direction}°: {fraction * bound:.1f} N·s ({fraction:.0%})")
+            bound = capture_point_bound(scenario, heading)
+            impulse = largest_push(scenario, heading, 0.8 * bound, 0.05 * bound)
+            cells.append(f"{45 * direction}°: {impulse:.1f} N·s ({impulse / bound:.0%})")
         yield f"{robot}: {', '.join(cells)}"

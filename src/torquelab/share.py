@@ -24,5 +24,9 @@ def shipped_scenarios() -> dict[str, Path]:
     }
 
 
+def shipped_policies() -> dict[str, Path]:
+    return {path.stem: path for path in share_folder().glob("config/policies/*.onnx")}
+
+
 def rviz_config() -> Path:
     return share_folder() / "config" / "rviz" / "torquelab.rviz"

@@ -208,9 +208,11 @@ def test_swapping_there_and_back_makes_no_jump_and_keeps_no_state(name, first, s
         ("humanoid_stand", "{type: pd_gravity, kp: 1, kd: 1}", "fixed base"),
         ("humanoid_stand", "{type: impedance}", "fixed base"),
         ("ur5e_sine", "{type: impedance, frame: base_link}", "no joint moves"),
-        ("ur5e_sine", "{type: mpc}", "one revolute joint"),
         ("ur5e_sine", "{type: servo}", "servo_kp"),
-        ("pendulum_swing", "{type: mpc}", "effort limit"),
+        ("humanoid_stand", "{type: lqr}", "fixed base"),
+        ("ur5e_sine", "{type: walk}", "floating base"),
+        ("biped_stand", "{type: walk, joints: '*_hip_*'}", "must own every joint of the legs"),
+        ("ur5e_sine", "{type: impedance, force: {z: -1}}", "needs one sensor"),
     ],
 )
 def test_a_robot_that_breaks_a_laws_assumption_is_refused_at_load(name, law, words):

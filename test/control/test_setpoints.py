@@ -1,12 +1,10 @@
 """A setpoint is followed, or refused."""
 
-import sys
-
 import numpy as np
 import pytest
 from pytest import approx
 
-from support import rotor, scenario_of, simulate, torquelab
+from support import rotor, scenario_of, simulate
 from torquelab import Command, InputError, Simulation
 
 
@@ -46,13 +44,3 @@ def test_servo_refuses_to_leave_out_a_joint_that_the_reference_moves():
     assert simulate(scenario, "reference={type: step, target: [1, 0]}").effort[1, 0] == 100
     with pytest.raises(InputError, match="moves knee_joint"):
         scenario_of(scenario, "reference={type: step, target: 1}")
-
-
-def test_without_proxsuite_only_balance_is_refused(monkeypatch):
-    monkeypatch.setitem(sys.modules, "proxsuite", None)
-    monkeypatch.delitem(sys.modules, "torquelab.control.balance", raising=False)
-    monkeypatch.delitem(sys.modules, "torquelab.control.stance", raising=False)
-    refusal = torquelab("run", "humanoid_push", "--json")
-    assert (refusal.status, "ProxSuite's Python module" in refusal.err) == (2, True)
-    others = (("schema",), ("list",), ("run", "humanoid_stand", "--json", "--set", "duration=0.1"))
-    assert [torquelab(*command).status for command in others] == [0, 0, 0]

@@ -7,12 +7,13 @@ import numpy as np
 
 from torquelab.analysis.energy import EnergyBalance
 from torquelab.analysis.metrics import Metrics
+from torquelab.control.terms import OUT_OF_RANGE
 from torquelab.physics.state import Figure
 from torquelab.scenario.scenario import Scenario
 from torquelab.simulation.log import Block
 
 _DEEP, _DEEP_AT_REST = 0.01, 0.001  # m: at any step, and on average while touching
-_SLIDE = 0.005  # m
+_SLIDE = 0.005  # m, for each time that a link lands
 _CHATTER_TOUCHDOWNS = 8  # of one link within a block of steps
 _CHATTER_BLOCKS = 2  # one such block can be an impact dying down
 _DRIFT = {"rad": 0.02, "m": 0.002}  # from a still reference, or past a stop
@@ -38,7 +39,7 @@ class Symptoms:
     def __init__(self, scenario: Scenario, metrics: Metrics) -> None:
         self._scenario, self._robot, self._metrics = scenario, scenario.robot, metrics
         joints = len(self._robot.joints)
-        self._solves = self._capped = self._touching = 0
+        self._solves = self._capped = self._touching = self._footfalls = 0
         self._peaks = np.zeros(len(Figure))
         self._slide = self._total_depth = 0.0
         self._chattering = np.zeros(len(scenario.world.contact_links))
@@ -46,6 +47,7 @@ class Symptoms:
         self._drift_steps = np.zeros(joints)
         self._has_speed_limits = bool(np.isfinite(self._robot.velocity_limits).any())
         self._driven_speeds = np.zeros(joints)  # the greatest, in the direction of the effort
+        self._out_of_range: dict[str, tuple[float, float]] = {}  # from when, and by how much
         self._energy = EnergyBalance(scenario.world)
         self._passive = {name for name, e in scenario.controllers.items() if e.type == "passive"}
 
@@ -53,6 +55,11 @@ class Symptoms:
         fell = self._metrics.fell
         self._add_drift(block, fell)
         self._energy.add(block)
+        for name, values in block.signals.items():
+            if f"/{OUT_OF_RANGE}" in name and (outside := np.flatnonzero(values > 0)).size:
+                time = (block.first_step + outside[0] - 1) * self._scenario.clock.step_size
+                first, worst = self._out_of_range.get(name, (time, 0.0))
+                self._out_of_range[name] = first, max(worst, values[outside].max())
         if self._has_speed_limits:
             speeds = self._robot.coordinates.velocities(block.states.v)
             driven = (speeds * np.sign(block.states.effort)).max(axis=0)
@@ -74,7 +81,9 @@ class Symptoms:
         is_loaded = block.states.report[:, len(Figure) + 2 :: 6] != 0
         self._touching += int((is_loaded.any(axis=1) | (figures[:, Figure.PENETRATION] > 0)).sum())
         if not fell:  # a fallen robot slides and rattles as a matter of course
-            self._chattering += (is_loaded[1:] & ~is_loaded[:-1]).sum(axis=0) >= _CHATTER_TOUCHDOWNS
+            touchdowns = (is_loaded[1:] & ~is_loaded[:-1]).sum(axis=0)
+            self._chattering += touchdowns >= _CHATTER_TOUCHDOWNS
+            self._footfalls += int(np.count_nonzero(touchdowns))
             self._slide += figures[:, Figure.SLIP].sum() * self._scenario.clock.step_size
 
     def _add_drift(self, block: Block, fell: bool) -> None:
@@ -111,6 +120,15 @@ class Symptoms:
                 + f", and later {'; '.join(pairs[1:4])}{' and more' * (len(pairs) > 4)}"
                 * (len(pairs) > 1),
                 "another reference, or list links that are meant to overlap in robot.srdf",
+            )
+        for name, (time, excess) in self._out_of_range.items():
+            controller, _, term = name.partition(f"/{OUT_OF_RANGE}")
+            yield Symptom(
+                "observation out of range",
+                f"'{controller}' saw {term} leave its stated range at {time:.3g} s, by up to "
+                f"{excess:.3g}",
+                "compare the joints' order, the default pose, the gains and the scales with the "
+                "training's",
             )
         yield from self._of_joints()
         yield from self._of_contact()
@@ -178,7 +196,7 @@ class Symptoms:
             link = self._scenario.world.contact_links[self._chattering.argmax()]
             remedy = "lower kd or raise the control rate, or raise world.ground.damping_ratio"
             yield Symptom("foot chatter", f"'{link}' kept losing and regaining contact", remedy)
-        if self._slide > _SLIDE:
+        if self._slide > _SLIDE * max(self._footfalls, 1):
             yield Symptom(
                 "slip",
                 f"the loaded contacts slid {1000 * self._slide:.0f} mm",

@@ -1,22 +1,22 @@
 import math
-from typing import ClassVar
 
 import numpy as np
-import pinocchio as pin
 
-from torquelab.control.base import Controller
-from torquelab.control.feet import find_feet, solid_links
-from torquelab.control.stance import StanceProgram, Wishes, qp_solver
-from torquelab.errors import InputError
-from torquelab.robot.description import quaternion_of, rotation_of
-from torquelab.robot.dynamics import Dynamics
+from torquelab.control.legged import tasks
+from torquelab.control.legged.body import Body
+from torquelab.control.legged.feet import find_feet
+from torquelab.control.legged.law import LeggedLaw
+from torquelab.control.legged.program import Program
+from torquelab.robot.description import quaternion_of
 from torquelab.settings import setting
 from torquelab.signals import Array, Base, Observation
 
 _LIFTED_AFTER = 0.05  # s without force, after which a foot is no longer stood on
+_MOMENTUM_SCALES = np.sqrt([10.0, 10.0, 0.0, 1.0, 1.0, 1.0])  # linear, then angular
+_TORSO_WEIGHT, _POSTURE_WEIGHT = 0.1, 0.01
 
 
-class Balance(Controller):
+class Balance(LeggedLaw):
     """Whole-body inverse dynamics: a QP picks the accelerations and the wrenches on the feet.
 
     In falling order of weight, it keeps the feet still, brings the capture point over the middle of
@@ -35,65 +35,46 @@ class Balance(Controller):
     torso_bandwidth: float = setting(10.0, "rad/s", above=0)
     momentum_damping: float = setting(5.0, "1/s", minimum=0)
 
-    not_differentiable: ClassVar[str] = "it works through contact"
-
-    @staticmethod
-    def require_libraries() -> None:
-        qp_solver()
-
-    def setup(self) -> None:
-        description = self.robot.description
-        if not self.robot.floating:
-            raise InputError("assumes a floating base", ("type",))
-        if not self.robot.joints or not solid_links(self.robot):
-            raise InputError("assumes legs, with collision shapes on their feet", ("type",))
-        if any(description.gravity[:2]) or description.gravity[2] >= 0:
-            raise InputError("assumes gravity along -z; slope the ground instead", ("type",))
-        self.require_tree()
-        self.require_motors()
-        self._gravity = -description.gravity[2]
-
     def reset(self, observation: Observation) -> None:
-        assert observation.base and self.robot.default_base
-        self._last_loaded: dict[str, float] = {}
-        upright = rotation_of(self.robot.default_base.quaternion)
-        turn = rotation_of(observation.base.quaternion) @ upright.T
-        self._upright = pin.rpy.rpyToMatrix(0, 0, math.atan2(turn[1, 0], turn[0, 0])) @ upright
+        robot, self._upright = self.robot, self.upright(observation)
         standing = Base(np.zeros(3), quaternion_of(self._upright))
         self._feet = find_feet(
-            self.robot, self.robot.at(self.reference.at(observation.time).q, base=standing)
+            robot, robot.at(self.reference.at(observation.time).q, base=standing)
         )
-        self._program = StanceProgram(self.robot, self._feet, self._gravity)
+        self._last_loaded = [-math.inf] * len(self._feet)
+        self._program = Program(robot, self.owned, self._gravity)
+        self._weights = np.repeat([0, _TORSO_WEIGHT, _POSTURE_WEIGHT], [3, 3, len(robot.joints)])
 
     def update(self, observation: Observation) -> Array:
-        assert observation.base
-        self._last_loaded.update(dict.fromkeys(observation.contacts, observation.time))
-        state = self.robot.at(observation.q, observation.v, observation.base)
-        poses = state.poses(tuple(foot.link for foot in self._feet))
-        middle = sum(poses[f.link].position + f.sole(poses[f.link])[0] for f in self._feet) / len(
-            self._feet
-        )
-        target = self.reference.at(observation.time)
+        body, stance = Body(self.robot, self._feet, observation), self._stance(observation)
+        target, bandwidth = self.reference.at(observation.time), self.posture_bandwidth
         error, rate, feedforward = self.robot.tracking(target, observation.q, observation.v)
-        tilt = pin.log3(rotation_of(observation.base.quaternion).T @ self._upright)
-        posture, torso = self.posture_bandwidth, self.torso_bandwidth
-        wishes = Wishes(
-            self._momentum_rate(state, np.asarray(middle)),
-            torso * (torso * tilt - 2 * observation.base.angular_velocity),
-            feedforward + posture * (posture * error + 2 * rate),
+        accelerations = np.zeros(len(self._weights))
+        accelerations[3:6] = tasks.turning(body, self._upright, self.torso_bandwidth)
+        accelerations[6:] = feedforward + bandwidth * (bandwidth * error + 2 * rate)
+        soles = [body.soles[index] for index in stance]
+        return self._program.effort(
+            body,
+            stance,
+            tasks.Posture(accelerations, self._weights),
+            [tasks.stance(sole) for sole in soles],
+            tasks.resultant(soles, body.com, self._momentum_rate(body), _MOMENTUM_SCALES)
+            if soles
+            else None,
         )
-        return self._program.effort(state, poses, self._stance(observation.time), wishes)
 
-    def _stance(self, time: float) -> list[bool]:
-        return [
-            time - self._last_loaded.get(foot.link, -math.inf) < _LIFTED_AFTER + self.period
-            for foot in self._feet
-        ]
+    def _stance(self, observation: Observation) -> list[int]:
+        time, touching = observation.time, observation.contacts
+        for index, foot in enumerate(self._feet):
+            if not foot.links.isdisjoint(touching):
+                self._last_loaded[index] = time
+        earliest = time - _LIFTED_AFTER - self.period
+        return [index for index, loaded in enumerate(self._last_loaded) if loaded > earliest]
 
-    def _momentum_rate(self, state: Dynamics, middle: Array) -> Array:
-        """Return the wished horizontal acceleration, and rate of angular momentum per kg."""
-        offset, momentum = state.com - middle, state.centroidal_momentum / self.robot.mass
+    def _momentum_rate(self, body: Body) -> Array:
+        """Return the wished acceleration, and rate of angular momentum per kg."""
+        offset = body.com - sum(sole.position for sole in body.soles) / len(body.soles)
         frequency = math.sqrt(self._gravity / max(offset[2], 0.05))  # of the inverted pendulum
-        capture_point = offset[:2] + momentum[:2] / frequency
-        acceleration = frequency**2 * (offset[:2] - self.capture_gain * capture_point)
-        return np.concatenate((acceleration, -self.momentum_damping * momentum[3:]))
+        capture_point = offset + body.com_velocity / frequency
+        acceleration = frequency**2 * (offset - self.capture_gain * capture_point)
+        return np.concatenate((acceleration, -self.momentum_damping * body.spin))

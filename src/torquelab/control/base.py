@@ -57,10 +57,6 @@ class Controller:
         super().__init_subclass__(**options)
         dataclass(kw_only=True, eq=False)(cls)
 
-    @staticmethod
-    def require_libraries() -> None:
-        """Raise InputError if it lacks one. That stops only a run in which this law would drive."""
-
     def setup(self) -> None:
         """Derive constants from the settings, and again whenever one changes.
 

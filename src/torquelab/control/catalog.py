@@ -23,8 +23,11 @@ BUILT_IN = (
     "computed_torque",
     "servo",
     "impedance",
+    "lqr",
     "mpc",
     "balance",
+    "walk",
+    "policy",
     "external",
 )
 

@@ -1,14 +1,14 @@
-import math
-from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 import pinocchio as pin
+from scipy.linalg import lapack
 
 from torquelab.control.base import Controller
+from torquelab.control.force import ForceLoop, ForceOptions
+from torquelab.control.task_path import STILL, Target, TaskPath
 from torquelab.errors import InputError, within
 from torquelab.robot.dynamics import Pose
-from torquelab.robot.hulls import axes_around
 from torquelab.settings import Vector3, setting, topic
 from torquelab.signals import Array, Observation
 
@@ -17,31 +17,13 @@ from torquelab.signals import Array, Observation
 _HEAVIEST = 50
 
 
-@dataclass(frozen=True)
-class Circle:
-    """It starts at the target's position."""
-
-    radius: float = setting(description="m", above=0)
-    frequency: float = setting(description="Turns per second")
-    normal: Vector3 = setting((0.0, 0.0, 1.0), "Of its plane, in world axes")
-
-
-@dataclass(frozen=True)
-class Target:
-    """What is left out is where the reference puts the frame at the start."""
-
-    position: Vector3 | None = setting(None, "m, in the world")
-    rpy: Vector3 | None = setting(None, "rad")
-    circle: Circle | None = None
-
-
 class Impedance(Controller):
     """effort = J' (K e + D de/dt) + N' M (kp (reference - q) - kd v) + bias(q, v)
 
     e is the frame's error in position and rotation, in world axes. A steady force F moves the frame
     by F / K, because the dynamically consistent N keeps the posture out of the task. J is never
-    inverted, so the effort stays finite at a singularity. It assumes a fixed base and a motor on
-    every joint.
+    inverted, so the effort stays finite at a singularity. Along the axes that `force` names, a
+    ForceLoop takes the place of the spring. It assumes a fixed base and a motor on every joint.
     """
 
     frame: str | None = setting(None, "A link or site; default: the end of the longest chain")
@@ -53,7 +35,7 @@ class Impedance(Controller):
     posture_kp: float = setting(25.0, "In the null space, 1/s²", minimum=0)
     posture_kd: float = setting(10.0, "In the null space, 1/s", minimum=0)
     target: Target = setting(Target)
-
+    force: ForceOptions | None = None
     target_pose: Pose | None = topic("~/target_pose", description="Replaces `target`")
 
     tracks_reference: ClassVar[bool] = False
@@ -62,74 +44,101 @@ class Impedance(Controller):
         self.require_fixed_base()
         self.require_tree()
         self.require_motors()
-        self.frame_name = self.frame or self.robot.tip
-        self._logged: Pose | None = None
-        self._heaviest = _HEAVIEST * self.robot.mass
+        robot, name = self.robot, self.frame or self.robot.tip
+        self._own: Any = slice(None) if len(self.owned) == len(robot.joints) else self.owned
         with within("frame"):
-            start = self.robot.at(self.reference.at(0).q)
-            if not start.jacobian(self.frame_name).any():
-                raise InputError(f"no joint moves '{self.frame_name}'")
-        pose, target = start.pose(self.frame_name), self.target
-        self._start = Pose(
-            pose.position if target.position is None else np.array(target.position),
-            pose.rotation if target.rpy is None else pin.rpy.rpyToMatrix(*target.rpy),
+            start, self._frame = robot.at(self.reference.at(0).q), robot.frame_id(name)
+            if not start.jacobian(name)[:, self._own].any():
+                raise InputError(f"no joint moves '{name}'")
+        self._default = start.pose(name)
+        self._logged: Pose | None = None
+        self._objects: Any = getattr(self, "_objects", robot.objects)
+        self._path = TaskPath(self.target, self._default, self._objects)
+        with within("force"):
+            self._force_loop = loop = self.force and ForceLoop(robot, self.force)
+        is_held = loop.is_held if loop else np.zeros(6, dtype=bool)
+        stiffness = _six(self.stiffness, self.rotational_stiffness) * ~is_held
+        damping = np.where(
+            is_held, loop.damping if loop else 0, _six(self.damping, self.rotational_damping)
         )
-        if target.circle:
-            self._circle_axes = target.circle.radius * _plane_axes(target.circle.normal)
-        stiffness = _six(self.stiffness, self.rotational_stiffness)
-        self._task = np.flatnonzero(stiffness)
-        self._stiffness = stiffness[self._task]
-        damping = _six(self.damping, self.rotational_damping)[self._task]
-        self._damping, self._by_ratio = np.nan_to_num(damping), np.isnan(damping)
-        if not len(self._task):
+        (axes,) = np.nonzero(stiffness + is_held)
+        if not len(axes):
             raise InputError("needs a stiffness above 0 along some axis", ("stiffness",))
-
-    def target_at(self, time: float) -> tuple[Pose, Array]:
-        """Return the frame's target, and the target's linear velocity."""
-        circle = self.target.circle
-        if self.target_pose or not circle:
-            return self.target_pose or self._start, np.zeros(3)
-        speed = 2 * math.pi * circle.frequency
-        cosine, sine = math.cos(speed * time), math.sin(speed * time)
-        offset, velocity = (
-            np.array([[cosine - 1, sine], [-speed * sine, speed * cosine]]) @ self._circle_axes
+        self._task: Any = slice(None) if len(axes) == 6 else axes
+        self._stiffness, self._damping = stiffness[axes], np.nan_to_num(damping[axes])
+        self._is_sprung, self._least_mobility = ~is_held[axes], (_HEAVIEST * robot.mass) ** -2
+        # With these on both sides, the root of the mass gives 2 ratio sqrt(mass stiffness).
+        self._roots = (
+            np.isnan(damping[axes]) * np.sqrt(2 * self.damping_ratio) * self._stiffness**0.25
         )
-        return Pose(self._start.position + offset, self._start.rotation), velocity
+
+    def reset(self, observation: Observation) -> None:
+        if any(point.object for point in self.target.waypoints):
+            self._objects = observation.objects
+            self._path = TaskPath(self.target, self._default, self._objects)
 
     def update(self, observation: Observation) -> Array:
-        dynamics = self.robot.at(observation.q, observation.v)
-        pose, (target, velocity) = dynamics.pose(self.frame_name), self.target_at(observation.time)
-        if target is not self._logged:
-            self._logged = target
-            self.log("target_pose", target)
+        own, task, v = self._own, self._task, observation.v
+        pose, jacobian, inertia, bias = self._terms(observation)
+        target, velocity, acceleration = self._target_at(observation.time)
         turn = pin.log3(target.rotation @ pose.rotation.T)
-        error = np.concatenate((target.position - pose.position, turn))[self._task]
-        jacobian, inertia = dynamics.jacobian(self.frame_name)[self._task], dynamics.mass_matrix
-        error_rate = np.append(velocity, np.zeros(3))[self._task] - jacobian @ observation.v
+        error = np.concatenate((target.position - pose.translation, turn))[task]
+        jacobian = jacobian[task]
+        error_rate = velocity[task] * self._is_sprung - jacobian @ v
+        jacobian, inertia = jacobian[:, own], inertia[own][:, own]
 
-        mobilities, directions = np.linalg.eigh(jacobian @ np.linalg.solve(inertia, jacobian.T))
-        masses = mobilities / (mobilities**2 + self._heaviest**-2)
-        root_mass = (directions * np.sqrt(abs(masses))) @ directions.T
-        damped = self._ratio_damping(root_mass) @ error_rate + self._damping * error_rate
+        mobility = jacobian @ lapack.dposv(inertia, jacobian.T)[1]
+        mobilities, directions, _ = lapack.dsyev(mobility)
+        masses = mobilities / (mobilities * mobilities + self._least_mobility)
+        rooted = directions @ (np.sqrt(abs(masses)) * (self._roots * error_rate @ directions))
+        wrench = self._stiffness * error + self._damping * error_rate + self._roots * rooted
+        if self._force_loop:
+            measured = self._force_loop.measured(observation, pose.translation)
+            self.log("wrench", measured)
+            wrench += self._force_loop.wrench(measured, self.period)[task]
+            # Through the inertia, what speeds the frame up along the other axes would press too.
+            held = ~self._is_sprung
+            coupled = mobility[held] @ ((wrench - measured[task]) * self._is_sprung)
+            own_mobility = (
+                mobility[held][:, held] + np.eye(len(coupled)) * self._least_mobility**0.5
+            )
+            wrench[held] -= lapack.dposv(own_mobility, coupled)[1]
 
         away = self.robot.difference(observation.q, self.reference.at(observation.time).q)
-        posture = self.posture_kp * away - self.posture_kd * observation.v
-        posture_in_task = directions @ (masses * (jacobian @ posture @ directions))
-        wrench = self._stiffness * error + damped - posture_in_task
-        return np.array(wrench @ jacobian + dynamics.inverse_dynamics(posture))
+        posture = (self.posture_kp * away - self.posture_kd * v)[own]
+        unwanted = jacobian @ posture
+        if acceleration is not STILL:
+            unwanted -= acceleration[task] * self._is_sprung
+        wrench -= directions @ (masses * (unwanted @ directions))
+        effort: Array = wrench @ jacobian + inertia @ posture + bias[own]
+        return effort
 
-    def _ratio_damping(self, root_mass: Array) -> Array:
-        """Return 2 ratio sqrt(mass stiffness) as a positive semidefinite matrix."""
-        fourth_root = self._by_ratio * self._stiffness**0.25
-        return np.array(2 * self.damping_ratio * fourth_root[:, None] * root_mass * fourth_root)
+    def _terms(self, seen: Observation) -> tuple[pin.SE3, Array, Array, Array]:
+        """Return the frame's pose and Jacobian, M, and the bias less the passive forces."""
+        robot, coordinates = self.robot, self.robot.coordinates
+        model, data, gathered = robot.model, robot.data, coordinates.gathered
+        q, v = coordinates.configuration(seen.q, None), coordinates.spread(seen.v)
+        pin.computeAllTerms(model, data, q, v)
+        jacobian = pin.getFrameJacobian(model, data, self._frame, pin.LOCAL_WORLD_ALIGNED)
+        inertia, bias = gathered(gathered(data.M).T), data.nle
+        if robot.passive.acts:
+            bias = bias.copy() - robot.passive.force(data, q, v)
+        pose = pin.updateFramePlacement(model, data, self._frame)
+        return (
+            pose,
+            gathered(jacobian.reshape(6, -1)),
+            inertia.reshape(len(seen.q), -1),
+            gathered(bias),
+        )
+
+    def _target_at(self, time: float) -> tuple[Pose, Array, Array]:
+        motion = (self.target_pose, STILL, STILL) if self.target_pose else self._path.at(time)
+        if motion[0] is not self._logged:
+            self._logged = motion[0]
+            self.log("target_pose", motion[0])
+        return motion
 
 
 def _six(linear: float | Vector3 | None, angular: float | Vector3 | None) -> Array:
     """None becomes NaN."""
     return np.concatenate([np.full(3, half, dtype=float) for half in (linear, angular)])
-
-
-def _plane_axes(normal: Vector3) -> Array:
-    if not any(normal):
-        raise InputError("must not be zero", ("target", "circle", "normal"))
-    return axes_around(np.array(normal))[:, :2].T

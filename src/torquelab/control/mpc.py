@@ -3,24 +3,27 @@ from typing import ClassVar
 import numpy as np
 
 from torquelab.control.base import Controller
+from torquelab.control.prediction import Predictor
 from torquelab.errors import InputError
 from torquelab.settings import setting
-from torquelab.signals import Array, Observation
+from torquelab.signals import Array, Command, Observation
 
 _STEPS = 40  # of the prediction
-_DISTANCE_WEIGHT = 0.2  # of a radian, beside an error in energy of one peak gravity torque
 _STEPS_PER_KNOT = 4  # the plan is constant over each
+_DISTANCE_WEIGHT = 0.2  # of a radian, beside an error in energy of one peak gravity torque
+_EFFORT_WEIGHT = 0.01
+_ARRIVAL_WEIGHT = 0.3
 
 
 class Mpc(Controller):
-    """Receding-horizon control of a pendulum, by sampling.
+    """Receding-horizon control by sampling, on rollouts of its own model.
 
-    At each tick it predicts `samples` effort plans drawn around the last best one, and applies the
-    start of the best. A plan corrects a linear law that holds the target, so the best plan there is
-    no correction at all. The cost is the error in energy, which swings the rod up, plus the
-    distance to the target.
+    At each tick it predicts `samples` plans drawn around the last best one, and applies the start
+    of the best. A plan corrects a linear law that holds the target, so the best plan there is no
+    correction at all. The cost is the distance to the target, plus, for a robot whose motors cannot
+    simply lift it there, the error in energy, which swings it up.
 
-    It assumes one revolute joint on a fixed base, with an effort limit. It knows nothing of delay.
+    It knows the ground, but nothing of objects or of delay.
     """
 
     horizon: float = setting(0.8, "s", minimum=0.01, maximum=10)
@@ -30,59 +33,34 @@ class Mpc(Controller):
     not_differentiable: ClassVar[str] = "it picks the best of random plans"
 
     def setup(self) -> None:
-        self.require_fixed_base()
-        self.require_tree()
-        self.require_motors()
-        robot = self.robot
-        if robot.model.nv != 1 or robot.coordinates.owners[0].kind != "revolute":
-            raise InputError(
-                f"assumes one revolute joint, and the robot has {robot.model.nv} joints", ("type",)
-            )
-        self._limit = float(min(-robot.effort_lower[0], robot.effort_upper[0]))
-        if not 0 < self._limit < np.inf:
-            raise InputError("needs an effort limit in both directions", ("type",))
-        self._inertia = float(robot.at().mass_matrix[0, 0])
-        self._damping = float(robot.passive.damping[0])
-        # Gravity's torque on one hinge is exactly weight sin(q + phase).
-        at_zero, at_quarter = (float(robot.at([angle]).gravity[0]) for angle in (0, np.pi / 2))
-        self._weight, self._phase = np.hypot(at_zero, at_quarter), np.arctan2(at_zero, at_quarter)
+        if not self.robot.effort_limits[self.owned].any():
+            raise InputError("needs a joint with a motor", ("type",))
+        step, target = self.horizon / _STEPS, self.reference.at(0).q
+        self._predictor = Predictor(
+            self.robot, self.owned, step, self.period, self.bandwidth, target
+        )
 
     def reset(self, observation: Observation) -> None:
-        self._plan = np.zeros(_STEPS // _STEPS_PER_KNOT)
+        self._plan = np.zeros((_STEPS // _STEPS_PER_KNOT, len(observation.q)))
 
-    def update(self, observation: Observation) -> Array:
+    def update(self, observation: Observation) -> Array | Command:
+        predictor = self._predictor
+        predictor.aim(self.reference.at(observation.time).q)
+        plans = self._plans()
+        efforts = (plans * predictor.strength).repeat(_STEPS_PER_KNOT, axis=1)
+        path = predictor.predict(observation, efforts)
+        running = _DISTANCE_WEIGHT * path.distance + path.energy_error
+        costs = running.mean(axis=1) + _EFFORT_WEIGHT * abs(plans).mean(axis=(1, 2))
+        costs += _ARRIVAL_WEIGHT * path.still_to_go
+        best = int(np.nan_to_num(costs, nan=np.inf).argmin())
+        self._plan = plans[best]
+        return predictor.command(path.first_efforts[best])
+
+    def _plans(self) -> Array:
+        """Return them in shares of each motor's strength. The first is no correction."""
         knots = np.linspace(0, self.horizon, len(self._plan), endpoint=False)
-        shifted = np.interp(knots + self.period, knots, self._plan)
-        spreads = self._limit * np.geomspace(0.1, 4, self.samples)
-        plans = shifted[:, None] + spreads * self.random.standard_normal((len(knots), self.samples))
-        plans[:, 0], plans[:, 1] = shifted, 0
-        plans = plans.clip(-2 * self._limit, 2 * self._limit)
-        target = float(self.reference.at(observation.time).q[0])
-        self._plan = plans[:, self._costs(plans, observation, target).argmin()]
-        return self._effort(observation.q, observation.v, target, self._plan[:1])
-
-    def _effort(self, q: Array, v: Array, target: float, correction: Array) -> Array:
-        error = q - target
-        holding = self._weight * np.sin(q + self._phase) + self._damping * v
-        holding -= self._inertia * self.bandwidth * (self.bandwidth * error + 2 * v)
-        # Far from the target, the holding law would only fight the swing.
-        holding = holding.clip(-self._limit, self._limit) * (abs(error) < 1)
-        return np.array((holding + correction).clip(-self._limit, self._limit))
-
-    def _costs(self, plans: Array, observation: Observation, target: float) -> Array:
-        step = self.horizon / _STEPS
-        q, v = np.full(self.samples, observation.q[0]), np.full(self.samples, observation.v[0])
-        path = np.empty((2, _STEPS, self.samples))
-        for index in range(_STEPS):
-            effort = self._effort(q, v, target, plans[index // _STEPS_PER_KNOT])
-            passive = self._weight * np.sin(q + self._phase) + self._damping * v
-            change = step / self._inertia * (effort - passive)
-            q, v = q + step * (v + change / 2), v + change
-            path[:, index] = q, v
-        angles, speeds = path
-        height = np.cos(target + self._phase) - np.cos(angles + self._phase)
-        energy_error = (self._inertia * speeds**2 / 2 + self._weight * height) / max(
-            self._weight, self._limit
-        )
-        running = abs(energy_error) + _DISTANCE_WEIGHT * abs(angles - target)
-        return np.array(running.mean(axis=0) + 0.01 * abs(plans).mean(axis=0) / self._limit)
+        shifted = np.transpose([np.interp(knots + self.period, knots, own) for own in self._plan.T])
+        spreads = np.geomspace(0.05, 4, self.samples)[:, None, None]
+        plans = shifted + spreads * self.random.standard_normal((self.samples, *shifted.shape))
+        plans[0], plans[1] = 0, shifted
+        return np.array(plans.clip(-2, 2) * (self._predictor.strength > 0))

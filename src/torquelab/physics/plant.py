@@ -185,16 +185,24 @@ class Plant:
         self.row = rows if count == 1 else rows[-self._row_bytes :]
         return rows
 
-    def rollout(self, efforts: Array, motions: Array, from_motions: bool = False) -> None:
+    def rollout(
+        self,
+        efforts: Array,
+        motions: Array,
+        servo: Command | None = None,
+        from_motions: bool = False,
+    ) -> None:
         """Take runs of steps from the current state, with the GIL released, and change nothing.
 
         Args:
             efforts: of shape (runs, steps, joints).
             motions: of shape (runs, steps + 1, layout.motion_width). All but each run's first row
                 is set to the q and v that a step ends at, or to NaN once it has run away.
+            servo: whose setpoints and gains go with every effort.
             from_motions: whether each run starts from its own first row.
         """
-        self._stepper.rollout(self._state, efforts, motions, from_motions)
+        parts = (servo or Command(self.live.effort)).parts
+        self._stepper.rollout(self._state, efforts, motions, from_motions, *parts)
 
     def spares(self, count: int) -> list["Plant"]:
         """Return other Plants of its Model, one for each thread. They are kept for next time."""

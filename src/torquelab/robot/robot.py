@@ -1,6 +1,6 @@
 """A robot that is ready to simulate or control."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -19,7 +19,7 @@ from torquelab.robot.reading import locate_robot, read_description
 from torquelab.robot.rotations import angular_rates
 from torquelab.robot.scene_file import parted
 from torquelab.settings import JointValues, fill, per_joint
-from torquelab.signals import Array, Base, Indices
+from torquelab.signals import Array, Base, Indices, ObjectState
 
 
 class Robot(Multibody):
@@ -31,6 +31,7 @@ class Robot(Multibody):
     def __init__(self, description: Description) -> None:
         super().__init__(description)
         self.joints = self.coordinates.names
+        self.objects: Mapping[str, ObjectState] = {}  # around it at the start, for a controller
         self.default_positions = self.by_joint(lambda joint: joint.default_position)
         self.lower = self.by_joint(lambda joint: joint.lower)
         self.upper = self.by_joint(lambda joint: joint.upper)

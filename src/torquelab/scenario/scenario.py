@@ -32,6 +32,7 @@ from torquelab.scenario.worlds import WorldBuilder
 from torquelab.sensors.sensors import Sensors
 from torquelab.settings import fill, per_joint, plain
 from torquelab.signals import Array
+from torquelab.world.objects import ObjectStates
 from torquelab.world.pairs import Gaps, Pairs
 
 
@@ -182,7 +183,10 @@ class Scenario:
             description = self.builder.robot(replace(self.options.robot, payload=None))
         if self.robot.floating:
             description = self.model.pairs.with_ground_friction(description)
-        return Robot(with_scaled_masses(description, model.mass_scale))
+        description = replace(description, ground=self.world.ground)
+        robot = Robot(with_scaled_masses(description, model.mass_scale))
+        robot.objects = ObjectStates(self.world.objects, *self.initial_motion[1::2])
+        return robot
 
     def _load_controllers(self) -> None:
         options = self.options

@@ -25,6 +25,7 @@ from torquelab.robot.xml_file import read_xml, xml_text
 from torquelab.scenario.events import Event
 from torquelab.scenario.timeline import MOST_EVENT_BYTES, parse_events
 from torquelab.settings import Vector3
+from torquelab.share import shipped_policies
 from torquelab.signals import Array
 from torquelab.world.ground import MOST_IMAGE_BYTES, read_heights
 from torquelab.world.solids import from_mesh
@@ -122,7 +123,7 @@ class Sources:
 
     def setting_path(self, name: Path) -> Path:
         """Return where a Path setting leads, or to a copy if what was carried is not there."""
-        path = self.path(name)
+        path = shipped_policies().get(str(name)) or self.path(name)
         carried = self._read.get(("content", path))
         return path if carried is None else _holding(path, carried)
 

@@ -15,7 +15,6 @@ from torquelab.errors import (
     DivergenceError,
     InputError,
     NonFiniteCommandError,
-    within,
 )
 from torquelab.scenario.scenario import Scenario
 from torquelab.simulation.host import Host
@@ -43,8 +42,6 @@ def refuse_unrunnable(scenario: Scenario) -> None:
                 raise InputError(
                     "an external controller needs ROS: use ros2 launch", ("controllers", name)
                 )
-            with within("controllers", name, "type"):
-                scenario.controllers[name].law.type.require_libraries()
 
 
 class Runner:

@@ -45,17 +45,19 @@ py::bytes step(Stepper& stepper, State& state, py::handle effort, py::handle pos
   return taken == count ? rows : py::bytes(memory, width * taken);
 }
 
-void rollout(Stepper& stepper, const State& start, const Array<double>& efforts,
-             py::array_t<double, py::array::c_style> motions, bool from_motions) {
+void rollout(Stepper& stepper, const State& start, const Array<double>& efforts, py::array motions,
+             bool from_motions, py::handle any_effort, py::handle position, py::handle velocity,
+             py::handle kp, py::handle kd) {
   const Model& model = *stepper.model;
+  Command command = command_of(stepper, start, any_effort, position, velocity, kp, kd);
   const py::ssize_t motors = model.motors.size(), width = model.previous_v();
   if (efforts.ndim() != 3 || motions.ndim() != 3 || motions.shape(0) != efforts.shape(0) ||
       motions.shape(1) != efforts.shape(1) + 1 || efforts.shape(2) != motors ||
-      motions.shape(2) != width || int(start.row.size()) != model.width())
+      motions.shape(2) != width || !py::array_t<double, py::array::c_style>::check_(motions))
     throw py::value_error("expected efforts and motions of this model");
   const py::ssize_t runs = efforts.shape(0), steps = efforts.shape(1);
-  const double* effort = efforts.data();
-  double* motion = motions.mutable_data();
+  command.effort = efforts.data();
+  double* motion = static_cast<double*>(motions.mutable_data());
   py::gil_scoped_release free;
   State state(model);
   for (py::ssize_t run = 0; run < runs; ++run) {
@@ -66,8 +68,8 @@ void rollout(Stepper& stepper, const State& start, const Array<double>& efforts,
     }
     motion += width;
     bool is_sound = true;
-    for (py::ssize_t step = 0; step < steps; ++step, effort += motors, motion += width) {
-      is_sound = is_sound && stepper.step(state, {effort, nullptr, nullptr, nullptr, nullptr});
+    for (py::ssize_t step = 0; step < steps; ++step, command.effort += motors, motion += width) {
+      is_sound = is_sound && stepper.step(state, command);
       is_sound ? std::copy_n(state.row.begin(), width, motion) : std::fill_n(motion, width, NAN);
     }
   }
@@ -135,7 +137,7 @@ PYBIND11_MODULE(_native, module) {
   py::class_<Stepper>(module, "Stepper")
       .def(py::init<std::shared_ptr<Model>>())
       .def("step", &step)
-      .def("rollout", &rollout, py::arg(), py::arg(), py::arg().noconvert(), py::arg())
+      .def("rollout", &rollout)
       .def("complete", &Stepper::complete)
       .def("demand", &demand)
       .def("loop_errors", &loop_errors)

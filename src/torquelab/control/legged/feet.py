@@ -3,10 +3,13 @@
 import itertools
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+import pinocchio as pin
 from numpy.typing import NDArray
+from scipy.linalg import block_diag
 from scipy.spatial import ConvexHull
 
 from torquelab.robot.description import Shape
@@ -24,26 +27,40 @@ _BOX = np.array(list(itertools.product((-1.0, 1.0), repeat=3)))
 _RIM = np.array(
     [(math.cos(a), math.sin(a), z) for a in np.arange(8) * math.pi / 4 for z in (-1, 1)]
 )
+_POINT = 5e-3  # m; a sole that is no longer than this takes no moment
 _LEAST_FLAT_AREA = 5e-4  # m²
 _SPECK = 1e-4 * np.array([[1, 1], [1, -1], [-1, 1], [-1, -1]])  # m; gives a point or line an area
 
 
 @dataclass(frozen=True)
 class Foot:
-    """A sole has its origin at its centre, and its z along the normal."""
+    """A sole has its origin at its centre, and its z along the normal.
 
-    link: str
+    Attributes:
+        links: those whose contact is this foot's.
+        joint, placement: the model's joint that carries it, and where the sole is on that. A round
+            foot has the centre of its curvature there.
+        corners: m, anticlockwise in the sole's x and y.
+        radius: of a round foot; None if it is flat.
+    """
+
+    links: frozenset[str]
+    joint: int
+    placement: pin.SE3
     friction: float
-    corners: Array  # m, anticlockwise in the sole's x and y
-    centre: Array  # in the link's frame; on a round foot, the centre of its curvature
-    axes: Array  # of the sole: in the link's frame if it is flat, else in the world
-    radius: float | None  # of a round foot; None if it is flat
+    corners: Array
+    radius: float | None
 
-    def sole(self, link: Pose) -> tuple[Array, Array]:
-        """Return the sole's origin less the link's, and the sole's axes, both in the world."""
-        if self.radius is None:
-            return link.rotation @ self.centre, link.rotation @ self.axes
-        return link.rotation @ self.centre - self.radius * _UP, self.axes
+    @cached_property
+    def size(self) -> int:
+        """Of the wrench that it can take: 3 on a point, and else 6."""
+        return 3 if np.ptp(self.corners, axis=0).max() < _POINT else 6
+
+    @cached_property
+    def spread(self) -> Array:
+        """Its product with a twist in the sole's axes has the norm of the corners' mean motion."""
+        maps = [np.hstack((np.eye(3), -pin.skew(np.array([x, y, 0.0])))) for x, y in self.corners]
+        return np.linalg.cholesky(np.mean([each.T @ each for each in maps], axis=0)).T
 
 
 def solid_links(robot: Robot) -> list[str]:
@@ -116,12 +133,17 @@ def _foot(robot: Robot, link: str, pose: Pose, centres: Array, radii: Array) -> 
     radius = 0.0 if is_flat else float(radii[lowest].mean())
     centre = axes @ [*middle, (centres[lowest] @ normal - radii[lowest]).mean() + radius]
     frictions = [shape.surface.friction for shape in robot.description.links[link].collisions]
+    joint, on_joint = robot.carrier(link)
+    if not is_flat and np.ptp(corners, axis=0).max() >= _POINT:  # a line, which x is to run along
+        along = np.linalg.eigh(np.cov(corners.T))[1][:, 1]
+        turn = np.array([along, [-along[1], along[0]]]).T
+        axes, corners, middle = axes @ block_diag(turn, 1), corners @ turn, middle @ turn
     return Foot(
-        link,
+        frozenset(name for name in solid_links(robot) if robot.carrier(name)[0] == joint),
+        joint,
+        on_joint * pose.placement.actInv(pin.SE3(axes, centre)),
         min(1.0 if friction is None else friction for friction in frictions),
         corners - middle,
-        (centre - pose.position) @ pose.rotation,
-        pose.rotation.T @ axes if is_flat else axes,
         None if is_flat else radius,
     )
 

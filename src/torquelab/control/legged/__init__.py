@@ -1,0 +1,1 @@
+"""What `balance` and `walk` are made of: feet, tasks, the whole-body program and the gait."""
