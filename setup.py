@@ -94,6 +94,7 @@ setup(
             "torquelab = torquelab.cli.main:main",
             "simulator = torquelab.ros.executables:simulator",
             "controller = torquelab.ros.executables:controller",
+            "driver = torquelab.ros.executables:driver",
             "display = torquelab.ros.executables:display",
         ]
     },

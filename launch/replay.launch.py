@@ -18,7 +18,7 @@ from torquelab.recording.kept import kept_description
 from torquelab.ros.discovery import discovery_environment
 from torquelab.ros.launching import full_namespace, prepare, refusing_bad_input
 from torquelab.ros.native_store import topics_in
-from torquelab.ros.options import parse_arguments
+from torquelab.ros.options import LaunchOptions, parse_arguments
 from torquelab.ros.processes import FOREIGN_PREFIX, moved_topics
 from torquelab.ros.rviz_view import package_overlay
 from torquelab.share import rviz_config
@@ -46,7 +46,7 @@ def start(context):
     play += ["--clock", "--disable-keyboard-controls"]
     with refusing_bad_input():
         # A bag holds efforts, which must no more reach a real robot than live ones.
-        network = parse_arguments({"network": network}).network
+        network = parse_arguments(LaunchOptions, {"network": network}).network
         prepare(context, network)
         if namespace != "/":
             topics = ["/clock", *topics_in(bag)]

@@ -20,8 +20,8 @@ from sensor_msgs.msg import JointState
 from std_srvs.srv import Trigger
 
 from torquelab.ros.conversion import nanoseconds_of
-from torquelab.ros.options import LaunchOptions
-from torquelab.ros.processes import Process, moved_topics, plan_processes, scenario_for
+from torquelab.ros.options import LaunchOptions, RobotLaunchOptions
+from torquelab.ros.processes import Process, moved_topics, plan_robot, plan_simulation, scenario_for
 
 PATIENCE = 180  # s; only a hang takes this long, even under emulation
 _numbers = itertools.count()
@@ -32,6 +32,7 @@ class Running:
 
     def __init__(self, process, prefix=(), output=None):
         """`output` is a descriptor to write to instead of the log."""
+        self.name = process.name
         self.log = Path(f"{process.name}{next(_numbers)}.log")
         parameters = self.log.with_suffix(".yaml")
         parameters.write_text(
@@ -46,7 +47,9 @@ class Running:
             process.executable,
             *process.arguments,
         ]
-        command += ["--ros-args", "--params-file", str(parameters)]
+        command += ["--ros-args"]
+        for file in filter(None, (process.parameter_file, parameters)):
+            command += ["--params-file", str(file)]
         command += [word for name, to in remappings.items() for word in ("-r", f"{name}:={to}")]
         with self.log.open("w") as log:
             self.process = subprocess.Popen(
@@ -113,8 +116,13 @@ class Lab:
             scenario=str(scenario),
             overrides=list(overrides),
         )
-        self.scenario = scenario_for(options)
-        self.planned = {process.name: process for process in plan_processes(options, self.scenario)}
+        self.scenario = scenario_for(options, Path.cwd())[0]
+        self.planned = {process.name: process for process in plan_simulation(options, Path.cwd())}
+
+    def plan_robot(self, scenario, **options):
+        options = RobotLaunchOptions(namespace=self.namespace, scenario=str(scenario), **options)
+        self.scenario = scenario_for(options, Path.cwd())[0]
+        self.planned = {process.name: process for process in plan_robot(options, Path.cwd())}
 
     def start(self, name, prefix=(), **parameters):
         process = self.planned[name]
@@ -184,6 +192,11 @@ class Lab:
         future = self._clients[service].call_async(kind.Request(**fields))
         self.until(future.done, f"a reply from {service}")
         return future.result()
+
+    def forget_clients(self):
+        """Call before their servers are started again."""
+        while self._clients:
+            self.node.destroy_client(self._clients.popitem()[1])
 
     def trigger(self, name):
         return self.call(Trigger, f"simulator/{name}")

@@ -21,7 +21,7 @@ jobs:
           rosdep update
           rosdep install --from-paths src --ignore-src -y
           apt-get install -y python3-venv iproute2 nftables ros-jazzy-simulation-interfaces \
-            ros-jazzy-control-msgs ros-jazzy-ros2-control ros-jazzy-forward-command-controller \
+            ros-jazzy-control-msgs ros-jazzy-ros2-control ros-jazzy-ros2-controllers \
             ros-jazzy-joint-state-topic-hardware-interface
       - name: Build, and launch with no package from pip
         run: |
@@ -30,6 +30,10 @@ jobs:
           source install/setup.bash
           ros2 launch torquelab scenario.launch.py scenario:=ur5e_swap record:=bag
           ros2 bag info bag | grep 'joint_states.*Count: 10001'
+      - name: Build the optional package for ros2_control
+        run: |
+          source install/setup.bash
+          colcon build --base-paths src/torquelab/torquelab_ros2_control
       - name: Test
         working-directory: src/torquelab
         run: |

@@ -10,6 +10,7 @@ from typing import Any
 Key = tuple[str | int, ...]
 
 OUT_OF_MEMORY = "out of memory; close other programs, or lock joints or use a smaller terrain"
+NO_READING = "its law reads what has not come lately: "  # and then the topics
 
 _MOST_CHOICES_LISTED = 30
 

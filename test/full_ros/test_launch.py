@@ -4,25 +4,15 @@ import json
 import os
 import re
 import signal
-import subprocess
 from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
+from commands import launch_command, ros2
 from hosts import HERE, LISTENER, ORDINARY, count_packets, ways_out
-from support import MODELS, needs_models, rotor, simulate, torquelab, write
+from support import MODELS, needs_models, rotor, simulate, torquelab, write, write_doc_files
 from torquelab.share import shipped_scenarios
-
-
-def ros2(*arguments):
-    return subprocess.run(
-        ["ros2", *map(str, arguments)], capture_output=True, text=True, timeout=300, check=False
-    )
-
-
-def launch_command(*arguments):
-    return ["launch", "torquelab", "scenario.launch.py", "rviz:=false", *arguments]
 
 
 def counts(bag):
@@ -30,29 +20,6 @@ def counts(bag):
         topic: int(n)
         for topic, n in re.findall(r"Topic: (\S+) .*?Count: (\d+)", ros2("bag", "info", bag).stdout)
     }
-
-
-@pytest.fixture
-def start(lab):
-    processes = []
-
-    def popen(*arguments, prefix=(), output=None):
-        with open(f"output{len(processes)}.log", "w") as log:
-            processes.append(
-                subprocess.Popen(
-                    [*prefix, "ros2", *arguments],
-                    stdout=output or log,
-                    stderr=output or log,
-                    start_new_session=True,
-                )
-            )
-        return processes[-1]
-
-    yield popen
-    for process in (process for process in processes if process.poll() is None):
-        os.killpg(process.pid, signal.SIGINT)
-        process.wait(60)
-    ros2("daemon", "stop")  # of this test's domain
 
 
 @pytest.mark.parametrize("name", [name for name in shipped_scenarios() if name != "ur5e_external"])
@@ -351,3 +318,74 @@ def test_ros2_control_lists_and_switches_and_its_topic_hardware_drives_the_plant
     seen = len(states)
     lab.until(lambda: len(states) > seen + 500)
     assert list(states[-1].effort) == efforts
+
+
+def test_a_walk_that_is_steered_by_cmd_vel_repeats_in_process(lab, start):
+    from geometry_msgs.msg import Twist
+
+    arguments = (
+        "overrides:=[events=[], duration=null]",
+        "record:=bag",
+        f"namespace:={lab.namespace}",
+    )
+    process, twist = start(*launch_command("scenario:=quadruped_walk", *arguments)), Twist()
+    velocity = lab.publisher(Twist, "cmd_vel")
+    lab.until_time(0.5)
+    assert lab.set("simulator", "controller", "walk").successful
+    lab.until_time(2)
+    twist.linear.y = 0.3
+    velocity.publish(twist)
+    lab.until_time(float(lab.diagnostics["time"]) + 4)
+    process.send_signal(signal.SIGINT)
+    assert process.wait(60) == 0
+    summary = json.loads(Path("bag/summary.json").read_text())
+    assert not summary["fell"] and summary["final_base_position"][1] > 0.5
+    assert simulate("bag/scenario.yaml").summary["state_hash"] == summary["state_hash"]
+
+
+def test_tf_has_no_gap_in_an_unpaced_run(lab, start):
+    from tf2_msgs.msg import TFMessage
+
+    from lab import step_of
+
+    transforms = lab.listen(TFMessage, "tf")
+    arguments = (
+        "real_time_factor:=0",
+        "paused:=true",
+        "overrides:=duration=null",
+        "control_rate:=20",
+    )
+    start(*launch_command("scenario:=box_stack", f"namespace:={lab.namespace}", *arguments))
+    lab.until(lambda: len(transforms) > 6)
+    lab.trigger("resume")
+    lab.until(lambda: step_of(transforms[-1].transforms[0]) > 8000)
+    steps = {
+        step_of(t.transforms[0]) for t in transforms if t.transforms[0].header.frame_id == "world"
+    }
+    assert steps >= set(range(0, 7000, 40))
+
+
+def test_the_robot_launch_drives_the_simulator_as_if_it_were_real(lab, start):
+    """The manual's rehearsal, with a gain from a parameter file."""
+    from sensor_msgs.msg import JointState
+
+    write_doc_files("docs/real_robot.md")
+    write("gains.yaml", "/**/hold: {ros__parameters: {kp: 50}}")
+    sim, states = f"{lab.namespace}/sim", lab.listen(JointState, "sim/joint_states", depth=1)
+    start(*launch_command("scenario:=ur5e_external", "controller:=external", f"namespace:={sim}"))
+    robot = start(
+        *(
+            "launch",
+            "torquelab",
+            "robot.launch.py",
+            "scenario:=arm.yaml",
+            "params_file:=gains.yaml",
+        ),
+        f"namespace:={lab.namespace}",
+        f"command_topic:={sim}/external/commands",
+        f"topics:={{joint_states: {sim}/joint_states}}",
+    )
+    lab.until(lambda: states and abs(states[-1].position[0] - 0.5) < 1e-3, "the target")
+    assert lab.get("hold", "kp") == 50
+    robot.send_signal(signal.SIGINT)
+    assert robot.wait(60) == 0 and "sent the safe command" in Path("output1.log").read_text()

@@ -236,3 +236,14 @@ def test_follow_joint_trajectory(lab):
         outcome(send(1.0, 1, to="pd", goal_tolerance=tight))[1]
         == action.Result.GOAL_TOLERANCE_VIOLATED
     )
+
+
+def test_a_service_that_it_does_not_serve_answers_at_once(lab):
+    simulation = pytest.importorskip("simulation_interfaces.srv")
+    manager = pytest.importorskip("controller_manager_msgs.srv")
+    lab.plan("pendulum_swing", "duration=null")
+    lab.start("simulator")
+    assert lab.call(simulation.SpawnEntity, "simulator/spawn_entity").result.result == 0
+    assert not lab.call(manager.LoadController, "controller_manager/load_controller", name="c").ok
+    listed = lab.call(manager.ListHardwareInterfaces, "controller_manager/list_hardware_interfaces")
+    assert [each.is_claimed for each in listed.command_interfaces] == [True]

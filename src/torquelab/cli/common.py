@@ -1,7 +1,8 @@
 """Options and output that several commands share."""
 
 import json
-from argparse import ArgumentParser
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
 from typing import Any
 
 from torquelab.errors import InputError
@@ -43,6 +44,15 @@ def xacro_arguments(texts: list[str]) -> dict[str, str]:
     return {
         name.removesuffix(":"): value for name, _, value in (text.partition("=") for text in texts)
     }
+
+
+def run_folder(options: Namespace, name: str) -> Path | None:
+    """Create the folder that `--out` names, or a new one. With `--json` alone there is none."""
+    from torquelab.recording.folder import claim_folder, new_folder
+
+    if options.out:
+        return claim_folder(options.out)
+    return None if options.json else new_folder(name)
 
 
 def print_json(value: Any) -> None:

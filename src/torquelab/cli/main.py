@@ -9,7 +9,18 @@ from collections.abc import Sequence
 from torquelab.errors import OUT_OF_MEMORY, InputError, TorquelabError
 from torquelab.process import hangup_as_ctrl_c, use_one_blas_thread
 
-_COMMANDS = ("list", "run", "check", "inspect", "report", "view", "sweep", "switch", "schema")
+_COMMANDS = (
+    "list",
+    "run",
+    "check",
+    "inspect",
+    "report",
+    "replay",
+    "view",
+    "sweep",
+    "switch",
+    "schema",
+)
 INTERRUPTED = 130
 
 

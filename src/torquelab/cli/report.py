@@ -1,6 +1,7 @@
 """Write one HTML report of runs or bags, overlaid."""
 
 import itertools
+import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from pathlib import Path
@@ -24,6 +25,12 @@ def execute(options: Namespace) -> int:
         raise InputError(f"--out {file} exists and is not an HTML file")
     print(f"Report: {write_report(options.paths, file)}")
     return 0
+
+
+def announce_report(folder: Path, is_json: bool) -> None:
+    """Write the report of a new run."""
+    report = write_report([folder], folder / "report.html")
+    print(f"Report: {report}", file=sys.stderr if is_json else sys.stdout)
 
 
 def write_report(paths: Sequence[Path], file: Path) -> Path:

@@ -5,8 +5,15 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from torquelab.cli.common import add_json, add_overrides, add_scenario, print_json, progress_bar
-from torquelab.cli.report import write_report
+from torquelab.cli.common import (
+    add_json,
+    add_overrides,
+    add_scenario,
+    print_json,
+    progress_bar,
+    run_folder,
+)
+from torquelab.cli.report import announce_report
 from torquelab.process import prints_to_stderr
 
 if TYPE_CHECKING:
@@ -37,7 +44,7 @@ def execute(options: Namespace) -> int:
 
     with prints_to_stderr():
         scenarios = _load(options)
-        folder = _folder(options, scenarios[0].name)
+        folder = run_folder(options, scenarios[0].name)
         summaries = _run_all(scenarios, folder)
     if options.json:
         print_json(summaries if len(scenarios) > 1 else summaries[0])
@@ -46,19 +53,10 @@ def execute(options: Namespace) -> int:
     else:
         print(summary_text(summaries), flush=True)
     if folder:
-        report = write_report([folder], folder / "report.html")
-        print(f"Report: {report}", file=sys.stderr if options.json else sys.stdout)
+        announce_report(folder, options.json)
     if summaries[-1]["reason"] == CTRL_C:
         return INTERRUPTED
     return int(any(summary["status"] != "finished" or summary["unmet"] for summary in summaries))
-
-
-def _folder(options: Namespace, name: str) -> Path | None:
-    from torquelab.recording.folder import claim_folder, new_folder
-
-    if options.out:
-        return claim_folder(options.out)
-    return None if options.json else new_folder(name)
 
 
 def _run_all(scenarios: list["Scenario"], folder: Path | None) -> list[dict[str, Any]]:

@@ -9,6 +9,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("name", help="the controller's name")
     parser.add_argument("--namespace", default="", help="of the simulator")
     parser.add_argument("--network", action="store_true", help="look beyond this host")
+    parser.add_argument("--robot", action="store_true", help="on a real robot, and not a simulator")
     parser.add_argument(
         "--timeout", type=float, default=10.0, metavar="SECONDS", help="to find the simulator"
     )
@@ -22,6 +23,8 @@ def execute(options: Namespace) -> int:
             f"switch talks to a running simulator, so it needs ROS 2 ({error})"
         ) from error
 
-    switch_controller(options.name, options.namespace, options.network, options.timeout)
+    switch_controller(
+        options.name, options.namespace, options.network, options.robot, options.timeout
+    )
     print(f"'{options.name}' is driving.")
     return 0

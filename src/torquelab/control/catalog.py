@@ -29,6 +29,7 @@ BUILT_IN = (
     "walk",
     "policy",
     "external",
+    "ros2_control",
 )
 
 

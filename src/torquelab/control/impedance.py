@@ -4,9 +4,10 @@ import numpy as np
 import pinocchio as pin
 from scipy.linalg import lapack
 
+from torquelab.control.approach import Approach
 from torquelab.control.base import Controller
 from torquelab.control.force import ForceLoop, ForceOptions
-from torquelab.control.task_path import STILL, Target, TaskPath
+from torquelab.control.task_path import STILL, PoseApproach, Target, TaskPath
 from torquelab.errors import InputError, within
 from torquelab.robot.dynamics import Pose
 from torquelab.settings import Vector3, setting, topic
@@ -50,7 +51,7 @@ class Impedance(Controller):
             start, self._frame = robot.at(self.reference.at(0).q), robot.frame_id(name)
             if not start.jacobian(name)[:, self._own].any():
                 raise InputError(f"no joint moves '{name}'")
-        self._default = start.pose(name)
+        self._default, self._name = start.pose(name), name
         self._logged: Pose | None = None
         self._objects: Any = getattr(self, "_objects", robot.objects)
         self._path = TaskPath(self.target, self._default, self._objects)
@@ -76,6 +77,13 @@ class Impedance(Controller):
         if any(point.object for point in self.target.waypoints):
             self._objects = observation.objects
             self._path = TaskPath(self.target, self._default, self._objects)
+        self._approach = None
+        if isinstance(self.reference, Approach):
+            pose, target = (
+                self.robot.at(observation.q).pose(self._name),
+                self._path.at(observation.time),
+            )
+            self._approach = PoseApproach(pose, target[0], observation.time, self.reference.speed)
 
     def update(self, observation: Observation) -> Array:
         own, task, v = self._own, self._task, observation.v
@@ -133,6 +141,8 @@ class Impedance(Controller):
 
     def _target_at(self, time: float) -> tuple[Pose, Array, Array]:
         motion = (self.target_pose, STILL, STILL) if self.target_pose else self._path.at(time)
+        if self._approach:
+            motion = self._approach.toward(motion, time)
         if motion[0] is not self._logged:
             self._logged = motion[0]
             self.log("target_pose", motion[0])

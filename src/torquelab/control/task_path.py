@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pinocchio as pin
 
+from torquelab.control.approach import LEVER, duration_of, eased
 from torquelab.control.spline import Spline
 from torquelab.control.trajectory import knots_of
 from torquelab.errors import InputError, unknown
@@ -103,6 +104,26 @@ class TaskPath:
             np.concatenate((velocity, 6 * s * (1 - s) / span * turn)),
             np.concatenate((acceleration, (6 - 12 * s) / span**2 * turn)),
         )
+
+
+class PoseApproach:
+    """Leads a frame from where it is to its path, as an Approach does the joints."""
+
+    def __init__(self, start: Pose, target: Pose, time: float, speed: float) -> None:
+        self._start, self._time = start, time
+        distance, turn = (np.linalg.norm(part) for part in self._way_to(target))
+        self._duration = duration_of(np.array([distance / LEVER, turn]) / speed)
+
+    def toward(self, motion: tuple[Pose, Array, Array], time: float) -> tuple[Pose, Array, Array]:
+        if (x := (time - self._time) / self._duration) >= 1:
+            return motion
+        share, start, (shift, turn) = eased(x), self._start, self._way_to(motion[0])
+        pose = Pose(start.position + share * shift, pin.exp3(share * turn) @ start.rotation)
+        return pose, share * motion[1], STILL
+
+    def _way_to(self, target: Pose) -> tuple[Array, Array]:
+        start = self._start
+        return target.position - start.position, pin.log3(target.rotation @ start.rotation.T)
 
 
 def _placed(position: Vector3 | None, rpy: Vector3 | None, default: Pose, frame: pin.SE3) -> Pose:

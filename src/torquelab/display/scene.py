@@ -22,6 +22,10 @@ _ORANGE, _GREEN, _RED = (1.0, 0.55, 0.1, 1.0), (0.2, 0.85, 0.35, 0.5), (0.95, 0.
 _WHITE, _YELLOW, _CYAN = (1.0, 1.0, 1.0, 1.0), (1.0, 0.9, 0.1, 1.0), (0.1, 0.8, 0.9, 1.0)
 
 
+def steps_per_frame(physics_rate: float) -> int:
+    return max(round(physics_rate / FRAME_RATE), 1)
+
+
 class Scene:
     def __init__(self, scenario: Scenario) -> None:
         self._scenario, self._robot = scenario, scenario.robot

@@ -50,6 +50,11 @@ def wrench(frame: str, values: Array) -> Fields:
     return {"header": header(frame), "wrench": parts}
 
 
+def numbers(*vectors: Any) -> Array:
+    """Join the points, vectors and quaternions of a message that was received."""
+    return np.array([getattr(v, axis) for v in vectors for axis in "xyzw" if hasattr(v, axis)])
+
+
 def transform(
     parent: str, child: str, position: Array, quaternion: Array, nanoseconds: int
 ) -> Fields:

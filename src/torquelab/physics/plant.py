@@ -96,6 +96,10 @@ class Plant:
         live.effort[:] = effort
         self._stepper.complete(self._state)
         live.previous_v[:], live.work[:] = live.v, np.nan
+        self.keep_row()
+
+    def keep_row(self) -> None:
+        """Call after writing to `live`."""
         self.row = self._state.row.tobytes()
 
     def set_brakes(self, engaged: bool) -> None:

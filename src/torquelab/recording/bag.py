@@ -8,7 +8,7 @@ import numpy as np
 
 from torquelab import messages
 from torquelab.display.moment import Moment, moment_of
-from torquelab.display.scene import FRAME_RATE, Scene
+from torquelab.display.scene import FRAME_RATE, Scene, steps_per_frame
 from torquelab.display.scenery import scenery_markers
 from torquelab.messages import Fields
 from torquelab.messages.commands import CommandStream
@@ -53,7 +53,7 @@ class BagWriter:
         self._signals: dict[str, tuple[str, Callable[[Any], bytes]]] = {}  # by topic
         self._scene = Scene(scenario)
         self._moving_joints = list(description.moving_joints())
-        self._steps_per_frame = max(round(scenario.clock.rate / FRAME_RATE), 1)
+        self._steps_per_frame = steps_per_frame(scenario.clock.rate)
         self._topics: set[str] = set()
         scenery = scenery_markers(scenario.world)
         self._scenery = store.serialize(messages.MARKERS, {"markers": scenery}) if scenery else b""
@@ -82,6 +82,8 @@ class BagWriter:
             self._add_signal(controller, own_name, stamps[1:], values[1:])
         for driver in (driver for driver in block.drivers if driver.is_scored):
             self._add_tracking(block, driver)
+        for topic, kind, stamp, data in block.happenings.messages:
+            self._write(topic, kind, self._clock.nanoseconds(stamp), data)
         self._last_q = block.states.q[-1]
         self._store.flush()
 

@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-from torquelab.errors import InputError, require
+from torquelab.errors import InputError, RecordingError, require
 from torquelab.messages import JOINT_STATE
 from torquelab.recording.salvage import is_cut_off, salvage
 
@@ -74,7 +74,7 @@ def opened_bag(path: Path) -> Iterator[Bag]:
                 scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix="torquelab-"))
                 bag = salvage(bag, Path(scratch) / bag.name)
             yield Bag(stack.enter_context(highlevel.AnyReader([bag], default_typestore=types)))
-    except MemoryError:
+    except (MemoryError, RecordingError):
         raise
     except Exception as error:  # each storage format fails in its own way on a damaged file
         raise InputError(f"cannot read the bag {path}: {error}") from error

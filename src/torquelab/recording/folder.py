@@ -14,6 +14,7 @@ from torquelab.recording.bag import BagWriter, OpenStore
 from torquelab.recording.kept import KeptScenario
 from torquelab.recording.table import TableWriter
 from torquelab.scenario.scenario import Scenario
+from torquelab.sensors.sensors import Readings
 from torquelab.simulation.log import Block
 
 FORMAT = 2
@@ -70,7 +71,8 @@ class RunFiles:
             self._table = TableWriter(scenario, self._sensors, folder / "states.csv")
 
     def add(self, block: Block) -> None:
-        readings = self._sensors.read_all(block.rows, block.first_step)
+        readings = [Readings(self._sensors, each, {}) for each in block.happenings.readings]
+        readings = readings or self._sensors.read_all(block.rows, block.first_step)
         with self._writing():
             self._kept.add(block)
             self._table.add(block, readings)

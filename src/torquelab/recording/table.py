@@ -109,7 +109,7 @@ class Table:
     def _columns(self, block: Block) -> dict[str, Array]:
         scenario, robot = self._scenario, self._scenario.robot
         rows = np.arange(len(block))
-        q, object_q, v, object_v, _, _, effort, report, *_ = block.states
+        q, object_q, v, object_v, _, demand, effort, report, *_ = block.states
         world = scenario.world
         columns: dict[str, Array] = {"time": (block.first_stamp + rows) / scenario.clock.rate}
 
@@ -122,6 +122,11 @@ class Table:
         measures = positions, robot.coordinates.velocities(v), effort, targets
         for joint, values in zip(robot.joints, np.stack(measures).T, strict=True):
             add(joint, ("position", "velocity", "effort", "reference"), values)
+        if block.happenings.readings:  # the effort is then the robot's own word
+            commands = demand.clip(robot.effort_lower, robot.effort_upper).T
+            columns.update(
+                zip((f"{joint}/command" for joint in robot.joints), commands, strict=True)
+            )
         for ball in robot.coordinates.balls:  # their errors are no mere differences
             errors = robot.difference(positions, targets)[:, ball]
             columns.update(zip((f"{j}/error" for j in robot.joints[ball]), errors.T, strict=True))

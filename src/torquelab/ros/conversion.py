@@ -1,6 +1,7 @@
 """Between plain values and rclpy's messages."""
 
 import importlib
+import re
 from functools import cache
 from typing import Any
 
@@ -66,3 +67,9 @@ def written_pose(pose: Any, frame: str) -> dict[str, Any]:
     refuse_other_frame(frame)
     quaternion = [*array_of(pose.orientation).tolist(), pose.orientation.w]
     return {"position": array_of(pose.position).tolist(), "quaternion": quaternion}
+
+
+def services_of(module: Any) -> dict[str, Any]:
+    """Return every service type of a package's `srv`, by its name in snake case."""
+    kinds = (kind for kind in vars(module).values() if hasattr(kind, "Request"))
+    return {re.sub(r"(?<=.)(?=[A-Z])", "_", kind.__name__).lower(): kind for kind in kinds}

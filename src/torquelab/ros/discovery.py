@@ -13,7 +13,11 @@ from contextlib import suppress
 from torquelab.errors import InputError
 from torquelab.share import share_folder
 
+DRIVER = "torquelab_driver"  # the node; a maker's own is often called just `driver`
 NETWORK_FLAG = "--network"
+ROBOT_FLAG = (
+    "--robot"  # for a node that drives a real robot, on whatever network the user has set up
+)
 
 _CONFINABLE = ("rmw_fastrtps_cpp", "rmw_fastrtps_dynamic_cpp", "rmw_cyclonedds_cpp")
 # Each of these would override what is set here, or lead to another host.

@@ -9,7 +9,7 @@ import threading
 
 from torquelab.errors import OUT_OF_MEMORY, InputError, TorquelabError
 from torquelab.process import use_one_blas_thread
-from torquelab.ros.discovery import NETWORK_FLAG, set_discovery
+from torquelab.ros.discovery import DRIVER, NETWORK_FLAG, ROBOT_FLAG, set_discovery
 from torquelab.ros.terminal import drop_dead_output, on_hangup
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -22,6 +22,10 @@ def simulator() -> int:
 
 def controller() -> int:
     return run_node("controller")
+
+
+def driver() -> int:
+    return run_node("driver")
 
 
 def display() -> int:
@@ -42,7 +46,8 @@ def run_node(name: str) -> int:
     signal.pthread_sigmask(signal.SIG_UNBLOCK, _SIGNALS)
     use_one_blas_thread()
     try:
-        set_discovery(NETWORK_FLAG in sys.argv)
+        if not (name == "driver" or ROBOT_FLAG in sys.argv):
+            set_discovery(NETWORK_FLAG in sys.argv)
         import numpy as np
         import rclpy
         from rclpy.signals import SignalHandlerOptions
@@ -55,7 +60,7 @@ def run_node(name: str) -> int:
         print(f"{name}: {error}", file=sys.stderr)
         return 2
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
-    node = rclpy.create_node(name)
+    node = rclpy.create_node(DRIVER if name == "driver" else name)
     np.seterr(over="ignore", invalid="ignore")  # divergence has its own message
     try:
         program = getattr(module, name.title())(node)

@@ -2,15 +2,98 @@
 
 import os
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
+from ament_index_python import get_packages_with_prefixes
+from launch import LaunchDescription, actions
+from launch.event_handlers import OnShutdown
 from launch.events import Shutdown
+from launch_ros.actions import Node
+from launch_ros.parameter_descriptions import ParameterValue
 
 from torquelab.errors import InputError
 from torquelab.ros.discovery import refuse_unconfinable
+from torquelab.ros.options import parse_arguments
+from torquelab.ros.processes import MANAGER_PACKAGE, Process
 from torquelab.ros.terminal import on_hangup
+from torquelab.settings.filling import typed_fields
+
+
+def launch_description(kind: type, plan: Callable[[Any, Path], list[Process]]) -> Any:
+    """Take an argument for each field of `kind`. The launch ends with the plan's first process."""
+    fields = {name: field for name, (_, field) in typed_fields(kind).items()}
+
+    def start(context: Any) -> list[Any]:
+        with refusing_bad_input(), ExitStack() as on_failure:
+            folder = tempfile.TemporaryDirectory(prefix="torquelab-")
+            on_failure.callback(folder.cleanup)
+            texts = {name: context.launch_configurations[name] for name in fields}
+            options: Any = parse_arguments(kind, texts)
+            options = replace(options, namespace=full_namespace(context, options.namespace))
+            prepare(context, getattr(options, "network", True))
+            first, *others = plan(options, Path(folder.name))
+            if MANAGER_PACKAGE in {p.package for p in others} - get_packages_with_prefixes().keys():
+                raise InputError(
+                    f"ros2_control needs the package {MANAGER_PACKAGE}, which is built apart: "
+                    f"colcon build --base-paths src/torquelab/{MANAGER_PACKAGE}"
+                )
+            on_failure.pop_all()
+        return [
+            actions.RegisterEventHandler(OnShutdown(on_shutdown=lambda *_: folder.cleanup())),
+            _node(first, on_exit=_end_launch),
+            *map(_node, others),
+        ]
+
+    declarations = [
+        actions.DeclareLaunchArgument(
+            name, default_value=_default_text(field), description=field.metadata["description"]
+        )
+        for name, field in fields.items()
+    ]
+    return LaunchDescription([*declarations, actions.OpaqueFunction(function=start)])
+
+
+def _default_text(field: Any) -> str:
+    return str(field.default).lower() if isinstance(field.default, str | float | bool) else ""
+
+
+def _end_launch(event: Any, context: Any) -> Any:
+    if context.is_shutdown:
+        return None
+    if event.returncode:
+        raise RuntimeError(f"{event.action.name} ended with status {event.returncode}")
+    return actions.Shutdown(reason="the run is over")
+
+
+def _node(process: Process, **options: Any) -> Any:
+    own = {name: _verbatim(value) for name, value in process.parameters.items()}
+    return Node(
+        package=process.package,
+        executable=process.executable,
+        # A name is a remapping, which would rename the manager's controllers too.
+        name=None if process.package == MANAGER_PACKAGE else process.name,
+        exec_name=process.name,
+        namespace=process.namespace,
+        parameters=[each for each in (process.parameter_file, own) if each],
+        remappings=process.remappings.items(),
+        arguments=process.arguments,
+        additional_env=process.environment,
+        prefix=" ".join(process.prefix) or None,
+        output="screen",
+        **options,
+    )
+
+
+def _verbatim(value: Any) -> Any:
+    """Keep launch from reading text as YAML."""
+    if isinstance(value, list):
+        return ParameterValue(value, value_type=list[type(value[0])])  # type: ignore[misc]
+    return ParameterValue(value, value_type=str) if isinstance(value, str) else value
 
 
 @contextmanager

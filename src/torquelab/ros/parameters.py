@@ -5,19 +5,20 @@ unset one into the text None, 1e-05 into text and the text 12 into a number, and
 that reads as a map.
 """
 
-import json
 import re
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Collection
+from typing import Any, cast
 
 from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 
 from torquelab.errors import InputError
+from torquelab.ros.options import Options, as_list, to_parameter
 from torquelab.scenario.document import Document, parse_yaml
 from torquelab.scenario.scenario import Scenario
-from torquelab.settings.filling import options_of
+from torquelab.settings import fill, plain
+from torquelab.settings.filling import options_of, typed_fields
 
 _RCLPYS_OWN = "start_type_description_service"
 
@@ -50,7 +51,7 @@ class Parameters:
         )
         self._hints[name], self._is_declaring = hint, True
         self._fixed |= {name} if fixed else set()
-        given = self.node.declare_parameter(name, _to_parameter(default), descriptor)
+        given = self.node.declare_parameter(name, to_parameter(default), descriptor)
         if self._tidied(given).value != given.value:
             self.node.set_parameters([given])
         self._is_declaring = False
@@ -79,7 +80,7 @@ class Parameters:
 
     def _tidied(self, parameter: Parameter) -> Parameter:
         try:
-            return Parameter(parameter.name, value=_to_parameter(self._data(parameter)))
+            return Parameter(parameter.name, value=to_parameter(self._data(parameter)))
         except (InputError, TypeError):  # _on_set says why
             return parameter
 
@@ -102,21 +103,33 @@ class Parameters:
         return SetParametersResult(successful=True)
 
 
-def _to_parameter(value: Any) -> Any:
-    """A value that ROS has no type for is YAML in a string. A map is quoted, as in a command."""
-    if isinstance(value, dict):
-        return "'" + json.dumps(value).replace("'", "''") + "'"
-    is_uniform = isinstance(value, list) and {*map(type, value)} in ({float}, {int}, {str}, {bool})
-    is_yaml = value is None or (isinstance(value, list) and not is_uniform)
-    return json.dumps(value) if is_yaml else value
+def declared_options(
+    parameters: Parameters, kind: type[Options], live: Collection[str] = ()
+) -> Options:
+    """Declare a parameter for each field. All but the `live` ones are fixed at the start."""
+    defaults = plain(kind())
+    values = {
+        name: parameters.declare(
+            name, hint, defaults.get(name), field.metadata["description"], fixed=name not in live
+        )
+        for name, (hint, field) in typed_fields(cast("type", kind)).items()
+    }
+    try:
+        return fill(kind, {name: value for name, value in values.items() if value is not None})
+    except InputError as error:
+        raise InputError(f"parameter {error.keyed()}") from error
 
 
-def declared_scenario(parameters: Parameters, plant_only: bool = False) -> Scenario:
+def declared_scenario(
+    parameters: Parameters, plant_only: bool = False, active: str = ""
+) -> Scenario:
     scenario = parameters.declare("scenario", str, "", "A shipped name or a file", fixed=True)
     overrides = parameters.declare(
         "overrides", list[str] | str, [], "KEY.PATH=VALUE changes to the scenario", fixed=True
     )
     if not scenario:
         raise InputError("needs a scenario: --ros-args -p scenario:=NAME")
-    overrides = [overrides] if isinstance(overrides, str) else overrides or ()
-    return Scenario(Document.read(scenario).with_overrides(overrides), plant_only=plant_only)
+    document = Document.read(scenario).with_overrides(as_list(overrides))
+    return Scenario(
+        document.with_value("active", active) if active else document, plant_only=plant_only
+    )

@@ -1,17 +1,35 @@
 """Which processes a scenario needs. The launch file starts them, and so do the tests."""
 
+import json
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from torquelab.errors import InputError
+from torquelab.files import read_bytes
+from torquelab.hardware.interfaces import StateInterfaces
 from torquelab.recording.folder import refuse_used
 from torquelab.robot.urdf.writer import published_urdf
-from torquelab.ros.discovery import NETWORK_FLAG, discovery_environment
-from torquelab.ros.options import LaunchOptions
-from torquelab.ros.rviz_view import package_overlay
+from torquelab.ros.bringup import robot_file, write_scenario_around
+from torquelab.ros.discovery import DRIVER, NETWORK_FLAG, ROBOT_FLAG, discovery_environment
+from torquelab.ros.options import (
+    DisplayOptions,
+    DriverOptions,
+    LaunchOptions,
+    Pacing,
+    RobotLaunchOptions,
+    SharedLaunchOptions,
+    as_list,
+    to_parameter,
+)
+from torquelab.ros.rviz_view import package_overlay, write_aimed_config
+from torquelab.scenario.document import parse_yaml
 from torquelab.scenario.scenario import Scenario, load_scenario
+from torquelab.settings import plain
+from torquelab.settings.filling import typed_fields
+
+MANAGER_PACKAGE = "torquelab_ros2_control"
 
 # Python prints a traceback for a Ctrl-C that comes while it starts. This keeps it for the node.
 _HOLD_CTRL_C = ("env", "--block-signal=INT,TERM,HUP")
@@ -32,97 +50,117 @@ class Process:
     parameters: dict[str, Any] = field(default_factory=dict)
     arguments: tuple[str, ...] = ()
     prefix: tuple[str, ...] = FOREIGN_PREFIX
+    parameter_file: str = ""  # `parameters` override it
 
 
-def scenario_for(options: LaunchOptions) -> Scenario:
-    return load_scenario(options.scenario, _overrides(options))
+def scenario_for(options: SharedLaunchOptions, folder: Path) -> tuple[Scenario, list[str]]:
+    """Return it, with the overrides that give it to a node. Made-up files go in `folder`."""
+    overrides, name = as_list(options.overrides), options.scenario
+    if options.robot_description:
+        file = robot_file(options.robot_description, folder)
+        overrides = [f"robot.model={json.dumps(str(file))}", "robot.arguments={}", *overrides]
+        name = name or str(write_scenario_around(file, folder))
+    if options.controller:
+        overrides.append(f"active={options.controller}")
+    if options.control_rate:
+        overrides.append(f"controllers.*.rate={options.control_rate!r}")
+    return load_scenario(name or "ur5e_sine", overrides), overrides
 
 
-def plan_processes(
-    options: LaunchOptions, scenario: Scenario, rviz_config: Path | None = None
+class _Planner:
+    """What the processes of one launch have in common."""
+
+    def __init__(self, options: SharedLaunchOptions, folder: Path, flags: tuple[str, ...]) -> None:
+        if not re.fullmatch(r"(/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*)?/?", options.namespace, re.ASCII):
+            raise InputError(f"'{options.namespace}' is not a ROS namespace")
+        self.scenario, overrides = scenario_for(options, folder)
+        if options.record:
+            options = replace(options, record=str(Path(options.record).expanduser().resolve()))
+            refuse_used(Path(options.record))
+        self._options, self._flags, self._parameter_file = options, flags, ""
+        if options.params_file:
+            self._parameter_file = str(Path(options.params_file).expanduser().resolve())
+            parse_yaml(read_bytes(Path(self._parameter_file), 2**20), options.params_file)
+        self._namespace = "/" + options.namespace.strip("/")
+        self.environment: dict[str, str] = {}
+        self.moved = moved_topics(self._namespace)
+        self._shared: dict[str, Any] = {"scenario": str(self.scenario.document.path)}
+        self._shared |= {"overrides": overrides} if overrides else {}
+
+    def foreign(self, package: str, executable: str, name: str, **parameters: Any) -> Process:
+        return Process(
+            package,
+            executable,
+            name,
+            self._namespace,
+            self.environment,
+            self.moved,
+            parameters,
+            parameter_file=self._parameter_file,
+        )
+
+    def own(self, executable: str, name: str, takes: type | None = None) -> Process:
+        """It gets those fields of `takes` that the launch was given."""
+        given, defaults = plain(self._options), plain(takes()) if takes else {}
+        names = (name for name in typed_fields(takes) if name != "controller") if takes else ()
+        parameters = {
+            n: to_parameter(given.get(n)) for n in names if given.get(n) != defaults.get(n)
+        }
+        process = self.foreign("torquelab", executable, name, **self._shared, **parameters)
+        return replace(process, arguments=self._flags, prefix=(*_END_WITH_LAUNCH, *_HOLD_CTRL_C))
+
+    def controllers(self) -> list[Process]:
+        entries = self.scenario.controllers
+        return [self.own("controller", name) for name in entries if not entries[name].is_external]
+
+
+def plan_robot(options: RobotLaunchOptions, folder: Path) -> list[Process]:
+    """Return the driver first. The robot's own bringup has its description, TF and network."""
+    if not options.scenario:
+        raise InputError("needs scenario:=FILE, which has the robot's model and its controllers")
+    planner = _Planner(options, folder, (ROBOT_FLAG,))
+    return [planner.own("driver", DRIVER, DriverOptions), *planner.controllers()]
+
+
+def plan_simulation(
+    options: LaunchOptions, folder: Path, has_screen: bool = False
 ) -> list[Process]:
     """Return the simulator first. The launch ends when it does.
 
-    `rviz_config` is in a temporary folder, which also takes links to the robot's packages.
+    `folder` is temporary. It takes RViz's config, and links to the robot's packages.
     """
-    if not re.fullmatch(r"(/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*)?/?", options.namespace, re.ASCII):
-        raise InputError(f"'{options.namespace}' is not a ROS namespace")
-    record = str(Path(options.record).expanduser().resolve()) if options.record else ""
-    if record:
-        refuse_used(Path(record))
-    namespace = "/" + options.namespace.strip("/")
-    moved = moved_topics(namespace)
-    environment = discovery_environment(options.network)
-    shared: dict[str, Any] = {"scenario": str(scenario.document.path)}
-    if overrides := _overrides(options):
-        shared["overrides"] = overrides
-
-    def own(executable: str, name: str, **parameters: Any) -> Process:
-        flags = (NETWORK_FLAG,) * options.network
-        return Process(
-            "torquelab",
-            executable,
-            name,
-            namespace,
-            environment,
-            moved,
-            shared | parameters,
-            flags,
-            (*_END_WITH_LAUNCH, *_HOLD_CTRL_C),
-        )
-
+    planner = _Planner(options, folder, (NETWORK_FLAG,) * options.network)
+    planner.environment, scenario = discovery_environment(options.network), planner.scenario
+    simulator = planner.own("simulator", "simulator", Pacing)
+    simulator.parameters["wait_for_controller"] = True
     processes = [
-        own(
-            "simulator",
-            "simulator",
-            mode=options.mode,
-            real_time_factor=options.real_time_factor,
-            paused=options.paused,
-            record=record,
-            wait_for_controller=True,
-        ),
-        *(
-            own("controller", name)
-            for name, entry in scenario.controllers.items()
-            if not entry.is_external
-        ),
-        own("display", "display"),
+        simulator,
+        *planner.controllers(),
+        planner.own("display", "display", DisplayOptions),
     ]
-    # The display node thins the states, so nothing that only draws is in the control loop.
-    publisher, description = "robot_state_publisher", published_urdf(scenario.robot.description)
-    thinned = moved | {"joint_states": "display/joint_states"}
-    parameters = {"robot_description": description, "ignore_timestamp": True}
-    processes.append(
-        Process(publisher, publisher, publisher, namespace, environment, thinned, parameters)
-    )
-    if options.rviz and rviz_config:
-        arguments = ("-d", str(rviz_config))
+    description = scenario.robot.description
+    if any(entry.is_ros2_control for entry in scenario.controllers.values()):
+        StateInterfaces(scenario)
+        # joint_states is then the broadcaster's, as on the real robot.
+        own_states = planner.moved | {"joint_states": "simulator/joint_states"}
+        processes[0] = replace(simulator, remappings=own_states)
         processes.append(
-            Process(
-                "rviz2",
-                "rviz2",
-                "rviz2",
-                namespace,
-                environment | package_overlay(scenario.robot.description, rviz_config.parent),
-                moved,
-                {"use_sim_time": True},
-                arguments,
-            )
+            planner.foreign(MANAGER_PACKAGE, "controller_manager", "controller_manager")
         )
+    if options.robot_state_publisher:
+        name, urdf = "robot_state_publisher", published_urdf(description)
+        publisher = planner.foreign(name, name, name, robot_description=urdf, ignore_timestamp=True)
+        # The display node thins the states, so nothing that only draws is in the control loop.
+        thinned = planner.moved | {"joint_states": "display/joint_states"}
+        processes.append(replace(publisher, remappings=thinned))
+    if options.rviz and has_screen:
+        config = write_aimed_config(scenario, folder / "torquelab.rviz")
+        rviz = planner.foreign("rviz2", "rviz2", "rviz2", use_sim_time=True)
+        environment = planner.environment | package_overlay(description, folder)
+        processes.append(replace(rviz, arguments=("-d", str(config)), environment=environment))
     return processes
 
 
 def moved_topics(namespace: str) -> dict[str, str]:
     """Return the remappings that take the global topics into a namespace."""
     return {f"/{topic}": topic for topic in ("clock", "tf", "tf_static") if namespace != "/"}
-
-
-def _overrides(options: LaunchOptions) -> list[str]:
-    overrides = (
-        [options.overrides] if isinstance(options.overrides, str) else list(options.overrides)
-    )
-    if options.controller:
-        overrides.append(f"active={options.controller}")
-    if options.control_rate:
-        overrides.append(f"controllers.*.rate={options.control_rate!r}")
-    return overrides

@@ -148,7 +148,7 @@ class RequestCodec:
         data = np.frombuffer(raw, float, self._size, self._template.starts[0])
         timeline, events_done, seconds, nanoseconds, time, *turn = data[:_HEADER].tolist()
         return Request(
-            Turn(*map(int, turn)),
+            Turn._make((*map(int, turn[:-2]), turn[-2], int(turn[-1]))),
             int(timeline),
             int(events_done),
             int(seconds) * 10**9 + int(nanoseconds),

@@ -9,14 +9,18 @@ from rclpy.parameter import Parameter
 from rclpy.signals import SignalHandlerOptions
 
 from torquelab.errors import InputError, TorquelabError
-from torquelab.ros.discovery import set_discovery
+from torquelab.ros.discovery import DRIVER, set_discovery
 
 _RETRY_AFTER = 1.0  # s; a reply is lost if the server has yet to discover this client
 
 
-def switch_controller(name: str, namespace: str, network: bool, timeout: float) -> None:
-    set_discovery(network)
-    simulator = "/".join(["", *filter(None, namespace.split("/")), "simulator"])
+def switch_controller(
+    name: str, namespace: str, network: bool, is_robot: bool, timeout: float
+) -> None:
+    node_name = DRIVER if is_robot else "simulator"
+    if not is_robot:
+        set_discovery(network)
+    simulator = "/".join(["", *filter(None, namespace.split("/")), node_name])
     rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
     node = rclpy.create_node(f"_torquelab_switch_{os.getpid()}")
     try:

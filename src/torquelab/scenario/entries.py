@@ -12,6 +12,7 @@ import numpy as np
 from torquelab.control.base import Controller, ModelOptions
 from torquelab.control.catalog import Law
 from torquelab.control.external import External
+from torquelab.control.ros2_control import Ros2Control
 from torquelab.control.spline import Reference
 from torquelab.errors import InputError, within
 from torquelab.robot.dynamics import Pose
@@ -92,7 +93,11 @@ class Entry:
 
     @property
     def is_external(self) -> bool:
-        return self.law.type is External
+        return self.law.type in (External, Ros2Control)
+
+    @property
+    def is_ros2_control(self) -> bool:
+        return self.law.type is Ros2Control
 
     @cached_property
     def timing(self) -> tuple[float | None, float]:

@@ -64,6 +64,13 @@ class Scenario:
             self.clock = Clock(options.physics.rate or self.robot.description.rate)
             integrator: Any = options.physics.integrator or self.robot.description.integrator
             is_implicit = options.physics.implicit_servos
+            kinds = [entry.get("type") for entry in options.controllers.values()]
+            if kinds.count("ros2_control") > 1 or (
+                "ros2_control" in kinds and is_implicit is False
+            ):
+                message = "there can be one of the type ros2_control, and it needs implicit_servos"
+                raise InputError(message, ("controllers",))
+            is_implicit = True if "ros2_control" in kinds else is_implicit
             self.physics = replace(
                 options.physics,
                 integrator=integrator,

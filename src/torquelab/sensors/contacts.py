@@ -1,4 +1,5 @@
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pinocchio as pin
@@ -45,6 +46,9 @@ class Contacts(Sensor):
             if not imperfection.is_ideal:
                 local[touching, half] += imperfection.offset(step)[touching]
         return local.ravel()
+
+    def received(self, message: Any) -> Array:
+        return messages.numbers(message.wrench.force, message.wrench.torque)
 
     def present(self, reading: Array) -> dict[str, Array]:
         rows = reading.reshape(-1, 6)

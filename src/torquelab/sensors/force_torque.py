@@ -1,4 +1,5 @@
 from functools import partial
+from typing import Any
 
 from torquelab import messages
 from torquelab.messages.channels import WRENCH_PARTS
@@ -24,3 +25,6 @@ class ForceTorque(MountedSensor):
 
     def measure(self, state: Row, step: int) -> Array:
         return self.imperfection.measured(step, state.gauges[self._gauge].copy())
+
+    def received(self, message: Any) -> Array:
+        return messages.numbers(message.wrench.force, message.wrench.torque)

@@ -1,5 +1,5 @@
 from collections.abc import Iterator
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pinocchio as pin
@@ -54,6 +54,10 @@ class InertialUnit(Sensor):
                 self._accelerometer.measured(step, acceleration - model.gravity.linear @ rotation),
             )
         )
+
+    def received(self, message: Any) -> Array:
+        parts = message.orientation, message.angular_velocity, message.linear_acceleration
+        return messages.numbers(*parts)
 
     def present(self, reading: Array) -> Imu:
         return Imu(reading[:4], reading[4:7], reading[7:])

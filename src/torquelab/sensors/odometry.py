@@ -1,5 +1,5 @@
 from collections.abc import Iterator
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -52,6 +52,12 @@ class Odometry(Sensor):
                 self._gyro.measured(step, state.v[3:6]),
             )
         )
+
+    def received(self, message: Any) -> Array:
+        pose, twist = message.pose.pose, message.twist.twist
+        reading = messages.numbers(pose.position, pose.orientation, twist.linear, twist.angular)
+        reading[7:10] = rotation_of(reading[3:7]) @ reading[7:10]
+        return reading
 
     def present(self, reading: Array) -> Base:
         return Base(reading[:3], reading[3:7], reading[7:10], reading[10:])

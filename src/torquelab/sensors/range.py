@@ -1,3 +1,5 @@
+from typing import Any
+
 import numpy as np
 
 from torquelab import messages
@@ -28,6 +30,9 @@ class Range(MountedSensor):
 
     def measure(self, state: Row, step: int) -> Array:
         return self.imperfection.measured(step, np.array([self._cast(state, self._reach)]))
+
+    def received(self, message: Any) -> Array:
+        return np.array([message.range], dtype=float)
 
     def present(self, reading: Array) -> float:
         return float(reading[0])

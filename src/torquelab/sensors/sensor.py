@@ -113,6 +113,10 @@ class Sensor:
         """Return a new array."""
         raise NotImplementedError
 
+    def received(self, message: Any) -> Array:
+        """Return one channel's numbers from its message, which is how a real robot gives them."""
+        raise NotImplementedError
+
     def present(self, reading: Array) -> Any:
         return reading
 

@@ -7,7 +7,7 @@ from typing import Any, cast
 import numpy as np
 
 from torquelab.clock import Clock
-from torquelab.errors import InputError
+from torquelab.errors import NO_READING, ControllerError, InputError, listed
 from torquelab.physics.plant import Plant
 from torquelab.physics.state import Row
 from torquelab.sensors.contacts import Contacts
@@ -153,7 +153,10 @@ class Readings(Mapping[str, Any]):
     def __getitem__(self, attribute: str) -> Any:
         if attribute not in self._known:
             kind, sensors = self._sensors.kinds[attribute]
-            self._known[attribute] = kind.gathered(sensors, [self.of(each) for each in sensors])
+            readings = [self.of(each) for each in sensors]
+            if not isinstance(self._source, tuple):
+                _refuse_absent(sensors, readings)
+            self._known[attribute] = kind.gathered(sensors, readings)
         return self._known[attribute]
 
     def __iter__(self) -> Iterator[str]:
@@ -170,3 +173,10 @@ class Readings(Mapping[str, Any]):
             self._known[id(row)] = self._sensors.plant.state_of(row)
         state: Row = self._known[id(row)]
         return state
+
+
+def _refuse_absent(sensors: list[Sensor], readings: list[Array]) -> None:
+    """Of a real robot, a reading that has not come is NaN."""
+    for sensor, reading in zip(sensors, readings, strict=True):
+        if len(reading) and reading[-1] != reading[-1]:
+            raise ControllerError(NO_READING + listed(each.topic for each in sensor.channels))

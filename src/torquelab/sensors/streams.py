@@ -51,10 +51,12 @@ class SensorStreams:
         for sensor, topics in self._topics.items():
             if sensors.lags and not (sensor is sensors.all[0] or sensors.is_fresh(sensor, step)):
                 continue
+            if len(reading := readings.of(sensor)) and reading[-1] != reading[-1]:
+                continue  # a real robot has not sent it
             if not sensor.is_sparse:
-                yield topics[0], encoders[topics[0]](nanoseconds, readings.of(sensor))
+                yield topics[0], encoders[topics[0]](nanoseconds, reading)
                 continue
-            rows = readings.of(sensor).reshape(len(topics), -1)
+            rows = reading.reshape(len(topics), -1)
             now = nonzero_rows(rows)
             for index in dict.fromkeys(self._were_sent.get(sensor, []) + now):
                 yield topics[index], encoders[topics[index]](nanoseconds, rows[index])

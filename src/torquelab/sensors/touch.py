@@ -1,3 +1,7 @@
+from typing import Any
+
+import numpy as np
+
 from torquelab import messages
 from torquelab.physics.state import Row
 from torquelab.sensors.mounted import MountedSensor
@@ -19,6 +23,9 @@ class Touch(MountedSensor):
 
     def measure(self, state: Row, step: int) -> Array:
         return self.imperfection.measured(step, state.gauges[self._gauge].copy())
+
+    def received(self, message: Any) -> Array:
+        return np.array([message.data])
 
     def present(self, reading: Array) -> float:
         return float(reading[0])

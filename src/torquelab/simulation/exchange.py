@@ -233,7 +233,9 @@ class Exchange:
             self.lines[name] = line = kept.get(slot) or Line(slot, is_external, stamp)
             if (is_external or not (entry and self.lockstep)) and not line.is_played_back:
                 self._start_playback(line)
-        timed = next((line for line in self.lines.values() if line.is_external), None)
+        entries = simulation.scenario.controllers  # a controller manager is asked, as our nodes are
+        watched = (n for n, line in self.lines.items() if line.is_external)
+        timed = next((self.lines[n] for n in watched if not entries[n].is_ros2_control), None)
         if timed is not self.timed:
             self.timed = timed
             self.timers.watch(timed.slot.name if timed else "")

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from torquelab.control.approach import Approach
 from torquelab.control.base import Controller
 from torquelab.control.goals import TrajectoryOptions, joined
 from torquelab.control.spline import Reference, Spline
@@ -44,7 +45,7 @@ class Host:
         self._new_settings: dict[str, Any] = {}
         self._new_inputs: dict[str, Any] = {}  # by topic
         self._new_trajectory: tuple[TrajectoryOptions, Spline] | None = None
-        self._has_news = False
+        self._has_news = self._has_been_used = False
         self._untold: Notes | None = None  # it outlasts a tick at which the law fails
         self._sizes: dict[str, int] = {}  # of each signal; -1 for a number
 
@@ -131,7 +132,12 @@ class Host:
             keys = {f"controllers.{self.entry.name}.{key}": v for key, v in settings.items()}
             notes.events.append({"set": keys})
         if is_new:
-            self.controller, self.seen = self.entry.create(), None
+            is_unused = not self._has_been_used and self.entry is self._first_entry
+            self.controller = self.controller if is_unused else self.entry.create()
+            self.seen, self._has_been_used = None, True
+            if speed := turn.approach_speed:
+                reference = self.controller.reference
+                self.controller.reference = Approach(reference, self._robot, observation, speed)
             self._new_inputs, self._new_trajectory = {}, None
         self._set_inputs(inputs | self._new_inputs, is_new)
         notes.events += [{"input": self._new_inputs}] if self._new_inputs else []
@@ -181,7 +187,12 @@ class Host:
             filled = self.entry.filled()
             for name in {key.partition(".")[0] for key in settings}:
                 setattr(self.controller, name, getattr(filled, name))
+            followed = self.controller.reference
+            if isinstance(followed, Approach):  # constants come from where it leads
+                self.controller.reference = self.entry.surroundings.reference
             self.entry.set_up(self.controller)
+            if isinstance(followed, Approach):
+                self.controller.reference = followed
             self._note_timing()
             self._set_inputs({}, log_all=True)
 
@@ -197,7 +208,10 @@ class Host:
     def _note_timing(self) -> None:
         assert self._untold
         self._untold.timing = Timing(self.controller.rate, self.controller.delay)
-        is_steered = self.controller.reference is not self.entry.surroundings.reference
+        reference = self.controller.reference
+        is_steered = (
+            isinstance(reference, Spline) and reference is not self.entry.surroundings.reference
+        )
         self._untold.is_scored = self.entry.is_scored or is_steered
 
     def _joined(self, trajectory: TrajectoryOptions, seen: Observation) -> Spline:

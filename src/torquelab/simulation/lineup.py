@@ -53,6 +53,7 @@ class Lineup:
         }
         self.slots: dict[str, Slot] = {}
         self.only: Slot | None = None  # if one owns every joint, which is the quick and usual case
+        self.fades_in = False  # from the plant's demand, even if nothing has driven it
         self.activation = 0  # counts up whenever the slots change
 
     def copy(self) -> "Lineup":
@@ -76,8 +77,12 @@ class Lineup:
         own, clock = self.candidates[name], self._scenario.clock
         displaced = [s for s in self.slots.values() if own.overlaps(self.candidates[s.name])]
         demand = plant.live.demand
-        was_driven = any(slot.queue.has_acted for slot in displaced) or (
-            not displaced and demand[own.owned].any()  # by one that has just been replaced
+        was_driven = (
+            self.fades_in
+            or any(slot.queue.has_acted for slot in displaced)
+            or (
+                not displaced and demand[own.owned].any()  # by one that has just been replaced
+            )
         )
         queue = CommandQueue(len(demand), self._handover, demand.copy() if was_driven else None)
         queue.is_braking = any(slot.queue.is_braking for slot in displaced)

@@ -35,6 +35,8 @@ class Happenings:
         events: each as a scenario writes it, and whether it came from outside.
         playback: for each controller that could not be run again as it is, rows of its playback.
         guests: the keys of controllers that joined from another scenario, by name.
+        readings: of a real robot's sensors, packed, for each state.
+        messages: of other topics that are recorded too: the topic, its type, a stamp and the bytes.
     """
 
     commands: list[Answer] = field(default_factory=list)
@@ -42,6 +44,8 @@ class Happenings:
     events: list[tuple[dict[str, Any], bool]] = field(default_factory=list)
     playback: dict[str, list[list[Any]]] = field(default_factory=dict)
     guests: dict[str, dict[str, Any]] = field(default_factory=dict)
+    readings: list[Array] = field(default_factory=list)
+    messages: list[tuple[str, str, int, bytes]] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ class Turn(NamedTuple):
     resets: int = 0  # of time, so far
     events_at_reset: int = 0  # the settings that earlier ones changed are undone
     events_at_start: int = 0  # the inputs and trajectories of earlier ones were not for it
+    approach_speed: float = 0.0  # rad/s, at which a real robot is led to the reference
     simulator: int = 0  # tells those apart that one node serves
 
 

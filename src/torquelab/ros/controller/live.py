@@ -43,10 +43,13 @@ class LiveInputs:
     def follow(self, message: JointTrajectory) -> Spline:
         """Make it the reference, or raise InputError."""
         request, stamp = self._duty.driving_request(), nanoseconds_of(message.header.stamp)
+        now = request.nanoseconds
+        if request.turn.approach_speed:  # a real robot's stamps are of ROS's clock
+            now = self._duty.node.get_clock().now().nanoseconds
         parts = ("positions", "velocities", "accelerations")
         written = {
             "joints": list(message.joint_names),
-            "start": request.observation.time + (stamp and (stamp - request.nanoseconds) / 1e9),
+            "start": request.observation.time + (stamp and (stamp - now) / 1e9),
             "points": [
                 {"time": nanoseconds_of(point.time_from_start) / 1e9}
                 | {part: list(getattr(point, part)) for part in parts}

@@ -1,8 +1,10 @@
 """Turns the simulator's moments into joint states for robot_state_publisher, TF and markers."""
 
 import threading
+from time import monotonic
 
-import rclpy
+import numpy as np
+from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from sensor_msgs.msg import JointState
 from std_msgs.msg import String
@@ -10,44 +12,56 @@ from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import MarkerArray
 
 from torquelab import messages
-from torquelab.display.scene import Scene
+from torquelab.display.scene import FRAME_RATE, Scene
 from torquelab.display.scenery import scenery_markers
+from torquelab.robot.description import WORLD
 from torquelab.robot.urdf.writer import unpublished_mount
 from torquelab.ros.conversion import message, serialize
 from torquelab.ros.display.handles import Handles
-from torquelab.ros.parameters import Parameters, declared_scenario
-from torquelab.ros.protocol import LATCHED, LATEST, MOMENT_TOPIC, decode_moment
+from torquelab.ros.options import DisplayOptions
+from torquelab.ros.parameters import Parameters, declared_options, declared_scenario
+from torquelab.ros.protocol import LATCHED, MOMENT_TOPIC, decode_moment
 
 _IDLE_WAIT = 0.2  # s
+_BACKLOG = 1000  # moments; in an unpaced run TF may come late, but has no gaps
 _SCENERY_INTERVAL = 2.0  # s; it is repeated for an RViz that starts late or is reset
 
 
 class Display:
     def __init__(self, node: Node) -> None:
         self._node = node
-        scenario = declared_scenario(Parameters(node))
+        parameters = Parameters(node)
+        options, scenario = (
+            declared_options(parameters, DisplayOptions),
+            declared_scenario(parameters),
+        )
         self._robot, description = scenario.robot, scenario.robot.description
         self._scene, self._objects = Scene(scenario), scenario.world.objects
         self._handles = Handles(node, self._scene.pose_inputs) if self._scene.pose_inputs else None
         # robot_state_publisher moves only the joints that have a single position.
-        self._free_joints = [
-            joint for joint in description.joints if joint.kind in ("floating", "ball")
-        ]
+        kinds = ("ball", "floating") if options.base_tf else ("ball",)
+        self._free_joints = [joint for joint in description.joints if joint.kind in kinds]
         mount = unpublished_mount(description)
-        fields = self._scene.static_transforms([mount] if mount and mount.kind == "fixed" else [])
+        is_bolted = mount and mount.kind == "fixed" and options.base_tf
+        fields = self._scene.static_transforms([mount] if mount and is_bolted else [])
+        if options.odom_frame and not options.base_tf:  # so that the world can still be drawn
+            identity = np.zeros(3), np.array([0.0, 0.0, 0.0, 1.0])
+            fields["transforms"].append(messages.transform(WORLD, options.odom_frame, *identity, 0))
         self._static = node.create_publisher(TFMessage, "/tf_static", LATCHED)
         self._static.publish(message(messages.TRANSFORMS, fields))
         self._joint_states = node.create_publisher(JointState, "display/joint_states", 10)
         self._transforms = node.create_publisher(TFMessage, "/tf", 100)
         self._markers = node.create_publisher(MarkerArray, "markers", 10)
-        node.create_subscription(String, MOMENT_TOPIC, self._on_moment, LATEST)
+        node.create_subscription(String, MOMENT_TOPIC, self._on_moment, _BACKLOG)
         self._scenery = serialize(messages.MARKERS, {"markers": scenery_markers(scenario.world)})
-        self._watchers = 0
+        self._watchers, self._next_markers = 0, 0.0
         node.create_timer(_SCENERY_INTERVAL, self._publish_scenery)
 
     def run(self, stopping: threading.Event) -> int:
+        executor = SingleThreadedExecutor()
+        executor.add_node(self._node)
         while not stopping.is_set():
-            rclpy.spin_once(self._node, timeout_sec=_IDLE_WAIT)
+            executor.spin_once(_IDLE_WAIT)
         return 0
 
     def _publish_scenery(self) -> None:
@@ -73,6 +87,9 @@ class Display:
         if self._free_joints or self._objects.moving:
             transforms = self._scene.transforms(self._free_joints, moment)
             self._transforms.publish(message(messages.TRANSFORMS, transforms))
+        if monotonic() < self._next_markers:
+            return
+        self._next_markers = monotonic() + 0.5 / FRAME_RATE
         if self._handles:
             self._handles.follow(moment)
         self._markers.publish(message(messages.MARKERS, self._scene.markers(moment)))

@@ -1,23 +1,51 @@
-"""The two services behind `ros2 control list_controllers` and `switch_controllers`."""
+"""The services behind `ros2 control`, for a scenario that has no controller manager of its own."""
 
 from functools import partial
 from typing import Any
 
-from controller_manager_msgs.msg import ControllerState
-from controller_manager_msgs.srv import ListControllers, SwitchController
+from controller_manager_msgs import srv
+from controller_manager_msgs.msg import ControllerState, HardwareInterface
 
 from torquelab.errors import InputError
+from torquelab.ros.conversion import services_of
 from torquelab.ros.simulator.controls import Controls
 
 
 def serve(simulator: Controls) -> None:
-    node = simulator.node
-    node.create_service(
-        ListControllers, "controller_manager/list_controllers", partial(_list, simulator)
-    )
-    node.create_service(
-        SwitchController, "controller_manager/switch_controller", partial(_switch, simulator)
-    )
+    handlers = {
+        srv.ListControllers: _list,
+        srv.ListHardwareInterfaces: _list_interfaces,
+        srv.SwitchController: _switch,
+    }
+    for name, kind in services_of(srv).items():  # `ros2 control` would wait for an absent one
+        respond = partial(handlers.get(kind, _refuse), simulator)
+        simulator.node.create_service(kind, f"controller_manager/{name}", respond)
+
+
+def _refuse(simulator: Controls, request: Any, response: Any) -> Any:
+    """A response is an empty list or not `ok` to begin with."""
+    if hasattr(response, "ok"):
+        simulator.node.get_logger().warning(
+            "only the scenario's controllers exist here; for C++ ones, give it a controller of the "
+            "type ros2_control"
+        )
+    return response
+
+
+def _list_interfaces(simulator: Controls, request: Any, response: Any) -> Any:
+    simulation = simulator.simulation
+    claimed = {index for slot in simulation.lineup.slots.values() for index in slot.owned.tolist()}
+    for index, joint in enumerate(simulation.scenario.robot.joints):
+        response.command_interfaces.append(
+            HardwareInterface(
+                name=f"{joint}/effort", is_available=True, is_claimed=index in claimed
+            )
+        )
+        response.state_interfaces += [
+            HardwareInterface(name=f"{joint}/{part}", is_available=True)
+            for part in ("position", "velocity", "effort")
+        ]
+    return response
 
 
 def _list(simulator: Controls, request: Any, response: Any) -> Any:

@@ -13,6 +13,7 @@ from torquelab.control.external import External
 from torquelab.errors import ControllerError, InputError
 from torquelab.ros.protocol import LATEST, AnswerCodec, answer_topic, request_topic
 from torquelab.ros.simulator.commands import CommandDecoder
+from torquelab.ros.simulator.hardware import COMMANDS_TOPIC, STATES_TOPIC, Hardware
 from torquelab.ros.spinning import Spinner
 from torquelab.simulation.exchange import Exchange
 from torquelab.simulation.timers import Following
@@ -31,9 +32,17 @@ class Link:
         self.name, self.type, self.is_external = name, kind, bool(entry and entry.is_external)
         self._node, self._exchange = node, exchange
         self.requests = self.states = None
-        self.request = b""  # the last one
+        self.hardware: Hardware | None = None
+        self._request = b""  # the last one
         self._silent_since = monotonic()
         self._identities: set[bytes] = set()  # of the publishers of its commands
+        if entry and entry.is_ros2_control:
+            self.hardware = Hardware(exchange, name)
+            self.subscriptions = [
+                spinner.subscribe(JointState, COMMANDS_TOPIC, self._on_interfaces, _ANSWERS)
+            ]
+            self.requests = node.create_publisher(JointState, STATES_TOPIC, LATEST)
+            return
         if not (entry and isinstance(external := entry.filled(), External)):
             self._codec = AnswerCodec(scenario.robot.joints)
             quality = _ANSWERS if exchange.lockstep else _EVERY_ANSWER
@@ -59,6 +68,12 @@ class Link:
                 self.states = node.create_publisher(JointState, external.state_topic, 10)
         except InvalidTopicNameException as error:
             raise InputError(f"controllers.{name}: {' '.join(str(error).split())}") from error
+
+    def send(self, request: bytes = b"") -> None:
+        """Send a request, or the last one again."""
+        self._request = request or self._request
+        if self.requests and (self.hardware or self._exchange.is_announced(self.name)):
+            self.requests.publish(self._request)
 
     def publisher_count(self) -> int:
         return sum(
@@ -109,6 +124,13 @@ class Link:
     def _on_answer(self, raw: bytes) -> None:
         try:
             self._exchange.receive_answer(self.name, *self._codec.decode(raw))
+        except ControllerError as error:
+            self._exchange.complain(self.name, str(error))
+
+    def _on_interfaces(self, raw: bytes) -> None:
+        assert self.hardware
+        try:
+            self.hardware.receive(raw)
         except ControllerError as error:
             self._exchange.complain(self.name, str(error))
 

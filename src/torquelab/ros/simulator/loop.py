@@ -5,8 +5,6 @@ from time import monotonic
 
 from rclpy.node import Node
 
-from torquelab.ros.protocol import Request, RequestCodec
-from torquelab.ros.simulator.link import Link
 from torquelab.ros.simulator.outputs import Outputs
 from torquelab.ros.simulator.roster import Roster
 from torquelab.ros.spinning import Spinner
@@ -27,7 +25,7 @@ class Loop:
 
     def __init__(self, node: Node, exchange: Exchange, pacer: Pacer, clock_rate: float) -> None:
         self.exchange, self.pacer = exchange, pacer
-        self.simulation = simulation = exchange.simulation
+        self.simulation = exchange.simulation
         self.spinner = Spinner(node)
         self.roster = Roster(node, self.spinner, exchange)
         self.outputs = Outputs(node, exchange, clock_rate)
@@ -36,9 +34,7 @@ class Loop:
         ]
         self.is_paused = False
         self.on_activation: list[Callable[[], None]] = []
-        self._codec = RequestCodec(simulation.sensors, self.roster.identity)
-        self._activation = self._welcomes = 0
-        self._timeline = simulation.scenario.fingerprint()
+        self._welcomes = 0
         self._measured_stamp = -1
         self._retry_at = self._retry_interval = self._look_at = 0.0
         self._must_count_subscribers = False
@@ -63,7 +59,6 @@ class Loop:
                 self.spinner.wait(0)
             self.pacer.note_step(-remaining)
             self._step()
-        self.outputs.publish_moment_if_due()
         self.spinner.serve()
 
     def do_chores(self) -> None:
@@ -118,36 +113,20 @@ class Loop:
         # The request goes first, so that the controller works while the state is published.
         self._ask()
         self.publish_state()
+        self.outputs.publish_moment_if_due()
 
     def _ask(self) -> None:
-        simulation, roster = self.simulation, self.roster
-        lines = [] if simulation.is_over else self.exchange.open_ticks()
-        if simulation.lineup.activation != self._activation:
-            self._activation = simulation.lineup.activation
+        lines = [] if self.simulation.is_over else self.exchange.open_ticks()
+        if self.roster.publish_status():
             self.outputs.is_for_external = self.exchange.timed is not None
             self._look_at = 0.0
-            roster.publish_status()
             for callback in self.on_activation:
                 callback()
-        if not lines:
-            return
-        self._retry_interval = _SLOWEST_RETRY
-        for line in lines:
-            if not line.is_external:
-                link, events = (
-                    roster.links[line.slot.name],
-                    (self._timeline, simulation.events_done),
-                )
-                link.request = self._codec.encode(
-                    Request(line.slot.turn, *events, *self._measure())
-                )
-                self._send_request(link)
-                self._retry_interval = _FIRST_RETRY
-        self._retry_at = monotonic() + self._retry_interval
-
-    def _send_request(self, link: Link) -> None:
-        if link.requests and self.exchange.is_announced(link.name):
-            link.requests.publish(link.request)
+        if lines:
+            self.roster.ask(lines, *self._measure())
+            is_watched = len(lines) == 1 and lines[0] is self.exchange.timed
+            self._retry_interval = _SLOWEST_RETRY if is_watched else _FIRST_RETRY
+            self._retry_at = monotonic() + self._retry_interval
 
     def _look_at_graph(self) -> None:
         if (line := self.exchange.timed) and (now := monotonic()) >= self._look_at:
@@ -173,10 +152,9 @@ class Loop:
     def _repeat(self) -> None:
         """Ask again, and show the state to whoever has just subscribed."""
         outputs, is_external = self.outputs, self.exchange.timed is not None
-        unanswered = [name for name, line in self.exchange.lines.items() if line.open]
-        if is_asking := bool(unanswered) and self.exchange.is_holding:
-            for name in unanswered:
-                self._send_request(self.roster.links[name])
+        is_open = any(line.open for line in self.exchange.lines.values())
+        if is_asking := is_open and self.exchange.is_holding:
+            self.roster.ask_again()
         if outputs.has_new_subscriber():
             self._welcomes = _WELCOMES
         if outputs.last_stamp != self.simulation.stamp:

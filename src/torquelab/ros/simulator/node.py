@@ -1,7 +1,6 @@
 """The simulator node, from its parameters to its summary."""
 
 import threading
-from pathlib import Path
 from time import monotonic
 
 from rclpy.duration import Duration
@@ -9,17 +8,15 @@ from rclpy.node import Node
 
 from torquelab.analysis.findings import check_before_run
 from torquelab.analysis.summary import Scorer, Summary, has_failed, summary_text
-from torquelab.errors import OUT_OF_MEMORY, DivergenceError, InputError
+from torquelab.errors import OUT_OF_MEMORY, DivergenceError
 from torquelab.ros.options import SimulatorOptions
-from torquelab.ros.parameters import Parameters, declared_scenario
+from torquelab.ros.parameters import Parameters, declared_options, declared_scenario
 from torquelab.ros.simulator.controls import Controls
 from torquelab.ros.simulator.diagnostics import Diagnostics
 from torquelab.ros.simulator.loop import Loop
-from torquelab.ros.simulator.recorder import Recorder
+from torquelab.ros.simulator.recorder import recording
 from torquelab.ros.simulator.services import serve
 from torquelab.ros.terminal import drop_dead_output
-from torquelab.settings import fill, plain
-from torquelab.settings.filling import typed_fields
 from torquelab.simulation.exchange import Exchange
 from torquelab.simulation.pacing import Pacer
 from torquelab.simulation.runner import CTRL_C, Ending
@@ -34,21 +31,13 @@ class Simulator:
     def __init__(self, node: Node) -> None:
         self.node = node
         parameters = Parameters(node)
-        self.options = options = _declared_options(parameters)
-        scenario = declared_scenario(parameters, plant_only=True)
-        if options.controller:
-            scenario = scenario.with_value("active", options.controller)
+        self.options = options = declared_options(parameters, SimulatorOptions, _LIVE)
+        scenario = declared_scenario(parameters, plant_only=True, active=options.controller)
         self.simulation = simulation = Simulation(scenario)
         checkup = check_before_run(scenario)
         for line in checkup.brief():
             node.get_logger().warning(line)
         self._scorer = Scorer(simulation, checkup)
-        self._recorder = (
-            Recorder(scenario, Path(options.record).expanduser()) if options.record else None
-        )
-        if self._recorder:
-            simulation.log.listeners.append(self._recorder.add)
-            simulation.log.is_recorded = True
         exchange = Exchange(simulation, options.mode == "lockstep", options.wait_for_controller)
         pacer = Pacer(simulation.clock.step_size, options.real_time_factor, _MOST_LAG[options.mode])
         self.loop = Loop(node, exchange, pacer, options.clock_rate)
@@ -60,16 +49,15 @@ class Simulator:
     def run(self, stopping: threading.Event) -> int:
         self._controls.stopping = stopping
         serve(self._controls, self.options.push_duration)
-        summary = None
-        try:
+        options, simulation = self.options, self.simulation
+        with recording(self.node, simulation, options.record, options.record_topics) as recorder:
+            self._recorder = recorder
             with self.loop.spinner:
                 summary = self._summary(self._run_to_end())
+            if recorder:
+                recorder.summary = summary
             drop_dead_output()
             print(summary_text([summary]), _timing_text(summary), sep="\n", flush=True)
-        finally:
-            if self._recorder:
-                self._recorder.close(summary)
-                print(f"Recorded in {self._recorder.folder}", flush=True)
         self.loop.outputs.joint_states.wait_for_all_acked(Duration(seconds=1))
         return int(has_failed(summary))
 
@@ -113,23 +101,11 @@ class Simulator:
             self.simulation.flush()
         self._stamp_at_chores = self.simulation.stamp
         self._diagnostics.update()
+        if self._recorder:
+            self._recorder.look_for_topics()
 
     def _summary(self, ending: Ending) -> Summary:
         return self._scorer.summary(ending, self.loop.pacer.seconds, **self._diagnostics.timing())
-
-
-def _declared_options(parameters: Parameters) -> SimulatorOptions:
-    defaults = plain(SimulatorOptions())
-    values = {
-        name: parameters.declare(
-            name, hint, defaults[name], field.metadata["description"], fixed=name not in _LIVE
-        )
-        for name, (hint, field) in typed_fields(SimulatorOptions).items()
-    }
-    try:
-        return fill(SimulatorOptions, values)
-    except InputError as error:
-        raise InputError(f"parameter {error.keyed()}") from error
 
 
 def _timing_text(summary: Summary) -> str:

@@ -10,9 +10,9 @@ from std_msgs.msg import String
 
 from torquelab import messages
 from torquelab.display.moment import moment_of
-from torquelab.display.scene import FRAME_RATE
+from torquelab.display.scene import FRAME_RATE, steps_per_frame
 from torquelab.ros.conversion import message_class, serialize
-from torquelab.ros.protocol import LATEST, MOMENT_TOPIC, encode_moment
+from torquelab.ros.protocol import MOMENT_TOPIC, encode_moment
 from torquelab.sensors.sensors import Readings
 from torquelab.sensors.streams import SensorStreams
 from torquelab.signals import Observation
@@ -40,8 +40,9 @@ class Outputs:
         rate = simulation.clock.rate
         self._steps_per_clock = max(round(rate / (clock_rate or rate)), 1)
         self._is_clock_heard = True
-        self._moments = node.create_publisher(String, MOMENT_TOPIC, LATEST)
-        self._next_moment = 0.0
+        self._moments = node.create_publisher(String, MOMENT_TOPIC, _DEPTH)
+        self._steps_per_frame = steps_per_frame(rate)
+        self._frame, self._next_moment = -1, 0.0
         self._last_state: dict[str, bytes] = {}  # by topic
         self._last_nanoseconds = 0
         self._awaited_contacts: list[str] = []
@@ -85,11 +86,12 @@ class Outputs:
         self._clock.publish(self._clock_message.encode(nanoseconds))
 
     def publish_moment_if_due(self) -> None:
-        now = monotonic()
-        if now < self._next_moment:
+        """It is due at each frame of simulated time, and in between if those are slow."""
+        simulation, plant, now = self._simulation, self._simulation.plant, monotonic()
+        frame = simulation.stamp // self._steps_per_frame
+        if frame == self._frame and now < self._next_moment:
             return
-        self._next_moment = now + 1 / FRAME_RATE
-        simulation, plant = self._simulation, self._simulation.plant
+        self._frame, self._next_moment = frame, now + 1.5 / FRAME_RATE
         moment = moment_of(
             plant,
             plant.state,

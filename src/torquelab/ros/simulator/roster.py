@@ -10,9 +10,10 @@ from std_msgs.msg import String
 
 from torquelab.errors import InputError
 from torquelab.ros import protocol
-from torquelab.ros.protocol import Announcement, Status
+from torquelab.ros.protocol import Announcement, Request, RequestCodec, Status
 from torquelab.ros.simulator.link import Link
 from torquelab.ros.spinning import Spinner
+from torquelab.signals import Observation
 from torquelab.simulation.exchange import Exchange, Line
 from torquelab.simulation.lineup import Candidate
 from torquelab.simulation.notes import Timing
@@ -27,6 +28,8 @@ class Roster:
         self.identity = protocol.new_identity()
         entries = self._simulation.scenario.controllers
         self.links = {name: self._create_link(name, entry.type) for name, entry in entries.items()}
+        self._codec = RequestCodec(self._simulation.sensors, self.identity)
+        self._timeline, self._activation = self._simulation.scenario.fingerprint(), 0
         self._faults: dict[str, str] = {}
         self._status = node.create_publisher(String, protocol.STATUS_TOPIC, protocol.LATCHED)
         node.create_subscription(
@@ -37,10 +40,31 @@ class Roster:
             String, protocol.ANNOUNCEMENT_TOPIC, self._on_announcement, protocol.ALL_LATCHED
         )
 
-    def publish_status(self) -> None:
+    def ask(self, lines: list[Line], nanoseconds: int, observation: Observation) -> None:
+        """Send a state to those of some controllers that take requests."""
+        events = self._timeline, self._simulation.events_done
+        for line in lines:
+            if (link := self.links[line.slot.name]).hardware:
+                link.send(link.hardware.request(nanoseconds, observation))
+            elif link.requests:
+                link.send(
+                    self._codec.encode(Request(line.slot.turn, *events, nanoseconds, observation))
+                )
+
+    def ask_again(self) -> None:
+        for name, line in self._exchange.lines.items():
+            if line.open:
+                self.links[name].send()
+
+    def publish_status(self) -> bool:
+        """Say who drives, and return True, if that has changed."""
         lineup = self._simulation.lineup
+        if lineup.activation == self._activation:
+            return False
+        self._activation = lineup.activation
         active = {name: slot.turn.activation for name, slot in lineup.slots.items()}
         self._status.publish(Status(self.identity, lineup.activation, active).encode())
+        return True
 
     def active_fault(self) -> tuple[str, str] | None:
         """Return an active controller whose node says that its law is at fault, and how."""
@@ -52,6 +76,12 @@ class Roster:
         link = self.links[line.slot.name]
         if topics := link.unheard_topics():
             return f"it publishes {topics[0]} as best effort, which must be reliable"
+        if link.hardware and not line.complaint:
+            return (
+                "no controller that has a command interface is active; start one with its spawner"
+                if link.publisher_count()
+                else "the controller manager of torquelab_ros2_control is not running"
+            )
         if link.publisher_count():
             known = line.complaint or self._faults.get(link.name)
             hint = "; a command must carry the stamp of the state that it answers, or a timer's"
@@ -68,7 +98,7 @@ class Roster:
     def _on_status(self, message: String) -> None:
         if Status.decode(message).simulator < self.identity:
             raise InputError(
-                "another simulator is already running in the namespace "
+                "another simulator is already running, or a robot's driver, in the namespace "
                 f"{self._node.get_namespace()}; "
                 "stop it, or give this one a namespace of its own"
             )

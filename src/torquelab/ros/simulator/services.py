@@ -29,8 +29,11 @@ def serve(simulator: Controls, push_duration: float) -> None:
     for name, action in actions.items():
         simulator.node.create_service(Trigger, f"simulator/{name}", _triggering(simulator, action))
     _accept_pushes(simulator, push_duration)
+    has_manager = any(link.hardware for link in simulator.loop.roster.links.values())
     for package, module in _STANDARD_INTERFACES.items():
-        if importlib.util.find_spec(package):
+        if importlib.util.find_spec(package) and not (
+            has_manager and module == "controller_manager"
+        ):
             importlib.import_module(f"{__package__}.{module}").serve(simulator)
 
 

@@ -1,12 +1,12 @@
 """The services of `simulation_interfaces`, under simulator/."""
 
-import re
 from functools import partial
 from typing import Any
 
 from simulation_interfaces import srv
 from simulation_interfaces.msg import Result, SimulationState, SimulatorFeatures
 
+from torquelab.ros.conversion import services_of
 from torquelab.ros.simulator import entities
 from torquelab.ros.simulator.controls import Controls
 from torquelab.ros.simulator.entities import Outcome
@@ -26,20 +26,23 @@ _FEATURES = (
 
 
 def serve(simulator: Controls) -> None:
-    for kind, handler in (
-        (srv.GetSimulatorFeatures, _get_features),
-        (srv.GetSimulationState, _get_state),
-        (srv.SetSimulationState, _set_state),
-        (srv.ResetSimulation, _reset),
-        (srv.StepSimulation, _step),
-        (srv.GetEntities, entities.get_names),
-        (srv.GetEntityState, entities.get_state),
-        (srv.SetEntityState, entities.set_state),
-    ):
-        name = re.sub(r"(?<=.)(?=[A-Z])", "_", kind.__name__).lower()
-        simulator.node.create_service(
-            kind, f"simulator/{name}", partial(_respond, simulator, handler)
-        )
+    handlers = {
+        srv.GetSimulatorFeatures: _get_features,
+        srv.GetSimulationState: _get_state,
+        srv.SetSimulationState: _set_state,
+        srv.ResetSimulation: _reset,
+        srv.StepSimulation: _step,
+        srv.GetEntities: entities.get_names,
+        srv.GetEntityState: entities.get_state,
+        srv.SetEntityState: entities.set_state,
+    }
+    for name, kind in services_of(srv).items():  # a client would wait for ever for an absent one
+        respond = partial(_respond, simulator, handlers.get(kind, _refuse))
+        simulator.node.create_service(kind, f"simulator/{name}", respond)
+
+
+def _refuse(simulator: Controls, request: Any, response: Any) -> Outcome:
+    return Result.RESULT_FEATURE_UNSUPPORTED, "torquelab takes its world from the scenario alone"
 
 
 def _respond(simulator: Controls, handler: Any, request: Any, response: Any) -> Any:

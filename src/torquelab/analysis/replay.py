@@ -1,0 +1,113 @@
+"""What a controller would have commanded on the states of a recorded robot."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from torquelab.analysis.findings import Checkup
+from torquelab.analysis.summary import Scorer, Summary, aligned
+from torquelab.errors import InputError
+from torquelab.hardware.measurements import JOINT_STATES, Measurements
+from torquelab.hardware.run import MeasuredRun
+from torquelab.recording.bag_reading import Bag, opened_bag
+from torquelab.recording.folder import RunFiles
+from torquelab.robot.description import EFFORT_UNITS
+from torquelab.scenario.scenario import Scenario
+from torquelab.signals import Array
+from torquelab.simulation.log import Block
+from torquelab.simulation.runner import CTRL_C, Ending, Runner, noting_ctrl_c
+
+_FIGURES = ("recorded_rms", "command_rms", "difference_rms", "difference_peak")
+_HOLD = 1e9  # s for which a reading counts, since a gap in a bag endangers nothing
+
+
+class Feed:
+    """A bag's readings at each step, from the first time at which it has every joint's state."""
+
+    def __init__(self, bag: Bag, scenario: Scenario) -> None:
+        self._clock, self._step = scenario.clock, 0
+        self._measurements = Measurements(scenario.create_sensors(scenario.create_plant()), _HOLD)
+        found = {bag.topic(kind, topic): topic for topic, kind in self._measurements.types.items()}
+        self._topics = found | {bag.state_topic(): JOINT_STATES}
+        for name, topic in self._topics.items():
+            if name:
+                self._measurements.expect(topic)
+        self._messages: Iterator[tuple[str, int, Any]] = bag.messages(*self._topics)
+        self._next = next(self._messages, None)
+        while lack := self._measurements.lack(0):
+            if not self._next:
+                raise InputError(f"{bag.state_topic()}: {lack.replace(' has come yet', '')}")
+            self._start = self._next[1]
+            self._take_until(self._start)
+
+    def __len__(self) -> int:
+        """It is 1 once the bag is used up, which is how a Runner is told to stop."""
+        return int(self._next is None)
+
+    def measure(self) -> Array:
+        self._take_until(self._start + self._clock.nanoseconds(self._step))
+        self._step += 1
+        return self._measurements.readings(0)
+
+    def _take_until(self, nanoseconds: int) -> None:
+        while self._next and self._next[1] <= nanoseconds:
+            self._measurements.take(self._topics[self._next[0]], self._next[2], 0)
+            self._next = next(self._messages, None)
+
+
+class Comparison:
+    """Adds up each joint's recorded effort and its command, within the motor's limits."""
+
+    def __init__(self, scenario: Scenario) -> None:
+        self._robot, self._steps = scenario.robot, 0
+        self._squares, self._peak = np.zeros((3, len(self._robot.joints))), np.zeros(1)
+
+    def add(self, block: Block) -> None:
+        robot, rows = self._robot, slice(block.first_step == 0, None)
+        recorded = block.states.effort[rows]
+        command = block.states.demand[rows].clip(robot.effort_lower, robot.effort_upper)
+        self._steps += len(recorded)
+        self._squares += np.square([recorded, command, command - recorded]).sum(axis=1)
+        self._peak = np.maximum(self._peak, abs(command - recorded).max(axis=0, initial=0))
+
+    def figures(self) -> dict[str, dict[str, Any]]:
+        columns = np.vstack((np.sqrt(self._squares / max(self._steps, 1)), self._peak)).T.tolist()
+        return {
+            joint: dict(zip(_FIGURES, column, strict=True)) | {"unit": EFFORT_UNITS[unit]}
+            for joint, unit, column in zip(
+                self._robot.joints, self._robot.units, columns, strict=True
+            )
+        }
+
+
+def replay(path: Path, scenario: Scenario, files: RunFiles | None) -> Summary:
+    """Return a run's summary, with `efforts` by joint. Time counts from the first whole state."""
+    summary = None
+    try:
+        with opened_bag(path) as bag, noting_ctrl_c() as interrupts:
+            feed, comparison = Feed(bag, scenario), Comparison(scenario)
+            run = MeasuredRun(scenario, feed.measure)
+            scorer = Scorer(run, Checkup([], {}, {}))
+            run.log.listeners += [comparison.add, *([files.add] if files else [])]
+            run.log.is_recorded = files is not None
+            run.begin()
+            runner, ending = Runner(run), None
+            while not (ending or len(feed) or interrupts):
+                ending = runner.run(feed, steps=100)
+            run.flush()
+        ending = ending or (Ending("interrupted", CTRL_C) if interrupts else Ending("finished"))
+        summary = scorer.summary(ending, run.time) | {"unmet": [], "efforts": comparison.figures()}
+        return summary
+    finally:
+        if files:
+            files.close(summary)
+
+
+def comparison_text(summary: Summary) -> str:
+    rows = [
+        [joint, *(f"{figures[key]:.4g} {figures['unit']}" for key in _FIGURES)]
+        for joint, figures in summary["efforts"].items()
+    ]
+    return "\n".join(aligned([["joint", *(key.replace("_", " ") for key in _FIGURES)], *rows]))

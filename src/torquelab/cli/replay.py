@@ -1,0 +1,50 @@
+"""Feed a recorded robot's states to a controller, and compare its commands with the efforts."""
+
+import sys
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from torquelab.cli.common import add_json, add_overrides, add_scenario, print_json, run_folder
+from torquelab.cli.report import announce_report
+from torquelab.errors import InputError
+from torquelab.process import prints_to_stderr
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("bag", type=Path, metavar="BAG")
+    add_scenario(parser)
+    parser.add_argument("--controller", metavar="NAME", help="default: the scenario's")
+    add_overrides(parser)
+    parser.add_argument("--out", type=Path, metavar="DIR", help="default: a new folder under runs/")
+    add_json(parser)
+
+
+def execute(options: Namespace) -> int:
+    from torquelab.analysis.replay import Feed, comparison_text, replay
+    from torquelab.cli.main import INTERRUPTED
+    from torquelab.recording.bag_reading import opened_bag
+    from torquelab.recording.folder import RunFiles
+    from torquelab.ros.stores import open_store
+    from torquelab.scenario.scenario import load_scenario
+    from torquelab.simulation.runner import CTRL_C
+
+    with prints_to_stderr():
+        active = [f"active={options.controller}"] if options.controller else []
+        scenario = load_scenario(options.scenario, [*options.overrides, *active])
+        for name in scenario.drivers:
+            if scenario.controllers[name].is_external:
+                raise InputError(f"'{name}' is external, so there is no law here to feed")
+        with opened_bag(options.bag) as bag:
+            Feed(bag, scenario)  # a bag that does not fit leaves no folder behind
+        folder = run_folder(options, scenario.name)
+        files = RunFiles(scenario, folder, folder / "bag", open_store) if folder else None
+        summary = replay(options.bag, scenario, files)
+    if options.json:
+        print_json(summary)
+    else:
+        print(comparison_text(summary))
+    if summary["reason"]:
+        print(summary["reason"], file=sys.stderr)
+    if folder:
+        announce_report(folder, options.json)
+    return INTERRUPTED if summary["reason"] == CTRL_C else int(summary["status"] != "finished")

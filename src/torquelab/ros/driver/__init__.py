@@ -1,0 +1,1 @@
+"""The driver node, which stands where the simulator does when the robot is real."""
