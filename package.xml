@@ -16,12 +16,12 @@
 
   <exec_depend>python3-bs4</exec_depend>
   <exec_depend>python3-lxml</exec_depend>
-  <exec_depend>python3-matplotlib</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-pil</exec_depend>
   <exec_depend>python3-ruamel.yaml</exec_depend>
   <exec_depend>python3-scipy</exec_depend>
   <exec_depend>python3-tqdm</exec_depend>
+  <exec_depend>python3-ujson</exec_depend>
   <exec_depend>xacro</exec_depend>
 
   <exec_depend>diagnostic_msgs</exec_depend>

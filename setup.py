@@ -54,7 +54,7 @@ setup(
     python_requires=">=3.11",
     package_dir={"": "src"},
     packages=find_packages("src"),
-    package_data={"torquelab": ["py.typed"]},
+    package_data={"torquelab": ["py.typed", "analysis/report/page.*"]},
     ext_modules=[Extension("torquelab.physics._native", sources=[])],
     cmdclass={"build_ext": BuildWithCMake},
     data_files=[
@@ -71,13 +71,14 @@ setup(
     install_requires=[
         "beautifulsoup4>=4.10",
         "lxml>=5",
-        "matplotlib>=3.6",
         "numpy>=1.26",
         "pillow",
-        "rosbags>=0.11",
+        "plotly>=6",
+        "rosbags>=0.11,<0.12",  # a bag's chunks are filled from here, in its writer's own terms
         "ruamel.yaml>=0.17",
         "scipy>=1.11",
         "tqdm",
+        "ujson>=5.4",
         "xacro",
         *wheels,
     ],

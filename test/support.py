@@ -114,6 +114,12 @@ def torquelab(*arguments):
     return Output(status, out.getvalue(), err.getvalue())
 
 
+def report_data(file):
+    """Return what a report hands to Plotly."""
+    text = Path(file).read_text(encoding="utf-8")
+    return json.loads(re.search('type="application/json">(.*?)</script>', text)[1])
+
+
 def write(name, text):
     """Write a file in the test's own folder, and return its name."""
     Path(name).parent.mkdir(parents=True, exist_ok=True)

@@ -2,6 +2,8 @@
 <!-- The shipped UR5e with a <ros2_control> block. On the real arm, only the plugin differs. -->
 <robot name="arm" xmlns:xacro="http://www.ros.org/wiki/xacro">
   <xacro:include filename="../../urdf/ur5e.urdf"/>
+  <link name="world"/>
+  <joint name="bolts" type="fixed"><parent link="world"/><child link="base_link"/></joint>
 
   <xacro:macro name="axis" params="name start">
     <joint name="${name}_joint">

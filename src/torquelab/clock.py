@@ -2,6 +2,7 @@
 
 import math
 from fractions import Fraction
+from typing import Any
 
 
 def _exact(value: float) -> Fraction:
@@ -31,6 +32,14 @@ class Clock:
         """Return a step's stamp."""
         numerator, denominator = self._nanoseconds
         return (2 * step * numerator + denominator) // (2 * denominator)
+
+    def stamps(self, steps: Any) -> Any:
+        """Return those of an array of steps."""
+        numerator, denominator = self._nanoseconds
+        if denominator == 1:
+            return steps * numerator
+        exact: Any = self.nanoseconds(steps.astype(object))  # 64 bits could overflow on the way
+        return exact.astype(steps.dtype)
 
     def ticks(self, rate: float | None) -> "Ticks":
         return Ticks(self._rate / _exact(rate or self.rate))

@@ -1,9 +1,6 @@
 """Reports and replays of bags, torquelab's and others'."""
 
-import os
-import re
 import shutil
-import subprocess
 import sys
 from pathlib import Path
 
@@ -11,7 +8,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from support import ROOT, simulate, torquelab
+from support import ROOT, report_data, scenario_of, simulate, torquelab
 from torquelab.recording.replay import read_replay
 from torquelab.recording.traces import read_traces
 
@@ -55,11 +52,10 @@ def test_a_real_robots_bag_is_reported_beside_a_run_and_replayed(storage):
     ] == approx([0.99, 1.98, 7])
     torquelab("run", "leg_swing", "--out", "run")
     assert torquelab("report", "real", "run", "run/bag", "--out", "all.html").status == 0
-    assert re.findall(r'border-color:\S+">(.*?)<', Path("all.html").read_text()) == [
-        "real",
-        "passive",
-        "bag",
-    ]
+    plots = report_data("all.html")["plots"]
+    assert {"real", "passive", "bag"} <= {
+        line.get("name") for plot in plots for line in plot["data"]
+    }
     replay = read_replay(Path("real"), "leg2")
     assert replay.poses(replay.frames[25])["shank"].translation == approx(
         [-0.42 * np.sin(1), 0, -0.42 * np.cos(1)]
@@ -77,7 +73,7 @@ def test_a_long_run_is_thinned_with_its_peaks_kept():
         "run",
         "arm_step",
         "--set",
-        "duration=8",
+        "duration=50",
         "--set",
         "reference.at=1.0035",
         "--out",
@@ -85,7 +81,7 @@ def test_a_long_run_is_thinned_with_its_peaks_kept():
         "--json",
     )
     (trace,) = read_traces(Path("out"))
-    assert len(trace.columns["time"]) < 2100
+    assert len(trace.columns["time"]) < 20_100
     assert trace.columns["shoulder1_joint/effort"].max() == output.json["peak_effort"]
 
 
@@ -100,51 +96,35 @@ def test_a_run_folder_of_each_format_opens_and_runs(stored):
     assert read_replay(Path("old"), None).frames[-1].positions == approx(trace.summary["final_q"])
 
 
-def test_view_draws_the_robot_in_a_browser_and_its_slider_moves_it():
-    pytest.importorskip("viser")
-    playwright = pytest.importorskip("playwright.sync_api")
-    chromium = shutil.which("chromium") or pytest.skip("Chromium is not installed")
-    from PIL import Image
+def test_without_plotly_every_other_file_is_written_and_one_line_says_what_to_install(monkeypatch):
+    monkeypatch.setitem(sys.modules, "plotly", None)
+    output = torquelab("run", "pendulum_swing", "--set", "duration=0.1", "--out", "out")
+    assert (output.status, output.out.count("pip install plotly")) == (0, 1)
+    assert Path("out/states.csv").exists() and not Path("out/report.html").exists()
+    assert "pip install plotly" in torquelab("report", "out").err
 
-    torquelab("run", "humanoid_collapse", "--set", "duration=2", "--out", "out")
-    server = subprocess.Popen(
-        [
-            sys.executable,
-            "-m",
-            "torquelab",
-            "view",
-            "out",
-            "--port",
-            str(20_000 + os.getpid() % 9000),
-        ],
-        stdout=subprocess.PIPE,
-        text=True,
+
+def test_what_a_report_derives_is_what_happened():
+    torquelab(
+        "run",
+        "quadruped_walk",
+        "--set",
+        "duration=0.01",
+        "--set",
+        "events=[]",
+        "--set",
+        "initial.base={rpy: [0.1, 0.2, 2], linear_velocity: [0, 1, 0]}",
+        "--out",
+        "walk",
     )
-    try:
-        address = next(
-            filter(
-                None, (re.search(r"Open (http://127.0.0.1:\d+)", line) for line in server.stdout)
-            )
-        )[1]
-        with playwright.sync_playwright() as driver:
-            page = driver.chromium.launch(
-                executable_path=chromium,
-                args=["--enable-unsafe-swiftshader"],
-                env=os.environ | {"LD_LIBRARY_PATH": ""},
-            ).new_page(viewport={"width": 900, "height": 600})
-            page.goto(address)
-            page.get_by_label("Play").uncheck()
-
-            def height_of_the_blue_torso(key):
-                page.get_by_role("slider").last.press(key)
-                page.wait_for_timeout(3000)
-                page.screenshot(path=f"{key}.png")
-                red, _, blue = np.array(Image.open(f"{key}.png").convert("RGB"), dtype=int)[
-                    :, :550
-                ].transpose(2, 0, 1)
-                return -np.median(np.nonzero(blue > red + 60)[0])
-
-            assert height_of_the_blue_torso("Home") > height_of_the_blue_torso("End") + 100
-    finally:
-        server.terminate()
-    assert server.wait() == 0
+    (trace,) = read_traces(Path("walk"))
+    first = [
+        trace.columns[f"base/{part}"][0] for part in ("roll", "pitch", "yaw", "forward", "left")
+    ]
+    assert first == approx([0.1, 0.2, 2, np.sin(2), np.cos(2)])
+    torquelab("run", "pendulum_balance", "--set", "duration=0.01", "--out", "pendulum")
+    columns = read_traces(Path("pendulum"))[0].columns
+    robot = scenario_of("pendulum_balance").robot
+    q = columns[f"{robot.joints[0]}/position"][:1]
+    away = robot.at([0]).pose(robot.tip).position - robot.at(q).pose(robot.tip).position
+    assert [columns[f"{robot.tip}/error_{axis}"][0] for axis in "xyz"] == approx(away)

@@ -1,6 +1,7 @@
 """The controllers drive a robot that is only topics, and every way of ending is safe."""
 
 import json
+import re
 import signal
 from pathlib import Path
 
@@ -64,9 +65,8 @@ class Cell:
     @property
     def commands(self):
         """A row for each: the time, both efforts, and both positions."""
-        lines = self.robot.output.splitlines()[:-1] + self.robot.output.splitlines(True)[-1:]
-        rows = [json.loads(line) for line in lines if line.startswith("[") and "]" in line]
-        return np.reshape(rows, (-1, 5))
+        rows = re.findall(r"^\[[\d.]+, .*\]$", self.robot.output, re.M)
+        return np.reshape([*map(json.loads, rows)], (-1, 5))
 
     def until_said(self, words):
         self.lab.until(lambda: words in self.driver.output, repr(words))

@@ -101,7 +101,7 @@ class Link {
 
 // ros2_control takes a time of zero for a clock that has not started.
 rclcpp::Time time_of(const JointState& state) {
-  return std::max(rclcpp::Time(state.header.stamp), rclcpp::Time(1, RCL_ROS_TIME));
+  return std::max(rclcpp::Time(state.header.stamp), rclcpp::Time(0, 1, RCL_ROS_TIME));
 }
 
 JointState answer_to(const JointState& state, double update_rate) {

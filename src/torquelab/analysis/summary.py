@@ -83,6 +83,7 @@ class Scorer:
                 if sensor.is_tabled
             },
             "frames": list(scenario.frames),
+            "pose_targets": scenario.pose_targets,
             "effort_limits": {
                 joint: limit if limit < math.inf else None for joint, limit in limits
             },
@@ -94,7 +95,7 @@ class Scorer:
 
 
 def has_failed(summary: Summary) -> bool:
-    return summary["status"] in ("diverged", "failed") or bool(summary["unmet"])
+    return summary["status"] in ("diverged", "failed") or bool(summary.get("unmet"))
 
 
 def label(summary: Summary) -> str:
@@ -120,6 +121,14 @@ def remarks(summary: Summary) -> list[str]:
     return [summary["reason"], *lines] if summary["status"] in ("interrupted", "failed") else lines
 
 
+def travel_text(summary: Summary) -> list[str]:
+    """Return a line, if the robot went anywhere."""
+    distance = summary.get("distance") or 0
+    if distance < _WORTH_SAYING:
+        return []
+    return [f"it went {distance:.3g} m, at {summary['mean_speed']:.3g} m/s"]
+
+
 def summary_text(summaries: Sequence[Summary]) -> str:
     lines = aligned([["controller", *COLUMNS], *([label(s), *cells(s)] for s in summaries)])
     for summary in summaries:
@@ -127,8 +136,7 @@ def summary_text(summaries: Sequence[Summary]) -> str:
             f"{label(summary)}: {line}" if len(summaries) > 1 else line for line in remarks(summary)
         ]
     if len(summaries) == 1:
-        if (distance := summaries[0]["distance"]) and distance > _WORTH_SAYING:
-            lines.append(f"it went {distance:.3g} m, at {summaries[0]['mean_speed']:.3g} m/s")
+        lines += travel_text(summaries[0])
         lines.append(f"{summaries[0]['steps']} steps, state_hash {summaries[0]['state_hash']}")
     return "\n".join(lines)
 

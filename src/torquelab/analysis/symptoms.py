@@ -196,9 +196,12 @@ class Symptoms:
             link = self._scenario.world.contact_links[self._chattering.argmax()]
             remedy = "lower kd or raise the control rate, or raise world.ground.damping_ratio"
             yield Symptom("foot chatter", f"'{link}' kept losing and regaining contact", remedy)
-        if self._slide > _SLIDE * max(self._footfalls, 1):
+        entries = self._scenario.controllers.values()
+        is_wiping = any(e.type == "impedance" and e.settings.get("force") for e in entries)
+        if self._slide > _SLIDE * max(self._footfalls, 1) and not is_wiping:
             yield Symptom(
                 "slip",
                 f"the loaded contacts slid {1000 * self._slide:.0f} mm",
-                "raise world.ground.friction",
+                "raise world.ground.friction"
+                + ", or the objects'" * bool(self._scenario.world.objects.by_name),
             )

@@ -52,7 +52,7 @@ def run_folder(options: Namespace, name: str) -> Path | None:
 
     if options.out:
         return claim_folder(options.out)
-    return None if options.json else new_folder(name)
+    return None if getattr(options, "json", False) else new_folder(name)
 
 
 def print_json(value: Any) -> None:

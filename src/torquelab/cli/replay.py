@@ -6,7 +6,6 @@ from pathlib import Path
 
 from torquelab.cli.common import add_json, add_overrides, add_scenario, print_json, run_folder
 from torquelab.cli.report import announce_report
-from torquelab.errors import InputError
 from torquelab.process import prints_to_stderr
 
 
@@ -26,14 +25,12 @@ def execute(options: Namespace) -> int:
     from torquelab.recording.folder import RunFiles
     from torquelab.ros.stores import open_store
     from torquelab.scenario.scenario import load_scenario
-    from torquelab.simulation.runner import CTRL_C
+    from torquelab.simulation.runner import CTRL_C, refuse_external
 
     with prints_to_stderr():
         active = [f"active={options.controller}"] if options.controller else []
         scenario = load_scenario(options.scenario, [*options.overrides, *active])
-        for name in scenario.drivers:
-            if scenario.controllers[name].is_external:
-                raise InputError(f"'{name}' is external, so there is no law here to feed")
+        refuse_external(scenario)
         with opened_bag(options.bag) as bag:
             Feed(bag, scenario)  # a bag that does not fit leaves no folder behind
         folder = run_folder(options, scenario.name)
@@ -45,6 +42,6 @@ def execute(options: Namespace) -> int:
         print(comparison_text(summary))
     if summary["reason"]:
         print(summary["reason"], file=sys.stderr)
-    if folder:
-        announce_report(folder, options.json)
+    if files:
+        announce_report(files.folder, [files], options.json)
     return INTERRUPTED if summary["reason"] == CTRL_C else int(summary["status"] != "finished")

@@ -3,10 +3,16 @@
 import itertools
 import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from importlib.util import find_spec
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from torquelab.errors import InputError
+from torquelab.errors import InputError, require
+
+if TYPE_CHECKING:
+    from torquelab.recording.folder import RunFiles
+    from torquelab.recording.traces import Trace
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -17,27 +23,47 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def execute(options: Namespace) -> int:
+    from torquelab.recording.traces import read_traces
+
     first: Path = options.paths[0]
     folder = first if first.is_dir() else first.parent
     names = (folder / ("report.html" if n == 1 else f"report-{n}.html") for n in itertools.count(1))
     file: Path = options.out or next(name for name in names if not name.exists())
-    if file.exists() and file.suffix.lower() not in (".html", ".htm"):
-        raise InputError(f"--out {file} exists and is not an HTML file")
-    print(f"Report: {write_report(options.paths, file)}")
+    refuse_other_file(file)
+    require("plotly", "a report")
+    traces = [trace for path in options.paths for trace in read_traces(path)]
+    print(f"Report: {write_report(file, _html(traces))}")
     return 0
 
 
-def announce_report(folder: Path, is_json: bool) -> None:
-    """Write the report of a new run."""
-    report = write_report([folder], folder / "report.html")
-    print(f"Report: {report}", file=sys.stderr if is_json else sys.stdout)
+def refuse_other_file(file: Path) -> None:
+    if file.exists() and file.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"--out {file} exists and is not an HTML file")
 
 
-def write_report(paths: Sequence[Path], file: Path) -> Path:
-    from torquelab.analysis.report import report_html
-    from torquelab.recording.traces import read_traces
+def announce_report(folder: Path, runs: Sequence["RunFiles"], is_json: bool = False) -> None:
+    """Write the report of runs that have just ended."""
+    from torquelab.recording.traces import read_run
 
-    html = report_html([trace for path in paths for trace in read_traces(path)])
+    announce(folder, lambda: _html([read_run(run.folder, run.thinner) for run in runs]), is_json)
+
+
+def announce(folder: Path, html: Callable[[], str], is_json: bool) -> None:
+    """Write a folder's report. Without Plotly, the other files are still worth having."""
+    if find_spec("plotly"):
+        text = f"Report: {write_report(folder / 'report.html', html())}"
+    else:
+        text = f"The files are in {folder}. For their report, pip install plotly."
+    print(text, file=sys.stderr if is_json else sys.stdout)
+
+
+def write_report(file: Path, html: str) -> Path:
     file.parent.mkdir(parents=True, exist_ok=True)
     file.write_text(html, encoding="utf-8")
     return file.resolve()
+
+
+def _html(traces: Sequence["Trace"]) -> str:
+    from torquelab.analysis.report.runs import report_html
+
+    return report_html(traces)

@@ -17,6 +17,7 @@ from torquelab.cli.report import announce_report
 from torquelab.process import prints_to_stderr
 
 if TYPE_CHECKING:
+    from torquelab.recording.folder import RunFiles
     from torquelab.scenario.scenario import Scenario
 
 
@@ -45,7 +46,7 @@ def execute(options: Namespace) -> int:
     with prints_to_stderr():
         scenarios = _load(options)
         folder = run_folder(options, scenarios[0].name)
-        summaries = _run_all(scenarios, folder)
+        summaries, files = _run_all(scenarios, folder)
     if options.json:
         print_json(summaries if len(scenarios) > 1 else summaries[0])
         sys.stderr.writelines(f"{s['reason']}\n" for s in summaries if s["reason"])
@@ -53,27 +54,31 @@ def execute(options: Namespace) -> int:
     else:
         print(summary_text(summaries), flush=True)
     if folder:
-        announce_report(folder, options.json)
+        announce_report(folder, files, options.json)
     if summaries[-1]["reason"] == CTRL_C:
         return INTERRUPTED
     return int(any(summary["status"] != "finished" or summary["unmet"] for summary in summaries))
 
 
-def _run_all(scenarios: list["Scenario"], folder: Path | None) -> list[dict[str, Any]]:
+def _run_all(
+    scenarios: list["Scenario"], folder: Path | None
+) -> tuple[list[dict[str, Any]], list["RunFiles"]]:
     """In a comparison, each run gets a subfolder."""
-    from torquelab.recording.folder import claim_folder, write_json
+    from torquelab.recording.folder import RunFiles, claim_folder, write_json
+    from torquelab.ros.stores import open_store
     from torquelab.simulation.runner import CTRL_C
 
     parent = folder if len(scenarios) > 1 else None
-    summaries, shown = [], set[str]()
+    summaries, files, shown = [], [], set[str]()
     for scenario in scenarios:
         own = claim_folder(parent / scenario.label) if parent else folder
-        summaries.append(_run(scenario, own, shown))
+        files += [RunFiles(scenario, own, own / "bag", open_store)] if own else []
+        summaries.append(_run(scenario, files[-1] if own else None, shown))
         if summaries[-1]["reason"] == CTRL_C:
             break
     if parent:
         write_json(parent / "summary.json", summaries)
-    return summaries
+    return summaries, files
 
 
 def _load(options: Namespace) -> list["Scenario"]:
@@ -92,17 +97,14 @@ def _load(options: Namespace) -> list["Scenario"]:
     return scenarios
 
 
-def _run(scenario: "Scenario", folder: Path | None, shown: set[str]) -> dict[str, Any]:
+def _run(scenario: "Scenario", files: "RunFiles | None", shown: set[str]) -> dict[str, Any]:
     from torquelab.analysis.findings import Checkup, check_before_run
     from torquelab.analysis.runs import run_to_summary
-    from torquelab.recording.folder import RunFiles
-    from torquelab.ros.stores import open_store
 
     checkup = Checkup([], {}, {}) if scenario.kinematic else check_before_run(scenario)
     for line in (line for line in checkup.brief() if line not in shown):
         shown.add(line)
         print(line, file=sys.stderr)
-    files = RunFiles(scenario, folder, folder / "bag", open_store) if folder else None
     with progress_bar((scenario.steps or 0) + 1, "step", scenario.label) as bar:
         return run_to_summary(
             scenario,

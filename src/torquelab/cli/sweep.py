@@ -5,6 +5,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from torquelab.cli.common import add_json, add_overrides, add_scenario, print_json, progress_bar
+from torquelab.cli.report import announce
 from torquelab.errors import InputError
 from torquelab.process import prints_to_stderr
 
@@ -69,16 +70,12 @@ def execute(options: Namespace) -> int:
                     bar.update()
         finally:
             rows = journal.close()
-    (folder / "report.html").write_text(
-        sweep_html(document.path.stem, plan, rows), encoding="utf-8"
-    )
     if options.json:
         print_json(rows)
-        return 0
-    if len(rows) <= _MOST_ROWS_PRINTED:
-        headings, cells = table_cells(rows)
-        print("\n".join(aligned([headings, *cells])))
-    print(
-        f"Table: {(folder / 'sweep.csv').resolve()}\nReport: {(folder / 'report.html').resolve()}"
-    )
+    else:
+        if len(rows) <= _MOST_ROWS_PRINTED:
+            headings, cells = table_cells(rows)
+            print("\n".join(aligned([headings, *cells])))
+        print(f"Table: {(folder / 'sweep.csv').resolve()}")
+    announce(folder, lambda: sweep_html(document.path.stem, plan, rows), options.json)
     return 0

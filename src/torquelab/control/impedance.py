@@ -89,6 +89,12 @@ class Impedance(Controller):
         own, task, v = self._own, self._task, observation.v
         pose, jacobian, inertia, bias = self._terms(observation)
         target, velocity, acceleration = self._target_at(observation.time)
+        if self._force_loop:  # along an axis of force, there is no place to be
+            place = np.where(self._force_loop.is_held[:3], pose.translation, target.position)
+            target = Pose(place, target.rotation)
+        if target is not self._logged:
+            self._logged = target
+            self.log("target_pose", target)
         turn = pin.log3(target.rotation @ pose.rotation.T)
         error = np.concatenate((target.position - pose.translation, turn))[task]
         jacobian = jacobian[task]
@@ -141,12 +147,7 @@ class Impedance(Controller):
 
     def _target_at(self, time: float) -> tuple[Pose, Array, Array]:
         motion = (self.target_pose, STILL, STILL) if self.target_pose else self._path.at(time)
-        if self._approach:
-            motion = self._approach.toward(motion, time)
-        if motion[0] is not self._logged:
-            self._logged = motion[0]
-            self.log("target_pose", motion[0])
-        return motion
+        return self._approach.toward(motion, time) if self._approach else motion
 
 
 def _six(linear: float | Vector3 | None, angular: float | Vector3 | None) -> Array:

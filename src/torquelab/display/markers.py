@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+import pinocchio as pin
 
 from torquelab.messages import Fields, header, pose, vector
-from torquelab.robot.description import WORLD, Color, Shape, quaternion_of
+from torquelab.robot.description import WORLD, Color, Shape, quaternion_of, rotation_of
 from torquelab.robot.urdf.writer import drawable
 from torquelab.signals import Array
 
@@ -40,8 +41,57 @@ def marker(
     }
 
 
-def deletion(name: str, number: int = 0) -> Fields:
-    return {"header": header(WORLD), "ns": name, "id": number, "action": _DELETE}
+class Mark(NamedTuple):
+    """A marker of one frame, with a position or with points. One that has no kind deletes it."""
+
+    name: str
+    kind: int | None = None
+    color: Color = (0.0, 0.0, 0.0, 0.0)
+    scale: tuple[float, ...] = (0.0, 0.0, 0.0)
+    position: Array | None = None
+    points: Array | None = None
+    id: int = 0
+    text: str = ""
+
+    @classmethod
+    def of(cls, fields: Fields) -> "Mark":
+        if fields["action"] == _DELETE:
+            return cls(fields["ns"], id=fields["id"])
+        points = np.array([xyz(point) for point in fields["points"]]) if fields["points"] else None
+        position = xyz(fields["pose"]["position"]) if points is None else None
+        look = fields["type"], rgba(fields["color"]), tuple(xyz(fields["scale"]).tolist())
+        return cls(fields["ns"], *look, position, points, fields["id"], fields["text"])
+
+    def fields(self) -> Fields:
+        if self.kind is None:
+            return {"header": header(WORLD), "ns": self.name, "id": self.id, "action": _DELETE}
+        place: Any = {"position": self.position} if self.points is None else {"points": self.points}
+        return marker(
+            self.name, self.kind, self.color, self.scale, **place, id=self.id, text=self.text
+        )
+
+
+def xyz(vector: Fields) -> Array:
+    return np.array([vector[axis] for axis in "xyzw" if axis in vector])
+
+
+def rgba(color: Fields) -> Color:
+    return color["r"], color["g"], color["b"], color["a"]
+
+
+def shape_of(marker: Fields) -> Shape:
+    """The inverse of `shape_markers`."""
+    position, quaternion = xyz(marker["pose"]["position"]), xyz(marker["pose"]["orientation"])
+    look = pin.SE3(rotation_of(quaternion), position), xyz(marker["scale"]), rgba(marker["color"])
+    if marker["type"] == MESH:
+        return Shape("mesh", *look, file=Path(marker["mesh_resource"].removeprefix("file://")))
+    if marker["type"] == TRIANGLE_LIST:
+        points = np.array([xyz(point) for point in marker["points"]])
+        return Shape(
+            "mesh", *look, vertices=points, triangles=np.arange(len(points)).reshape(-1, 3)
+        )
+    kinds: dict[int, Any] = {number: kind for kind, number in PRIMITIVES.items()}
+    return Shape(kinds[marker["type"]], look[0], look[1] / 2, look[2])
 
 
 def shape_markers(name: str, frame: str, shapes: Iterable[Shape], color: Color) -> list[Fields]:

@@ -12,6 +12,7 @@ from torquelab.physics.state import Row
 from torquelab.scenario.events import JOINER
 from torquelab.signals import Array
 from torquelab.simulation.log import Driver, targets_of
+from torquelab.simulation.simulation import Simulation
 
 _POSE_SIZE = 7
 
@@ -54,4 +55,12 @@ def moment_of(
             for name, value in signals.items()
             if np.shape(value) == (_POSE_SIZE,) and np.isfinite(value).all()
         },
+    )
+
+
+def current_moment(simulation: Simulation) -> Moment:
+    plant, nanoseconds = simulation.plant, simulation.clock.nanoseconds(simulation.stamp)
+    drivers, signals = simulation.drivers, simulation.log.latest_signals()
+    return moment_of(
+        plant, plant.state, nanoseconds, simulation.step, drivers, tuple(plant.pushes), signals
     )

@@ -1,11 +1,13 @@
 """A recorded run as poses over time."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import pinocchio as pin
 
+from torquelab.display.markers import Mark
 from torquelab.robot.description import WORLD, Description, Joint, Shape
 from torquelab.robot.robot import Robot
 
@@ -15,14 +17,22 @@ class Frame:
     time: float
     positions: dict[str, float]  # by joint
     transforms: dict[str, pin.SE3]  # by child, for objects and joints with no single position
+    marks: Callable[[], list[Mark]]
 
 
 @dataclass(frozen=True)
-class Replay:
+class Cast:
+    """All that has a shape."""
+
     description: Description
-    frames: list[Frame]
     ground: Shape | None
     objects: dict[str, list[Shape]]  # by the frame that carries them
+    collisions: dict[str, tuple[Shape, ...]]  # the robot's, by link
+
+
+@dataclass(frozen=True)
+class Replay(Cast):
+    frames: list[Frame]
 
     def poses(self, frame: Frame) -> dict[str, pin.SE3]:
         """Return those of the robot's links and of the objects' frames."""

@@ -1,16 +1,14 @@
 """The ground and the objects, as markers that are sent once and the frames that carry them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 from functools import partial
 
-import numpy as np
-
-from torquelab.display.markers import shape_markers
+from torquelab.display.markers import shape_markers, shape_of
 from torquelab.messages import Fields, transform
-from torquelab.robot.description import WORLD
-from torquelab.robot.dynamics import Dynamics
+from torquelab.robot.description import WORLD, Shape
+from torquelab.robot.dynamics import along
 from torquelab.signals import Array
-from torquelab.world.objects import Object
+from torquelab.world.objects import Object, Objects
 from torquelab.world.world import World
 
 GROUND, OBJECT = "ground", "object/"  # the markers' namespaces; a frame's name follows the second
@@ -30,25 +28,31 @@ def scenery_markers(world: World) -> list[Fields]:
     return drawn
 
 
+def shapes_of(markers: Iterable[Fields]) -> tuple[Shape | None, dict[str, list[Shape]]]:
+    """Return the ground, and the objects' shapes by the frame that carries them."""
+    ground, objects = None, dict[str, list[Shape]]()
+    for marker in markers:
+        if marker["ns"] == GROUND:
+            ground = shape_of(marker)
+        elif marker["ns"].startswith(OBJECT):
+            objects.setdefault(marker["header"]["frame_id"], []).append(shape_of(marker))
+    return ground, objects
+
+
 def fixed_transforms(world: World) -> list[Fields]:
     fixed = (each for each in world.objects.by_name.values() if not len(each.v))
-    return [placed for each in fixed for placed in _transforms(each, each.q, 0)]
+    poses = object_poses(world.objects, fixed, world.objects.initial_q)
+    return [transform(WORLD, name, pose[:3], pose[3:], 0) for name, pose in poses.items()]
 
 
-def moving_transforms(world: World, object_q: Array, nanoseconds: int) -> list[Fields]:
-    objects = world.objects
-    return [
-        placed
-        for each in objects.moving
-        for placed in _transforms(each, object_q[objects.in_q[each.name]], nanoseconds)
-    ]
-
-
-def _transforms(each: Object, q: Array, nanoseconds: int) -> Iterator[Fields]:
-    """Every link of an object hangs from the world."""
-    links = tuple(link for link in each.mechanism.frames if link != WORLD)
-    if links == (each.mechanism.base_link,):
-        yield transform(WORLD, each.name, q[:3], q[3:7], nanoseconds)
-        return
-    for link, pose in Dynamics(each.mechanism, q, np.zeros(len(each.v))).poses(links).items():
-        yield transform(WORLD, each.frame(link), pose.position, pose.quaternion, nanoseconds)
+def object_poses(objects: Objects, some: Iterable[Object], object_q: Array) -> dict[str, Array]:
+    """Return the position and the quaternion of each link of some objects, in the world."""
+    poses = {}
+    for each in some:
+        q, mechanism = object_q[objects.in_q[each.name]], each.mechanism
+        if (links := [link for link in mechanism.frames if link != WORLD]) == [mechanism.base_link]:
+            poses[each.name] = q[:7]
+        else:
+            placed = along(mechanism, q[None], None, links)[1][0]
+            poses.update(zip(map(each.frame, links), placed, strict=True))
+    return poses

@@ -54,7 +54,7 @@ class StateInterfaces:
                 raise InputError(f"<ros2_control>: {unknown('moving joint', name, joints)}")
         self._wrenches = [n for n, s in description.sensors.items() if s.kind == "force_torque"]
         self._imus = [n for system in found for n in system.xpath(f"sensor[{_IS_IMU}]/@name")]
-        if self._imus and not (scenario.options.sensors.imu or description.imu or robot.floating):
+        if self._imus and not robot.imu_frame:
             raise InputError(f"say where '{self._imus[0]}' is, by the key sensors.imu")
         self.names = [f"{joint}/{part}" for part in _STATES for joint in joints]
         for sensors, parts in ((self._wrenches, _WRENCH), (self._imus, _IMU)):

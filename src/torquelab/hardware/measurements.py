@@ -36,7 +36,7 @@ class Measurements:
             for channel, own in zip(sensor.channels, slices(part.start, *sizes)[1:], strict=True):
                 self._places[channel.topic] = sensor, channel, own
             if not sensor.channels:  # nothing tells of the objects, so they stay as written
-                self._values[part] = sensor.measure(sensors.plant.state, 0)
+                self._values[part] = sensor.measure(np.frombuffer(sensors.plant.row), 0)
                 self._arrivals[part] = np.inf
         self.types = {topic: channel.kind for topic, (_, channel, _) in self._places.items()}
         self._columns: dict[tuple[str, ...], tuple[list[int], list[int]]] = {}  # by names

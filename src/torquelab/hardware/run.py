@@ -50,14 +50,16 @@ class MeasuredRun(Simulation):
 
     def begin(self) -> None:
         """Make the next measurement that of step 0. Until a step is taken, it may begin again."""
-        self.log.rows, self.log.happenings, self._readings = [], Happenings(), []
+        self.log.rows, self._readings = [], []
+        self.log.happenings = Happenings(messages=self.log.happenings.messages)
         self.events_done, self._turn = 0, Turn(approach_speed=self._approach_speed)
         self._load()
         robot, live = self.plant.robot, self.plant.live
         live.demand[:] = self._first_effort = live.effort.clip(
             robot.effort_lower, robot.effort_upper
         )
-        self._fade_steps = self.clock.steps(self.scenario.options.handover)
+        handover = self.scenario.options.handover if self._approach_speed else 0.0
+        self._fade_steps = self.clock.steps(handover)
         self.lineup.fades_in = bool(self._approach_speed)
         self._start()
         self.lineup.fades_in = False

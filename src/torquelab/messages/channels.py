@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from torquelab.messages import Fields, Serializer, Template
-from torquelab.signals import Array, slices
+from torquelab.signals import Array, Indices, slices
 
 WRENCH_PARTS = {f"force_{a}": "N" for a in "xyz"} | {f"torque_{a}": "N·m" for a in "xyz"}
 
@@ -44,17 +44,25 @@ class Channel:
         """The unit of each of its numbers, by its name in states.csv."""
         return {f"{self.name}/{part}" if self.name else part: u for part, u in self.parts.items()}
 
-    def encoder(self, serialize: Serializer) -> Callable[[int, Array], bytes]:
-        """Return what makes its message from a stamp in ns and its numbers."""
-        sizes = self.runs or (len(self.parts),)
-        template = Template(serialize, self.kind, self.fields, sizes, self.is_stamped, self.number)
-        runs, as_sent = slices(*sizes), self.as_sent
 
-        def encode(nanoseconds: int, values: Array) -> bytes:
-            sent: Array = np.asarray(as_sent(values) if as_sent else values, self.number)
-            return template.encode(nanoseconds, *[sent[run] for run in runs])
+class Encoder:
+    """Makes a channel's messages from stamps in ns and its numbers."""
 
-        return encode
+    def __init__(self, channel: Channel, serialize: Serializer) -> None:
+        sizes, self._number = channel.runs or (len(channel.parts),), channel.number
+        self._template = Template(
+            serialize, channel.kind, channel.fields, sizes, channel.is_stamped, channel.number
+        )
+        self._runs, self._as_sent = slices(*sizes), channel.as_sent
+
+    def one(self, nanoseconds: int, values: Array) -> bytes:
+        sent: Array = np.asarray(self._as_sent(values) if self._as_sent else values, self._number)
+        return self._template.encode(nanoseconds, *[sent[run] for run in self._runs])
+
+    def many(self, nanoseconds: Indices, rows: Array) -> list[bytes]:
+        return self._template.encode_all(
+            nanoseconds, self._as_sent(rows) if self._as_sent else rows
+        )
 
 
 def topic_part(name: str) -> str:

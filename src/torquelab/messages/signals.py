@@ -1,6 +1,5 @@
 """What a controller logs, as messages."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -14,11 +13,10 @@ def signal_topic(controller: str, name: str) -> str:
     return f"{controller}/signals/{topic_part(name)}"
 
 
-def signal_encoder(serialize: Serializer, value: Any) -> tuple[str, Callable[[Any], bytes]]:
-    """Return the type of message for values like this one, and what makes it from each."""
+def signal_template(serialize: Serializer, value: Any) -> tuple[str, Template]:
+    """Return the type of message for values like this one, and its template."""
     if np.ndim(value):
         kind, fields = messages.NUMBERS, lambda data: {"data": data}
     else:
         kind, fields = messages.NUMBER, lambda data: {"data": float(data[0])}
-    template = Template(serialize, kind, fields, [np.size(value)], stamped=False)
-    return kind, lambda each: template.encode(0, np.array(each, dtype=float))
+    return kind, Template(serialize, kind, fields, [np.size(value)], stamped=False)

@@ -56,6 +56,7 @@ class Model:
             linkages=[record for _, record in linkages],
             force_sensors=force_sensors(places),
             touch_sensors=touch_sensors(places),
+            imu=places.anchor(robot, Anchor(robot.imu_frame)) if robot.imu_frame else None,
             links=(places.anchor(robot, Anchor(link)) for link in world.solid_links),
             surface_between=partial(_surface, world.geoms, pairs, step),
         )

@@ -94,8 +94,8 @@ class Plant:
         live = self.live
         live.q[:], live.object_q[:], live.v[:], live.object_v[:] = q, object_q, v, object_v
         live.effort[:] = effort
-        self._stepper.complete(self._state)
         live.previous_v[:], live.work[:] = live.v, np.nan
+        self._stepper.complete(self._state)
         self.keep_row()
 
     def keep_row(self) -> None:
@@ -126,14 +126,14 @@ class Plant:
                 least[geom.link] = min(gap, least.get(geom.link, gap))
         return least
 
-    def range_from(self, frame: str) -> Callable[[Row, float], float]:
-        """Return what gives, for a state, the m along a frame's x axis to the nearest shape.
+    def range_from(self, frame: str) -> Callable[[Array, float], float]:
+        """Return what gives, for a state's row, the m along a frame's x axis to the nearest shape.
 
         That is infinite past the reach that it is given. The frame's own body is left out.
         """
         anchor = native.Anchor(self.model.places.anchor(self.robot, Anchor(frame)))
         cast = self._stepper.range
-        return lambda state, reach: float(cast(np.append(state.q, state.object_q), anchor, reach))
+        return lambda row, reach: float(cast(row, anchor, reach))
 
     def loop_errors(self, q: Array) -> tuple[list[str], Array, NDArray[np.bool_], Array]:
         """Measure the rigid loops at the robot's and then the objects' q.

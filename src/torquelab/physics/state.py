@@ -1,7 +1,9 @@
 """A state as one row of doubles, which is how it is kept, hashed and sent."""
 
 import enum
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from torquelab.physics.gauges import gauge_slices
 from torquelab.signals import Array, slices
@@ -32,6 +34,8 @@ class Row(NamedTuple):
     hits: Array  # for each solid link, 1 + the robot's own geom that pushed it hardest, or 0
     gauges: Array  # what the force-torque sensors felt, and then the touch sensors
     work: Array  # J, of drives, pushes, tendons and fluid; NaN if it was set and not stepped to
+    imu: Array  # its quaternion, angular velocity and specific force, if there is one
+    local_wrenches: Array  # those of the report, each in its link's frame
 
 
 class Layout:
@@ -48,9 +52,12 @@ class Layout:
                 max((part.stop for part in self.gauges.values()), default=0),
                 1,
             ),
+            *(10 * bool(world.robot.imu_frame), 6 * len(world.contact_links)),
         )
         self.width, self.motion_width = sum(sizes), sum(sizes[:4])
         self._parts = [(..., part) for part in slices(*sizes)]
+        numbers: Any = np.arange(self.width)
+        self.columns: Any = self.views(numbers)  # a Row of where each value is
 
     def views(self, rows: Array) -> Row:
         """Return the parts of one row, or the columns of many. Nothing is copied."""

@@ -1,22 +1,25 @@
 """A run as a rosbag2, written from the simulation's own log so that no step can be missed."""
 
 from collections.abc import Callable
+from itertools import chain
 from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
 
 from torquelab import messages
-from torquelab.display.moment import Moment, moment_of
+from torquelab.display.frames import FrameEncoder
+from torquelab.display.moment import moment_of
 from torquelab.display.scene import FRAME_RATE, Scene, steps_per_frame
 from torquelab.display.scenery import scenery_markers
-from torquelab.messages import Fields
+from torquelab.messages import Fields, Template
 from torquelab.messages.commands import CommandStream
-from torquelab.messages.signals import signal_encoder, signal_topic
+from torquelab.messages.signals import signal_template, signal_topic
 from torquelab.robot.urdf.writer import published_urdf
 from torquelab.scenario.scenario import Scenario
-from torquelab.sensors.sensors import Readings, Sensors
+from torquelab.sensors.sensors import Sensors
 from torquelab.sensors.streams import SensorStreams
+from torquelab.signals import Array, Indices
 from torquelab.simulation.log import Block, Driver
 
 _FRAMES_PER_SCENERY = 5 * FRAME_RATE  # it is repeated for an RViz that starts late
@@ -29,10 +32,8 @@ class Store(Protocol):
 
     def add_topic(self, topic: str, kind: str, latched: bool) -> None: ...
 
-    def write(self, topic: str, nanoseconds: int, data: bytes) -> None: ...
-
-    def flush(self) -> None:
-        """Hand what is written so far to the operating system."""
+    def write(self, topics: Indices, nanoseconds: Indices, data: list[bytes]) -> None:
+        """Write messages in the order of time. Topics are numbered as they were added."""
 
     def close(self) -> None: ...
 
@@ -50,11 +51,12 @@ class BagWriter:
         self._states = SensorStreams(sensors, store.serialize)
         self._robot, self._entries, self._last_q = robot, scenario.controllers, scenario.initial_q
         self._commands: dict[str, CommandStream] = {}
-        self._signals: dict[str, tuple[str, Callable[[Any], bytes]]] = {}  # by topic
+        self._signals: dict[str, tuple[str, Template]] = {}  # by topic
         self._scene = Scene(scenario)
-        self._moving_joints = list(description.moving_joints())
+        self._frames = FrameEncoder(self._scene, list(description.moving_joints()), store.serialize)
         self._steps_per_frame = steps_per_frame(scenario.clock.rate)
-        self._topics: set[str] = set()
+        self._topics: dict[str, int] = {}
+        self._waiting: list[tuple[int, Any, list[bytes]]] = []  # a topic, stamps and messages
         scenery = scenery_markers(scenario.world)
         self._scenery = store.serialize(messages.MARKERS, {"markers": scenery}) if scenery else b""
         fixed = [joint for joint in description.joints if joint.kind == "fixed"]
@@ -62,51 +64,76 @@ class BagWriter:
             ("robot_description", messages.STRING, {"data": published_urdf(description)}),
             ("tf_static", messages.TRANSFORMS, self._scene.static_transforms(fixed)),
         ):
-            self._write(topic, kind, 0, store.serialize(kind, fields), latched=True)
+            self._add(topic, kind, [0], [store.serialize(kind, fields)], latched=True)
 
-    def add(self, block: Block, readings: list[Readings]) -> None:
-        for index, measured in enumerate(readings):
-            step, stamp = block.first_step + index, block.first_stamp + index
-            nanoseconds = self._clock.nanoseconds(stamp)
-            for topic, data in self._states.encode(nanoseconds, step, measured):
-                self._write(topic, self._states.types[topic], nanoseconds, data)
-            frame, remainder = divmod(stamp, self._steps_per_frame)
-            if not remainder:
-                self._add_frame(frame, self._moment(block, index, nanoseconds))
-        for controller, stamp, command in block.happenings.commands:
-            nanoseconds = self._clock.nanoseconds(stamp)
-            data = self._command_stream(controller).encode(nanoseconds, command)
-            self._write(f"{controller}/effort", messages.JOINT_STATE, nanoseconds, data)
-        for name, (stamps, values) in block.happenings.signals.items():
+    def add(self, block: Block, readings: Array) -> None:
+        clock, happenings = self._clock, block.happenings
+        stamps = block.first_stamp + np.arange(len(block))
+        for topic, times, sent in self._states.encode_all(
+            clock.stamps(stamps), block.first_step, readings
+        ):
+            self._add(topic, self._states.types[topic], times, sent)
+        if len(rows := np.flatnonzero(stamps % self._steps_per_frame == 0)):
+            self._add_frames(block, rows)
+        for name in dict.fromkeys(name for name, _, _ in happenings.commands):
+            self._add_commands(block, name)
+        for name, (logged, values) in happenings.signals.items():
             controller, _, own_name = name.partition("/")
-            self._add_signal(controller, own_name, stamps[1:], values[1:])
-        for driver in (driver for driver in block.drivers if driver.is_scored):
-            self._add_tracking(block, driver)
-        for topic, kind, stamp, data in block.happenings.messages:
-            self._write(topic, kind, self._clock.nanoseconds(stamp), data)
+            self._add_signal(controller, own_name, np.array(logged[1:]), np.array(values[1:]))
+        for topic, kind, stamp, data in happenings.messages:
+            self._add(topic, kind, [clock.nanoseconds(stamp)], [data])
         self._last_q = block.states.q[-1]
-        self._store.flush()
+        self._write()
 
-    def _add_signal(self, controller: str, name: str, stamps: Any, values: Any) -> None:
-        topic = signal_topic(controller, name)
-        for stamp, value in zip(stamps, values, strict=True):
-            if topic not in self._signals:
-                self._signals[topic] = signal_encoder(self._store.serialize, value)
-            kind, encode = self._signals[topic]
-            self._write(topic, kind, self._clock.nanoseconds(stamp), encode(value))
+    def close(self) -> None:
+        self._store.close()
 
-    def _add_tracking(self, block: Block, driver: Driver) -> None:
-        """Add the reference and the error of each step that a command of it acted in."""
-        stamps = [stamp for name, stamp, _ in block.happenings.commands if name == driver.name]
-        rows = np.array(stamps, dtype=int) - block.first_stamp
-        rows = rows[rows >= -1]
+    def _add_frames(self, block: Block, rows: Indices) -> None:
+        times, moments = self._clock.stamps(block.first_stamp + rows), []
+        for row, nanoseconds in zip(rows.tolist(), times.tolist(), strict=True):
+            frame = (block.first_stamp + row) // self._steps_per_frame
+            if self._scenery and frame % _FRAMES_PER_SCENERY == 0:
+                self._add("markers", messages.MARKERS, [nanoseconds], [self._scenery])
+            state, step = block.layout.views(block.rows[row]), block.first_step + row
+            signals = {name: held[row] for name, held in block.signals.items()}
+            moments.append(
+                moment_of(
+                    self._plant, state, nanoseconds, step, block.drivers, block.pushes, signals
+                )
+            )
+        self._add("tf", messages.TRANSFORMS, times, self._frames.transforms(moments))
+        self._add("markers", messages.MARKERS, times, [*map(self._frames.markers, moments)])
+
+    def _add_commands(self, block: Block, controller: str) -> None:
+        own = [
+            (stamp, each) for name, stamp, each in block.happenings.commands if name == controller
+        ]
+        stamps = np.array([stamp for stamp, _ in own])
+        times, stream = self._clock.stamps(stamps), self._command_stream(controller)
+        data = [*map(stream.encode, times.tolist(), [command for _, command in own])]
+        self._add(f"{controller}/effort", messages.JOINT_STATE, times, data)
+        for driver in block.drivers:
+            if driver.name == controller and driver.is_scored:
+                self._add_tracking(block, driver, stamps[stamps >= block.first_stamp - 1])
+
+    def _add_tracking(self, block: Block, driver: Driver, stamps: Indices) -> None:
+        """Add the reference and the error of each state that it answered."""
+        rows = stamps - block.first_stamp
         targets = driver.reference.positions((block.first_step + rows) / self._clock.rate)
         q = np.vstack((block.states.q, self._last_q))[rows]
         errors = self._robot.difference(self._robot.coordinates.positions(q), targets)
         for name, values in (("reference", targets), ("error", errors)):
             if f"{driver.name}/{name}" not in block.happenings.signals:
-                own = values[:, driver.owned]
-                self._add_signal(driver.name, name, (block.first_stamp + rows).tolist(), own)
+                self._add_signal(driver.name, name, stamps, values[:, driver.owned])
+
+    def _add_signal(self, controller: str, name: str, stamps: Indices, values: Array) -> None:
+        if values.size:
+            if (topic := signal_topic(controller, name)) not in self._signals:
+                self._signals[topic] = signal_template(self._store.serialize, values[0])
+            (kind, template), times = self._signals[topic], self._clock.stamps(stamps)
+            self._add(
+                topic, kind, times, template.encode_all(times, values.reshape(len(times), -1))
+            )
 
     def _command_stream(self, controller: str) -> CommandStream:
         if controller not in self._commands:
@@ -116,30 +143,16 @@ class BagWriter:
             )
         return self._commands[controller]
 
-    def _moment(self, block: Block, index: int, nanoseconds: int) -> Moment:
-        state, step = block.layout.views(block.rows[index]), block.first_step + index
-        signals = {name: held[index].tolist() for name, held in block.signals.items()}
-        return moment_of(
-            self._plant, state, nanoseconds, step, block.drivers, block.pushes, signals
-        )
-
-    def close(self) -> None:
-        self._store.close()
-
-    def _add_frame(self, frame: int, moment: Moment) -> None:
-        nanoseconds = moment.nanoseconds
-        if self._scenery and frame % _FRAMES_PER_SCENERY == 0:
-            self._write("markers", messages.MARKERS, nanoseconds, self._scenery)
-        for topic, kind, fields in (
-            ("tf", messages.TRANSFORMS, self._scene.transforms(self._moving_joints, moment)),
-            ("markers", messages.MARKERS, self._scene.markers(moment)),
-        ):
-            self._write(topic, kind, nanoseconds, self._store.serialize(kind, fields))
-
-    def _write(
-        self, topic: str, kind: str, nanoseconds: int, data: bytes, latched: bool = False
+    def _add(
+        self, topic: str, kind: str, nanoseconds: Any, data: list[bytes], latched: bool = False
     ) -> None:
         if topic not in self._topics:
-            self._topics.add(topic)
+            self._topics[topic] = len(self._topics)
             self._store.add_topic(f"/{topic}", kind, latched)
-        self._store.write(f"/{topic}", nanoseconds, data)
+        self._waiting.append((self._topics[topic], nanoseconds, data))
+
+    def _write(self) -> None:
+        topics, stamps, batches = zip(*self._waiting, strict=True)
+        self._waiting, times, data = [], np.concatenate(stamps), [*chain.from_iterable(batches)]
+        order, numbers = times.argsort(kind="stable"), np.repeat(topics, [*map(len, batches)])
+        self._store.write(numbers[order], times[order], [*map(data.__getitem__, order.tolist())])

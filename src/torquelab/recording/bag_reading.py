@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from torquelab.errors import InputError, RecordingError, require
-from torquelab.messages import JOINT_STATE
+from torquelab.messages import JOINT_STATE, Fields
 from torquelab.recording.salvage import is_cut_off, salvage
 
 
 class Bag:
     def __init__(self, reader: Any) -> None:
-        self._reader = reader
+        self._reader, self._types = reader, reader.typestore
+        self.duration: int = reader.duration  # ns
 
     def topic(self, kind: str, name: str) -> str | None:
         """Return the shortest topic of a type that ends in `name`, in whatever namespace."""
@@ -36,13 +37,26 @@ class Bag:
     def count(self, topic: str) -> int:
         return sum(c.msgcount for c in self._reader.connections if c.topic == topic)
 
+    def raw(self, *topics: str | None) -> Iterator[tuple[str, int, bytes]]:
+        """Yield the topic, the time of recording in ns, and the message's bytes."""
+        if connections := [c for c in self._reader.connections if c.topic in topics]:
+            for connection, nanoseconds, data in self._reader.messages(connections):
+                yield connection.topic, nanoseconds, data
+
     def messages(self, *topics: str | None) -> Iterator[tuple[str, int, Any]]:
-        """Yield the topic, the time of recording in ns, and the message."""
-        connections = [c for c in self._reader.connections if c.topic in topics]
-        for connection, nanoseconds, data in (
-            self._reader.messages(connections) if connections else ()
-        ):
-            yield connection.topic, nanoseconds, self._reader.deserialize(data, connection.msgtype)
+        """Likewise, with each message decoded."""
+        kinds = {connection.topic: connection.msgtype for connection in self._reader.connections}
+        for topic, nanoseconds, data in self.raw(*topics):
+            yield topic, nanoseconds, self.decode(data, kinds[topic])
+
+    def decode(self, data: bytes, kind: str) -> Any:
+        """It still works once the bag is closed."""
+        return self._types.deserialize_cdr(data, kind)
+
+    def serialize(self, kind: str, fields: Fields) -> bytes:
+        from torquelab.recording.portable_store import serialize
+
+        return serialize(self._types, kind, fields)
 
 
 def bag_in(path: Path) -> Path:

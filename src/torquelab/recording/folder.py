@@ -9,12 +9,15 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from torquelab.errors import InputError, RecordingError
 from torquelab.recording.bag import BagWriter, OpenStore
 from torquelab.recording.kept import KeptScenario
-from torquelab.recording.table import TableWriter
+from torquelab.recording.table import Table, TableWriter
+from torquelab.recording.thinning import Thinner
 from torquelab.scenario.scenario import Scenario
-from torquelab.sensors.sensors import Readings
+from torquelab.signals import Array
 from torquelab.simulation.log import Block
 
 FORMAT = 2
@@ -58,24 +61,30 @@ def write_json(path: Path, value: Any) -> None:
 
 
 class RunFiles:
-    """scenario.yaml, sources/, states.csv and summary.json in `folder`, and a bag in `bag`."""
+    """scenario.yaml, sources/, states.csv and summary.json in `folder`, and a bag in `bag`.
+
+    Attributes:
+        thinner: has the table as a report needs it, which saves reading that again.
+    """
 
     def __init__(self, scenario: Scenario, folder: Path, bag: Path, open_store: OpenStore) -> None:
         self.folder = folder
         self._sensors = scenario.create_sensors(scenario.create_plant())
+        self._table, self.thinner = Table(scenario, self._sensors), Thinner(scenario.pose_targets)
         with self._writing():
             if bag == folder:
                 folder.rmdir()  # a bag's writer insists on creating its folder
             self._bag = BagWriter(scenario, self._sensors, open_store(bag))
             self._kept = KeptScenario(scenario, folder)
-            self._table = TableWriter(scenario, self._sensors, folder / "states.csv")
+            self._csv = TableWriter(folder / "states.csv")
 
     def add(self, block: Block) -> None:
-        readings = [Readings(self._sensors, each, {}) for each in block.happenings.readings]
-        readings = readings or self._sensors.read_all(block.rows, block.first_step)
+        readings = np.array(block.happenings.readings)
+        if not len(readings):
+            readings = self._sensors.read_all(block.rows, block.first_step)
         with self._writing():
             self._kept.add(block)
-            self._table.add(block, readings)
+            self._add_rows(self._table.add(block, readings))
             self._bag.add(block, readings)
             if (
                 shutil.disk_usage(self.folder).free
@@ -86,10 +95,15 @@ class RunFiles:
     def close(self, summary: dict[str, Any] | None) -> None:
         with self._writing():
             self._bag.close()
-            self._table.close()
+            self._add_rows(self._table.finish())
+            self._csv.close()
             self._kept.finish()
             if summary:
                 write_json(self.folder / "summary.json", summary)
+
+    def _add_rows(self, rows: Array) -> None:
+        self._csv.add(self._table.names, rows)
+        self.thinner.add(self._table.names, rows)
 
     @contextmanager
     def _writing(self) -> Iterator[None]:

@@ -10,6 +10,19 @@ from rosbags.rosbag2 import StoragePlugin, Writer
 from rosbags.typesys import Stores, get_typestore
 
 from torquelab.messages import Fields
+from torquelab.signals import Indices
+
+# What precedes a message in an MCAP chunk. The length counts from `channel` on.
+_RECORD = np.dtype(
+    [
+        ("opcode", "u1"),
+        ("length", "<u8"),
+        ("channel", "<u2"),
+        ("sequence", "<u4"),
+        ("times", "<u8", 2),
+    ]
+)
+_MESSAGE = 0x05
 
 
 class PortableStore:
@@ -17,10 +30,10 @@ class PortableStore:
         self._types = get_typestore(Stores.ROS2_JAZZY)
         self._writer = Writer(folder, version=9, storage_plugin=StoragePlugin.MCAP)
         self._writer.open()
-        self._connections: dict[str, interfaces.Connection] = {}
+        self._connections: list[interfaces.Connection] = []
 
     def serialize(self, kind: str, fields: Fields) -> bytes:
-        return bytes(self._types.serialize_cdr(self._message(kind, fields), kind))
+        return serialize(self._types, kind, fields)
 
     def add_topic(self, topic: str, kind: str, latched: bool) -> None:
         durability, forever = interfaces.QosDurability, interfaces.QosTime(0, 0)
@@ -35,38 +48,67 @@ class PortableStore:
             forever,
             avoid_ros_namespace_conventions=False,
         )
-        self._connections[topic] = self._writer.add_connection(
-            topic, kind, typestore=self._types, offered_qos_profiles=[quality]
+        self._connections.append(
+            self._writer.add_connection(
+                topic, kind, typestore=self._types, offered_qos_profiles=[quality]
+            )
         )
 
-    def write(self, topic: str, nanoseconds: int, data: bytes) -> None:
-        self._writer.write(self._connections[topic], nanoseconds, data)
-
-    def flush(self) -> None:
-        storage: Any = self._writer.storage
-        if storage.chunk.bio.tell():
-            storage.close_chunk()
+    def write(self, topics: Indices, nanoseconds: Indices, data: list[bytes]) -> None:
+        """Fill one chunk at once: the writer's own `write` takes as long as a step, for each."""
+        writer: Any = self._writer
+        storage, chunk, connections = writer.storage, writer.storage.chunk, self._connections
+        for end in (0, -1):
+            self._note_time(int(nanoseconds[end]))
+        heads = np.zeros(len(data), _RECORD)
+        sizes = _RECORD.itemsize + np.fromiter(map(len, data), int, len(data))
+        heads["opcode"], heads["length"], heads["times"] = _MESSAGE, sizes - 9, nanoseconds[:, None]
+        heads["channel"] = np.array([each.id for each in connections])[topics]
+        offsets = chunk.bio.tell() + sizes.cumsum() - sizes
+        parts = data * 2
+        parts[::2], parts[1::2] = heads.view(f"V{_RECORD.itemsize}").tolist(), data
+        chunk.bio.write(b"".join(parts))
+        for topic in np.unique(topics):
+            is_own, number = topics == topic, connections[topic].id
+            chunk.msgs[number] = [
+                *zip(nanoseconds[is_own].tolist(), offsets[is_own].tolist(), strict=True)
+            ]
+            storage.channel_stats[number] += len(chunk.msgs[number])
+            writer.counts[number] += len(chunk.msgs[number])
+        storage.close_chunk()
         storage.bio.flush()
 
     def close(self) -> None:
         self._writer.close()
 
-    def _message(self, kind: str, fields: Fields) -> Any:
-        """rosbags has no default values, so a field that is left out is made zero here."""
-        definitions = self._types.fielddefs[kind][1]
-        return self._types.types[kind](
-            *(self._value(form, fields.get(name)) for name, form in definitions)
-        )
+    def _note_time(self, nanoseconds: int) -> None:
+        writer: Any = self._writer
+        writer.min_timestamp = min(writer.min_timestamp, nanoseconds)
+        writer.max_timestamp = max(writer.max_timestamp, nanoseconds)
+        for span in (writer.storage, writer.storage.chunk):
+            span.message_start_time = min(span.message_start_time, nanoseconds)
+            span.message_end_time = max(span.message_end_time, nanoseconds)
 
-    def _value(self, form: Any, given: Any) -> Any:
-        node, detail = form
-        if node == Nodetype.NAME:
-            return self._message(detail, given or {})
-        if node == Nodetype.BASE:
-            return given or ("" if detail[0] == "string" else 0)
-        element, length = detail
-        if given is None:
-            given = [0] * length if node == Nodetype.ARRAY else []
-        if element[0] == Nodetype.BASE and element[1][0] != "string":
-            return np.array(given, dtype=element[1][0])
-        return [self._value(element, item) for item in given]
+
+def serialize(types: Any, kind: str, fields: Fields) -> bytes:
+    return bytes(types.serialize_cdr(_message(types, kind, fields), kind))
+
+
+def _message(types: Any, kind: str, fields: Fields) -> Any:
+    """rosbags has no default values, so a field that is left out is made zero here."""
+    definitions = types.fielddefs[kind][1]
+    return types.types[kind](*(_value(types, form, fields.get(name)) for name, form in definitions))
+
+
+def _value(types: Any, form: Any, given: Any) -> Any:
+    node, detail = form
+    if node == Nodetype.NAME:
+        return _message(types, detail, given or {})
+    if node == Nodetype.BASE:
+        return given or ("" if detail[0] == "string" else 0)
+    element, length = detail
+    if given is None:
+        given = [0] * length if node == Nodetype.ARRAY else []
+    if element[0] == Nodetype.BASE and element[1][0] != "string":
+        return np.array(given, dtype=element[1][0])
+    return [_value(types, element, item) for item in given]

@@ -1,27 +1,28 @@
 """Read a bag as a Replay."""
 
-from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pinocchio as pin
 
 from torquelab import messages
-from torquelab.display.markers import MESH, PRIMITIVES, TRIANGLE_LIST
+from torquelab.display.markers import Mark
 from torquelab.display.replay import Frame, Replay
-from torquelab.display.scenery import GROUND, OBJECT
+from torquelab.display.scene import FRAME_RATE
+from torquelab.display.scenery import shapes_of
 from torquelab.errors import InputError
 from torquelab.recording.bag_reading import Bag, opened_bag
+from torquelab.recording.joint_states import JointStates
 from torquelab.recording.kept import kept_description
-from torquelab.robot.description import Description, Shape, rotation_of
+from torquelab.robot.description import Description, rotation_of
 from torquelab.robot.reading import locate_robot, read_description
 from torquelab.robot.urdf.reader import read_urdf
 from torquelab.robot.urdf.writer import unpublished_mount
 from torquelab.robot.xml_file import parse_xml
-from torquelab.signals import Array
 
-_FRAME_RATE = 50  # Hz
 _MOST_FRAMES = 20_000
 
 
@@ -30,78 +31,81 @@ def read_replay(path: Path, robot: str | None) -> Replay:
         raise InputError(
             f"{path} holds several runs; choose one: {', '.join(str(run.parent) for run in runs)}"
         )
+    kept = None if robot else kept_description(path)
     description = read_description(locate_robot(robot, Path.cwd()), {}) if robot else None
     with opened_bag(path) as bag:
-        description = description or _description(bag, path)
-        first_markers = next(bag.messages(bag.topic(messages.MARKERS, "markers")), None)
-        ground, objects = None, defaultdict(list)
-        for marker in first_markers[2].markers if first_markers else ():
-            if marker.ns == GROUND:
-                ground = _shape(marker)
-            elif marker.ns.startswith(OBJECT):
-                objects[marker.header.frame_id].append(_shape(marker))
-        return Replay(description, _frames(bag, description, set(objects)), ground, dict(objects))
+        description = description or _description(bag, kept.folder if kept else path.resolve())
+        first = next(bag.messages(bag.topic(messages.MARKERS, "markers")), None)
+        ground, objects = shapes_of(map(asdict, first[2].markers) if first else ())
+        frames = _frames(bag, description, set(objects))
+    collisions = {name: link.collisions for name, link in (kept or description).links.items()}
+    return Replay(description, ground, objects, collisions, frames)
 
 
-def _shape(marker: Any) -> Shape:
-    place, scale = _se3(marker.pose.position, marker.pose.orientation), _xyz(marker.scale)
-    color = marker.color.r, marker.color.g, marker.color.b, marker.color.a
-    if marker.type == MESH:
-        return Shape(
-            "mesh", place, scale, color, file=Path(marker.mesh_resource.removeprefix("file://"))
-        )
-    if marker.type == TRIANGLE_LIST:
-        points = np.array([_xyz(point) for point in marker.points])
-        triangles = np.arange(len(points)).reshape(-1, 3)
-        return Shape("mesh", place, scale, color, vertices=points, triangles=triangles)
-    kinds: dict[int, Any] = {number: kind for kind, number in PRIMITIVES.items()}
-    return Shape(kinds[marker.type], place, scale / 2, color)
-
-
-def _description(bag: Bag, path: Path) -> Description:
+def _description(bag: Bag, folder: Path) -> Description:
     for _, _, message in bag.messages(bag.topic(messages.STRING, "robot_description")):
-        kept = kept_description(path)
-        return read_urdf(parse_xml(message.data), kept.folder if kept else path.resolve())
+        return read_urdf(parse_xml(message.data), folder)
     raise InputError("it has no robot_description; name the robot's file with --robot")
 
 
 def _frames(bag: Bag, description: Description, objects: set[str]) -> list[Frame]:
-    free = objects | {
-        joint.child for joint in description.joints if joint.kind in ("floating", "ball")
-    }
+    """Each has the latest transforms and markers. Those are decoded only when they are shown."""
+    free = objects | {j.child for j in description.joints if j.kind in ("floating", "ball")}
     if mount := unpublished_mount(description):
         free.add(mount.child)
-    states = bag.state_topic()
-    frames: list[Frame] = []
-    positions: dict[str, float] = {}
-    transforms: dict[str, pin.SE3] = {}
-    start, interval = None, 1 / _FRAME_RATE
+    markers = bag.topic(messages.MARKERS, "markers")
     frame_topics = [bag.topic(messages.TRANSFORMS, name) for name in ("tf", "tf_static") if free]
-    for topic, nanoseconds, message in bag.messages(states, *frame_topics):
-        start = nanoseconds if start is None else start
-        time = (nanoseconds - start) / 1e9
-        if topic == states:
-            positions.update(zip(message.name, message.position.tolist(), strict=False))
-        else:
-            transforms.update(
-                {
-                    t.child_frame_id: _se3(t.transform.translation, t.transform.rotation)
-                    for t in message.transforms
-                    if t.child_frame_id in free
+    others = bag.raw(markers, *frame_topics)
+    frames, transforms, drawn, upcoming = [], dict[str, pin.SE3](), b"", next(others, None)
+    # Of our own bags, what is on TF alone would lag in any frame between two of theirs.
+    is_on_tf = markers and (objects or description.joints[0].kind == "floating")
+    for nanoseconds, time, positions in _samples(bag, FRAME_RATE if is_on_tf else 2 * FRAME_RATE):
+        while upcoming and upcoming[1] <= nanoseconds:
+            if upcoming[0] == markers:
+                drawn = upcoming[2]
+            else:
+                placed = bag.decode(upcoming[2], messages.TRANSFORMS).transforms
+                transforms = transforms | {
+                    each.child_frame_id: _se3(each.transform)
+                    for each in placed
+                    if each.child_frame_id in free
                 }
-            )
-        if not frames or time >= frames[-1].time + interval - 1e-9:
-            frames.append(Frame(time, {}, {}))
-        if time == frames[-1].time:
-            frames[-1] = Frame(time, dict(positions), dict(transforms))
-        if len(frames) > _MOST_FRAMES:
-            frames, interval = frames[::2], 2 * interval
+            upcoming = next(others, None)
+        frames.append(Frame(time, positions, transforms, partial(_marks, bag, drawn)))
     return frames
 
 
-def _xyz(vector: Any) -> Array:
-    return np.array([vector.x, vector.y, vector.z])
+def _samples(bag: Bag, rate: float) -> Iterator[tuple[int, float, dict[str, float]]]:
+    """Yield the time of recording in ns, the s from the start, and the joints' positions."""
+    states, start, due = JointStates(bag), None, 0
+    seen, total = 0, bag.count(bag.state_topic())
+    interval = max(round(1e9 / rate), bag.duration // _MOST_FRAMES)
+    for recorded, rows in states:
+        start = int(recorded[0]) if start is None else start
+        columns = {
+            name.removesuffix("/position"): index
+            for index, name in enumerate(states.names)
+            if name.endswith("/position")
+        }
+        picked = []
+        while (row := int(recorded.searchsorted(start + due))) < len(rows):
+            picked.append(row)
+            due = ((int(recorded[row]) - start) // interval + 1) * interval
+        seen += len(rows)
+        if seen == total and len(rows) - 1 not in picked:  # it ends at the last state
+            picked.append(len(rows) - 1)
+        for nanoseconds, values in zip(
+            recorded[picked].tolist(), rows[picked].tolist(), strict=True
+        ):
+            positions = {name: values[i] for name, i in columns.items() if values[i] == values[i]}
+            yield nanoseconds, (nanoseconds - start) / 1e9, positions
 
 
-def _se3(position: Any, rotation: Any) -> pin.SE3:
-    return pin.SE3(rotation_of(np.append(_xyz(rotation), rotation.w)), _xyz(position))
+def _marks(bag: Bag, raw: bytes) -> list[Mark]:
+    markers = bag.decode(raw, messages.MARKERS).markers if raw else ()
+    return [Mark.of(asdict(marker)) for marker in markers]
+
+
+def _se3(transform: Any) -> pin.SE3:
+    values = messages.numbers(transform.translation, transform.rotation)
+    return pin.SE3(rotation_of(values[3:]), values[:3])

@@ -3,13 +3,15 @@
 import csv
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import ujson
 
 from torquelab.physics.state import Figure
-from torquelab.robot.dynamics import Dynamics
+from torquelab.robot.dynamics import along
 from torquelab.scenario.scenario import Scenario
-from torquelab.sensors.sensors import Readings, Sensors
+from torquelab.sensors.sensors import Sensors
 from torquelab.signals import Array
 from torquelab.simulation.log import Block
 
@@ -29,28 +31,30 @@ def from_text(cell: str) -> str:
 class TableWriter:
     """When a signal is first logged, the file is written again with its column."""
 
-    def __init__(self, scenario: Scenario, sensors: Sensors, path: Path) -> None:
-        self._table, self._path, self._width = Table(scenario, sensors), path, 0
+    def __init__(self, path: Path) -> None:
+        self._path, self._width = path, 0
         self._file = path.open("x", newline="", encoding="utf-8")
 
-    def add(self, block: Block, readings: list[Readings]) -> None:
-        self._write(self._table.add(block, readings))
-
-    def close(self) -> None:
-        with self._file:
-            self._write(self._table.finish())
-
-    def _write(self, rows: Array) -> None:
+    def add(self, names: list[str], rows: Array) -> None:
         if rows.shape[1] > self._width:
-            self._widen(rows.shape[1])
-        csv.writer(self._file, lineterminator="\n").writerows(rows.tolist())
+            self._widen(names)
+        if len(rows):
+            # Like csv, it writes the fewest digits that give a number back, but far faster.
+            text = ujson.dumps(rows.tolist())[2:-2].replace("],[", "\n")
+            if not np.isfinite(rows).all():
+                text = text.replace("NaN", "nan").replace("Infinity", "inf")
+            self._file.write(text + "\n")
         self._file.flush()
 
-    def _widen(self, width: int) -> None:
+    def close(self) -> None:
+        self._file.close()
+
+    def _widen(self, names: list[str]) -> None:
+        width = len(names)
         self._file.close()
         wider = self._path.with_suffix(".wider")
         self._file = wider.open("w", newline="", encoding="utf-8")
-        csv.writer(self._file, lineterminator="\n").writerow(map(as_text, self._table.names))
+        csv.writer(self._file, lineterminator="\n").writerow(map(as_text, names))
         with self._path.open(newline="", encoding="utf-8") as earlier:
             next(csv.reader(earlier), None)
             padding = ",nan" * (width - self._width) + "\n"
@@ -69,22 +73,25 @@ class Table:
 
     def __init__(self, scenario: Scenario, sensors: Sensors) -> None:
         self._scenario = scenario
-        self._sensors = [sensor for sensor in sensors.all if sensor.is_tabled and sensor.channels]
+        self._sensors = {
+            sensor: part
+            for sensor, part in sensors.parts.items()
+            if sensor.is_tabled and sensor.channels
+        }
         self.names: list[str] = []
         self._signals: dict[tuple[str, int], int] = {}  # by name and size: the first column
         self._waiting = np.empty((0, 0))
 
-    def add(self, block: Block, readings: list[Readings]) -> Array:
+    def add(self, block: Block, readings: Array) -> Array:
         """Return the rows that are now whole. They have more columns after a new signal."""
         columns = self._columns(block)
-        for sensor in self._sensors:
+        for sensor, part in self._sensors.items():
             names = (name for channel in sensor.channels for name in channel.columns)
-            values = np.array([measured.of(sensor) for measured in readings])
-            columns.update(zip(names, values.T, strict=True))
+            columns.update(zip(names, readings[:, part].T, strict=True))
         self.names = self.names or list(columns)
         signals = [(self._place(name, held), held) for name, held in block.signals.items()]
         rows = np.full((len(block) + 1, len(self.names)), np.nan)
-        rows[1:, : len(columns)] = np.transpose(list(columns.values()))
+        rows[1:, : len(columns)] = np.array(list(columns.values())).T
         if len(self._waiting):
             rows[0, : len(columns)] = self._waiting[0, : len(columns)]
         for first, held in signals:
@@ -130,14 +137,12 @@ class Table:
         for ball in robot.coordinates.balls:  # their errors are no mere differences
             errors = robot.difference(positions, targets)[:, ball]
             columns.update(zip((f"{j}/error" for j in robot.joints[ball]), errors.T, strict=True))
-        states = [Dynamics(robot, *state) for state in zip(q, v, strict=True)]
-        poses = [state.poses(scenario.frames) for state in states]
-        for frame in scenario.frames:
-            add(
-                frame,
-                _POSE,
-                np.array([[*pose[frame].position, *pose[frame].quaternion] for pose in poses]),
-            )
+        energies, poses = along(robot, q, v, scenario.frames)
+        for index, frame in enumerate(scenario.frames):
+            add(frame, _POSE, poses[:, index])
+        if scenario.tool in scenario.frames and not robot.floating:
+            places = self._tool_places(np.where(is_scored, targets, positions), is_scored.any())
+            add(scenario.tool, (f"reference_{axis}" for axis in "xyz"), places)
         if robot.floating:
             add(
                 "base",
@@ -145,7 +150,7 @@ class Table:
                 np.hstack((q[:, :7], v[:, :6])),
             )
         for each in world.objects.moving:
-            add(each.name, _POSE, world.objects.poses(each.name, object_q, object_v))
+            add(each.name, _POSE, world.objects.poses(each.name, object_q))
             positions = each.mechanism.coordinates.positions(
                 object_q[:, world.objects.in_q[each.name]]
             )
@@ -155,7 +160,17 @@ class Table:
             force = "contact_force" if link in robot.description.sensors else "force"
             add(link, (f"{force}_{axis}" for axis in "xyz"), report[:, first : first + 3])
         add("solver", (figure.name.lower() for figure in Figure), report[:, : len(Figure)])
-        columns["energy"] = np.array(
-            [sum(world.energy(*row)) for row in zip(*block.states[:4], strict=True)]
-        )
+        energies += world.objects.energies(object_q, object_v, world.gravity)
+        columns["energy"] = energies.sum(axis=1)
         return columns
+
+    def _tool_places(self, targets: Array, is_scored: Any) -> Array:
+        """Return where rows of joint positions put the tool."""
+        robot, count = self._scenario.robot, len(targets)
+        if not is_scored:
+            return np.full((count, 3), np.nan)
+        rows = targets[:1] if (targets == targets[0]).all() else targets
+        q = np.array([robot.coordinates.configuration(row, None) for row in rows])
+        return np.broadcast_to(
+            along(robot, q, None, [self._scenario.tool])[1][:, 0, :3], (count, 3)
+        )

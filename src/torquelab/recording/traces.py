@@ -1,112 +1,92 @@
-"""Stored runs and bags as curves, thinned so that a run of any length fits in a plot."""
+"""Stored runs and bags as curves for a report."""
 
 import csv
 import itertools
 import json
-import math
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from torquelab.errors import InputError
-from torquelab.recording.bag_reading import Bag, opened_bag
+from torquelab.recording.bag_reading import opened_bag
 from torquelab.recording.folder import FORMAT
+from torquelab.recording.joint_states import JointStates
+from torquelab.recording.steering import EVENTS
 from torquelab.recording.table import from_text
+from torquelab.recording.thinning import Thinner
 from torquelab.signals import Array
 
-_BUCKETS = 1000
-_PARTS = ("position", "velocity", "effort")
+_ROWS_AT_ONCE = 2000
 
 
 @dataclass(frozen=True)
 class Trace:
     label: str
-    columns: dict[str, Array]  # named as in states.csv, with JOINT/error added
-    summary: dict[str, Any]  # empty for a bag from elsewhere
+    columns: dict[str, Array]  # named as in states.csv, with those that a Thinner derives
+    summary: dict[str, Any] = field(default_factory=dict)  # a bag from elsewhere has none
+    events: list[dict[str, Any]] = field(default_factory=list)  # each `at` is on the table's time
 
     @property
     def joints(self) -> list[str]:
-        return [
-            name.removesuffix("/position") for name in self.columns if name.endswith("/position")
-        ]
+        names = (name.removesuffix("/position") for name in self.columns)
+        return [name for name in names if f"{name}/position" in self.columns]
 
 
 def read_traces(path: Path) -> list[Trace]:
     """Read a run, a folder of runs that one command made, or a bag."""
     if (path / "states.csv").is_file():
-        return [_read_run(path)]
+        return [read_run(path)]
     if runs := sorted(path.glob("*/states.csv"), key=lambda table: table.stat().st_mtime):
-        return [_read_run(table.parent) for table in runs]
+        return [read_run(table.parent) for table in runs]
+    thinner = Thinner({})
     with opened_bag(path) as bag:
-        return [Trace(path.resolve().name, _joint_states(bag), {})]
+        states = JointStates(bag)
+        for _, rows in states:
+            thinner.add(states.names, rows)
+    return [Trace(path.resolve().name, thinner.columns())]
 
 
-def _read_run(folder: Path) -> Trace:
+def read_run(folder: Path, thinner: Thinner | None = None) -> Trace:
+    """A `thinner` that has seen the whole table saves reading it."""
     try:
         stored = folder / "summary.json"
         summary = json.loads(stored.read_bytes()) if stored.exists() else {}
         if summary.get("format", FORMAT) > FORMAT:
             raise InputError(f"{folder} is from a later release of torquelab")
-        with (folder / "states.csv").open(newline="", encoding="utf-8-sig") as file:
-            count = sum(1 for _ in file)
-            file.seek(0)
-            reader = csv.reader(file)
-            names = [from_text(name) for name in next(reader, [])]
-            if "time" not in names:
-                raise InputError(f"{folder / 'states.csv'} has no column 'time'")
-            # A run that was killed may end in half a row.
-            rows = (
-                row
-                for row in reader
-                if any(row) and (len(row) == len(names) or reader.line_num < count)
-            )
-            columns = _thinned(names, rows, count)
+        if not thinner:
+            thinner = Thinner(summary.get("pose_targets", {}))
+            _read_table(folder / "states.csv", thinner)
+        if not len((columns := thinner.columns()).get("time", ())):
+            raise ValueError("it holds no states")
+        return Trace(folder.resolve().name, columns, summary, _events(folder, summary))
     except (OSError, ValueError, csv.Error) as error:
         raise InputError(f"cannot read the run {folder}: {error}") from error
-    return Trace(folder.resolve().name, columns, summary)
 
 
-def _joint_states(bag: Bag) -> dict[str, Array]:
-    """Several publishers may each send some of the joints, in any order, with fields left out."""
-    topic = bag.state_topic()
-    joints = dict.fromkeys(name for _, _, message in bag.messages(topic) for name in message.name)
-    names = ["time", *(f"{joint}/{part}" for joint in joints for part in _PARTS)]
-
-    def rows() -> Iterator[list[float]]:
-        latest, start = dict.fromkeys(names, math.nan), None
-        for _, recorded, message in bag.messages(topic):
-            stamp = message.header.stamp.sec * 10**9 + message.header.stamp.nanosec
-            if start is None:
-                start = stamp, recorded
-            # Some drivers leave the stamp at zero.
-            latest["time"] = (stamp - start[0] if stamp else recorded - start[1]) / 1e9
-            for part in _PARTS:
-                latest.update(
-                    zip((f"{n}/{part}" for n in message.name), getattr(message, part), strict=False)
-                )
-            yield list(latest.values())
-
-    return _thinned(names, rows(), bag.count(topic))
+def _read_table(path: Path, thinner: Thinner) -> None:
+    with path.open(newline="", encoding="utf-8-sig") as file:
+        names = [from_text(name) for name in next(csv.reader(file), [])]
+        if "time" not in names:
+            raise InputError(f"{path} has no column 'time'")
+        # A run that was killed may end in half a row.
+        lines = (
+            line
+            for line in file
+            if line.lstrip(",\r\n") and (line[-1] in "\r\n" or line.count(",") + 1 == len(names))
+        )
+        while some := list(itertools.islice(lines, _ROWS_AT_ONCE)):
+            rows = np.loadtxt(some, delimiter=",", quotechar='"', ndmin=2)
+            thinner.add(names, rows.reshape(len(some), len(names)))
 
 
-def _thinned(names: list[str], rows: Iterable[Sequence[Any]], count: int) -> dict[str, Array]:
-    """Keep each column's lowest and highest value in every bucket of rows, so no peak is lost."""
-    joints = [name.removesuffix("/reference") for name in names if name.endswith("/reference")]
-    joints = [joint for joint in joints if f"{joint}/error" not in names]
-    targets, positions = (
-        [names.index(f"{j}/{part}") for j in joints] for part in ("reference", "position")
-    )
-    kept, rows = [], iter(rows)
-    while bucket := list(itertools.islice(rows, math.ceil(count / _BUCKETS))):
-        values = np.array(bucket, dtype=float).reshape(len(bucket), len(names))
-        values = np.hstack((values, values[:, targets] - values[:, positions]))
-        ends = np.sort([values.argmin(axis=0), values.argmax(axis=0)], axis=0)
-        kept.append(np.take_along_axis(values, ends, axis=0))
-    if not kept:
-        raise ValueError("it holds no states")
-    return dict(
-        zip([*names, *(f"{joint}/error" for joint in joints)], np.vstack(kept).T, strict=True)
-    )
+def _events(folder: Path, summary: dict[str, Any]) -> list[dict[str, Any]]:
+    if not (folder / EVENTS).is_file():  # format 1 kept only the switches
+        return [{"at": s["time"], "switch": s["controller"]} for s in summary.get("switches", ())]
+    events, start = [], 0.0
+    for event in map(json.loads, (folder / EVENTS).read_bytes().split(b"\n")[:-1]):
+        events.append(event | {"at": start + event["at"]})
+        if event.get("reset") not in (None, False, "state"):
+            start = events[-1]["at"]
+    return events

@@ -1,5 +1,6 @@
 """Kinematics and dynamics at one state."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -189,3 +190,29 @@ class Dynamics:
     def potential_energy(self) -> float:
         springs = self._robot.passive.energy(self.configuration)
         return float(pin.computePotentialEnergy(*self._state) + springs)
+
+
+def along(
+    robot: Multibody, q: Array, v: Array | None, frames: Sequence[str] = ()
+) -> tuple[Array, Array]:
+    """Work through rows of the model's q and v, with as few calls as will do.
+
+    Returns:
+        The kinetic and the potential energy in each row, unless there is no v. Then, by row and
+        frame, the position and the quaternion, whose w is at least 0.
+    """
+    model, data, numbers = robot.model, robot.data, [robot.frame_id(name) for name in frames]
+    energies, poses = [], []
+    for index, row in enumerate(q):
+        if v is None:
+            pin.forwardKinematics(model, data, row)
+        else:
+            kinetic = pin.computeKineticEnergy(model, data, row, v[index])
+            energies.append((kinetic, pin.computePotentialEnergy(model, data)))
+        for number in numbers:
+            poses.append(pin.SE3ToXYZQUAT(pin.updateFramePlacement(model, data, number)))
+    found, placed = np.array(energies).reshape(-1, 2), np.reshape(poses, (len(q), len(frames), 7))
+    if v is not None:
+        found[:, 1] += robot.passive.energy(q)
+    placed[..., 3:] *= np.where(placed[..., 6:] < 0, -1, 1)
+    return found, placed

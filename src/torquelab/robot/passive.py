@@ -1,5 +1,7 @@
 """The joints' own damping and springs, and gravity compensation."""
 
+from typing import Any
+
 import numpy as np
 import pinocchio as pin
 
@@ -31,7 +33,8 @@ class PassiveForces:
             pin.computeGeneralizedGravity(self._compensated, data, q) if self._compensated else 0.0
         )
 
-    def energy(self, q: Array) -> float:
+    def energy(self, q: Array) -> Any:
+        """Return that of the springs at q, or at each of its rows."""
         if not self.has_springs:
             return 0.0
-        return float(self._stiffness @ (self._coordinates.unrolled(q) - self._rest) ** 2 / 2)
+        return (self._coordinates.unrolled(q) - self._rest) ** 2 @ self._stiffness / 2

@@ -51,6 +51,11 @@ class Robot(Multibody):
         """The link that floats, or WORLD."""
         return self.coordinates.owners[0].child if self.floating else WORLD
 
+    @property
+    def imu_frame(self) -> str:
+        """Where its IMU is, or "" if it has none."""
+        return self.description.imu or self.base_link * self.floating
+
     @cached_property
     def tip(self) -> str:
         """The base if it floats, else the last frame at the end of the longest chain."""

@@ -5,6 +5,13 @@ import numpy as np
 from torquelab.signals import Array
 
 _SERIES_BELOW = 1e-2  # rad; the closed forms cancel there
+# R = (w² - u·u) I + 2 u u' + 2 w [u]×, for a quaternion (u, w).
+_U, _W = np.eye(4)[:, :3], np.eye(4)[3]
+_PRODUCTS_TO_MATRIX = (
+    np.einsum("ab,ij->abij", np.outer(_W, _W) - _U @ _U.T, np.eye(3))
+    + 2 * np.einsum("ai,bj->abij", _U, _U)
+    + 2 * np.einsum("a,bji->abij", _W, np.cross(_U[:, None], np.eye(3)))
+).reshape(16, 9)
 
 
 def rotation_vector(quaternion: Array) -> Array:
@@ -45,6 +52,19 @@ def angular_rates(turn: Array, rate: Array, second_rate: Array) -> tuple[Array, 
         + (turn @ rate) * (c_slope * twice - b_slope * once)
     )
     return rate - b * once + c * twice, acceleration
+
+
+def quaternions(turn: Array) -> Array:
+    """Return x, y, z, w."""
+    return np.concatenate(_quaternion(turn), axis=-1)
+
+
+def matrices(quaternion: Array) -> Array:
+    """Return the rotation matrix of a unit quaternion."""
+    products = quaternion[..., :, None] * quaternion[..., None, :]
+    shape = quaternion.shape[:-1]
+    entries: Array = products.reshape(*shape, 1, 16) @ _PRODUCTS_TO_MATRIX
+    return entries.reshape(*shape, 3, 3)
 
 
 def _quaternion(turn: Array) -> tuple[Array, Array]:

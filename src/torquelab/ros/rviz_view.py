@@ -34,6 +34,9 @@ def write_aimed_config(scenario: Scenario, path: Path) -> Path:
             "Focal Point": dict(zip("XYZ", centre.tolist(), strict=True)),
         }
     )
+    if robot.floating:  # the camera goes along
+        height = float(centre[2] - scenario.initial_q[2])
+        view.update({"Target Frame": robot.base_link, "Focal Point": {"X": 0, "Y": 0, "Z": height}})
     path.write_text(yaml_text(config), encoding="utf-8")
     return path
 

@@ -55,7 +55,9 @@ class ScenarioOptions:
         None, "s; without it, ROS runs until stopped", above=0, maximum=1e9
     )
     seed: int = setting(0, "Of all noise and random draws", minimum=0)
-    frames: list[str] | None = setting(None, "Links and sites to record; default: the tool")
+    frames: list[str] | None = setting(
+        None, "Links and sites to record; default: the tool, and any of impedance"
+    )
     settling_band: JointValues | None = setting(
         None,
         "The error within which a joint has settled; default: 0.1 rad, or up to 0.01 m",

@@ -177,11 +177,16 @@ class Scenario:
         self.tool = options.robot.tool or self.robot.tip
         with within("robot", "tool"):
             self.robot.frame_id(self.tool)
-        self.frames = tuple(
-            dict.fromkeys([self.tool] if options.frames is None else options.frames)
-        )
+        # The frame that each impedance law leads, by the signal of its target.
+        self.pose_targets = {
+            f"{name}/target_pose": str(entry.get("frame") or self.robot.tip)
+            for name, entry in options.controllers.items()
+            if entry.get("type") == "impedance"
+        }
+        default = [self.tool, *self.pose_targets.values()]
+        self.frames = tuple(dict.fromkeys(default if options.frames is None else options.frames))
         with within("frames"):
-            for frame in self.frames:
+            for frame in options.frames or ():
                 self.robot.frame_id(frame)
 
     def _controller_model(self, model: ModelOptions) -> Robot:

@@ -2,11 +2,10 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-import pinocchio as pin
 
 from torquelab import messages
 from torquelab.messages.channels import WRENCH_PARTS, Channel, topic_part
-from torquelab.physics.state import Figure, Row
+from torquelab.sensors.imperfection import Steps
 from torquelab.sensors.sensor import Rig, Sensor, nonzero_rows
 from torquelab.signals import Array
 
@@ -18,9 +17,8 @@ class Contacts(Sensor):
 
     def __init__(self, rig: Rig) -> None:
         super().__init__(rig)
-        self._robot, self._links = rig.robot, rig.plant.contact_links
-        self._frame_ids = [rig.robot.frame_id(link) for link in self._links]
-        self._halves = rig.quantity("contact_force"), rig.quantity("contact_torque")
+        self._links, self.columns = rig.plant.contact_links, rig.plant.layout.columns.local_wrenches
+        self.imperfection = rig.imperfection("contact_force", "contact_torque")
         self.channels = [
             Channel(
                 link,
@@ -32,20 +30,12 @@ class Contacts(Sensor):
             for link in self._links
         ]
 
-    def measure(self, state: Row, step: int) -> Array:
-        in_world = state.report[len(Figure) :].reshape(-1, 2, 3)
-        local = np.zeros(in_world.shape)
-        if not (touching := nonzero_rows(in_world.reshape(-1, 6))):
-            return local.ravel()
-        model, data = self._robot.model, self._robot.data
-        pin.forwardKinematics(model, data, state.q)
-        for link in touching:
-            placement = pin.updateFramePlacement(model, data, self._frame_ids[link])
-            local[link] = in_world[link] @ placement.rotation
-        for half, imperfection in enumerate(self._halves):
-            if not imperfection.is_ideal:
-                local[touching, half] += imperfection.offset(step)[touching]
-        return local.ravel()
+    def measure(self, rows: Array, steps: Steps) -> Array:
+        values: Array = rows.take(self.columns, -1)
+        if self.imperfection.is_ideal:
+            return values
+        is_touching = values.reshape(-1, 6).any(axis=1).repeat(6).reshape(values.shape)
+        return np.where(is_touching, self.imperfection.measured(steps, values), 0.0)
 
     def received(self, message: Any) -> Array:
         return messages.numbers(message.wrench.force, message.wrench.torque)

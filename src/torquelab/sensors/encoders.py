@@ -2,8 +2,8 @@ import numpy as np
 
 from torquelab import messages
 from torquelab.messages.channels import Channel
-from torquelab.physics.state import Row
 from torquelab.robot.description import EFFORT_UNITS
+from torquelab.sensors.imperfection import Steps
 from torquelab.sensors.sensor import Rig, Sensor
 from torquelab.signals import Array
 
@@ -16,10 +16,11 @@ class Encoders(Sensor):
     def __init__(self, rig: Rig) -> None:
         super().__init__(rig)
         self._coordinates, self._joints = rig.robot.coordinates, rig.robot.joints
-        self._position, self._velocity, self._effort = (
-            rig.quantity(name) for name in ("position", "velocity", "effort")
-        )
-        self.is_exact = self._position.is_ideal and self._velocity.is_ideal  # in q and v
+        columns, coordinates = rig.plant.layout.columns, self._coordinates
+        positions = columns.q[coordinates.slots[coordinates.dofs]]
+        self.columns = np.concatenate((positions, columns.v[coordinates.dofs], columns.effort))
+        self.imperfection = rig.imperfection("position", "velocity", "effort")
+        self.is_exact = rig.imperfection("position", "velocity").is_ideal
         self.is_tabled = bool(self.delay or self.rate or not self.is_exact)
         units = rig.robot.units
         by_quantity = {
@@ -37,15 +38,11 @@ class Encoders(Sensor):
             Channel("", parts, "joint_states", messages.JOINT_STATE, self._fields, runs)
         ]
 
-    def motion(self, state: Row, step: int) -> tuple[Array, Array]:
-        """Return new arrays of q and v, which most laws need alone."""
-        q, v = self._coordinates.positions(state.q), self._coordinates.velocities(state.v)
-        return self._position.measured(step, q), self._velocity.measured(step, v)
-
-    def measure(self, state: Row, step: int) -> Array:
-        return np.concatenate(
-            (*self.motion(state, step), self._effort.measured(step, state.effort))
-        )
+    def measure(self, rows: Array, steps: Steps) -> Array:
+        values = rows.take(self.columns, -1)
+        if self._coordinates.balls:  # a row starts with q
+            values[..., : len(self._joints)] = self._coordinates.positions(rows)
+        return self.imperfection.measured(steps, values)
 
     def present(self, reading: Array) -> Array:
         return reading[2 * len(self._joints) :]

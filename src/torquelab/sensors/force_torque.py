@@ -3,7 +3,6 @@ from typing import Any
 
 from torquelab import messages
 from torquelab.messages.channels import WRENCH_PARTS
-from torquelab.physics.state import Row
 from torquelab.sensors.mounted import MountedSensor
 from torquelab.sensors.sensor import Rig
 from torquelab.signals import Array
@@ -20,11 +19,7 @@ class ForceTorque(MountedSensor):
 
     def __init__(self, rig: Rig, name: str) -> None:
         super().__init__(rig, name)
-        self._gauge = rig.plant.layout.gauges[name]
         self.declare("wrench", messages.WRENCH, partial(messages.wrench, self.mount.frame))
-
-    def measure(self, state: Row, step: int) -> Array:
-        return self.imperfection.measured(step, state.gauges[self._gauge].copy())
 
     def received(self, message: Any) -> Array:
         return messages.numbers(message.wrench.force, message.wrench.torque)

@@ -1,61 +1,107 @@
 """How a reading differs from the truth. The noise depends only on the seed and the step."""
 
-from functools import lru_cache, partial
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
-import pinocchio as pin
 
-from torquelab.robot.description import quaternion_of
-from torquelab.signals import Array
+from torquelab.robot.rotations import quaternions
+from torquelab.signals import Array, Indices
+
+Steps = int | Indices  # one step, or a step for each row
 
 _STEPS_PER_DRAW = 128
+# p[_PLACES] * _SIGNS is the matrix that multiplies a quaternion by p from the right.
+_PLACES = np.array([[3, 2, 1, 0], [2, 3, 0, 1], [1, 0, 3, 2], [0, 1, 2, 3]])
+_SIGNS = np.array([[1, 1, -1, 1], [-1, 1, 1, 1], [1, -1, 1, 1], [-1, -1, -1, 1]])
+
+
+@dataclass(frozen=True)
+class Errors:
+    """Those of one quantity. `std` has its shape, and the rest broadcast to that.
+
+    Attributes:
+        stream: seeds the noise: the scenario's seed, and a number of this quantity's own.
+        is_orientation: then the offset is a turn in its own axes, and the reading a quaternion.
+    """
+
+    stream: tuple[int, int]
+    std: Array
+    bias: Any = 0.0
+    cutoff: Any = np.inf
+    resolution: Any = 0.0
+    is_orientation: bool = False
+
+    @property
+    def variance(self) -> float:
+        return float(self.std.max(initial=0)) ** 2
+
+    @property
+    def is_offset(self) -> bool:
+        return bool(self.std.any() or np.any(self.bias))
+
+    def offsets(self, draw: int) -> Array:
+        """Return the bias plus the noise, with a row for each step of a draw."""
+        noise = np.zeros((_STEPS_PER_DRAW, *self.std.shape))
+        if self.std.any():
+            np.random.default_rng((*self.stream, draw)).standard_normal(out=noise)
+        return np.array(self.std * noise + self.bias)
 
 
 class Imperfection:
     """measured = true + bias + noise, rounded to the resolution and clipped at the cutoff.
 
-    `std` has the shape of a reading, and the rest broadcast to that. `stream` seeds the noise, and
-    is the scenario's seed and a number of this quantity's own.
+    A reading has its quantities one after another, along their last axis.
     """
 
-    def __init__(
-        self,
-        stream: tuple[int, int],
-        std: Array,
-        bias: Any = 0.0,
-        cutoff: Any = np.inf,
-        resolution: Any = 0.0,
-    ) -> None:
-        self.variance = float(std.max(initial=0)) ** 2
-        self._is_offset = bool(std.any() or np.any(bias))
-        self._offsets = lru_cache(2)(partial(_offsets, stream, std, np.asarray(bias)))
-        self._cutoff = None if np.all(np.isinf(cutoff)) else np.asarray(cutoff)
-        self._resolution = np.asarray(resolution) if np.any(resolution) else None
+    def __init__(self, *quantities: Errors) -> None:
+        self._quantities, self._turn = quantities, None
+        cutoffs, resolutions = list[Array](), list[Array]()
+        for each in quantities:
+            shape = (4,) if each.is_orientation else each.std.shape
+            if each.is_orientation:
+                self._turn = slice(first := sum(map(len, cutoffs)), first + 4)
+            cutoffs.append(np.full(shape, np.inf if each.is_orientation else each.cutoff))
+            resolutions.append(np.full(shape, each.resolution, dtype=float))
+        cutoff, resolution = (np.concatenate(each, -1).ravel() for each in (cutoffs, resolutions))
+        self._cutoff = None if np.isinf(cutoff).all() else cutoff
+        self._resolution = resolution if resolution.any() else None
+        self._is_offset = any(each.is_offset for each in quantities)
+        self._is_turned = any(each.is_offset and each.is_orientation for each in quantities)
         self.is_ideal = not self._is_offset and self._cutoff is self._resolution is None
+        self._draw = lru_cache(4)(self._drawn)
 
-    def offset(self, step: int) -> Array:
-        """Return the bias plus the noise."""
-        draw, row = divmod(step, _STEPS_PER_DRAW)
-        offset: Array = self._offsets(draw)[row]
-        return offset
-
-    def measured(self, step: int, true: Array) -> Array:
-        """Return `true` itself if there is nothing to change."""
-        value = true + self.offset(step) if self._is_offset else true
+    def measured(self, steps: Steps, values: Array) -> Array:
+        """Turn true values, or rows of them, into readings in place, and return them."""
+        if self._is_offset:
+            offset, turn = self._at(steps)
+            values += offset
+            if self._is_turned:
+                values[..., self._turn] = (turn @ values[..., self._turn, None])[..., 0]
+        if (own := self._turn) and (values.ndim > 1 or values[own.stop - 1] < 0):
+            values[..., own] *= np.where(values[..., own.stop - 1, None] < 0, -1, 1)  # so w >= 0
         if (size := self._resolution) is not None:
-            value = np.where(size > 0, np.rint(value / np.where(size > 0, size, 1)) * size, value)
+            rounded = np.rint(values / np.where(size > 0, size, 1)) * size
+            np.copyto(values, rounded, where=size > 0)
         if self._cutoff is not None:
-            value = np.minimum(np.maximum(value, -self._cutoff), self._cutoff)
-        return value
+            np.minimum(np.maximum(values, -self._cutoff), self._cutoff, out=values)
+        return values
 
-    def quaternion(self, step: int, rotation: Array) -> Array:
-        """Measure an orientation. The offset is a turn in its own axes."""
-        return quaternion_of(
-            rotation @ pin.exp3(self.offset(step)) if self._is_offset else rotation
-        )
+    def _at(self, steps: Steps) -> Sequence[Array]:
+        if isinstance(steps, int):
+            (offsets, turns), row = self._draw(steps // _STEPS_PER_DRAW), steps % _STEPS_PER_DRAW
+            return offsets[row], turns[row]
+        first, last = (int(end) // _STEPS_PER_DRAW for end in (steps[0], steps[-1]))
+        tables = zip(*map(self._draw, range(first, last + 1)), strict=True)
+        return [np.concatenate(table)[steps - first * _STEPS_PER_DRAW] for table in tables]
 
-
-def _offsets(stream: tuple[int, int], std: Array, bias: Array, draw: int) -> Array:
-    random = np.random.default_rng((*stream, draw))
-    return np.array(std * random.standard_normal((_STEPS_PER_DRAW, *std.shape)) + bias)
+    def _drawn(self, draw: int) -> tuple[Array, Array]:
+        offsets, turns = [], np.zeros(_STEPS_PER_DRAW)
+        for each in self._quantities:
+            offsets.append(each.offsets(draw))
+            if each.is_orientation:
+                turns = quaternions(offsets[-1])[:, _PLACES] * _SIGNS
+                offsets[-1] = np.zeros((_STEPS_PER_DRAW, 4))
+        return np.concatenate(offsets, -1).reshape(_STEPS_PER_DRAW, -1), turns

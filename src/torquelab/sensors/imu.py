@@ -1,14 +1,9 @@
 from collections.abc import Iterator
 from typing import Any, Self
 
-import numpy as np
-import pinocchio as pin
-
 from torquelab import messages
-from torquelab.errors import within
 from torquelab.messages import vector
 from torquelab.messages.channels import Channel
-from torquelab.physics.state import Row
 from torquelab.sensors.sensor import Rig, Sensor
 from torquelab.signals import Array, Imu
 
@@ -24,36 +19,20 @@ class InertialUnit(Sensor):
 
     attribute, key = "imu", "imu"
 
-    def __init__(self, rig: Rig, frame: str) -> None:
+    def __init__(self, rig: Rig) -> None:
         super().__init__(rig)
-        self._rig, self._robot, self._frame = rig, rig.robot, frame
-        with within("imu"):
-            self._frame_id = rig.robot.frame_id(frame)
-        self._orientation, self._gyro, self._accelerometer = (
-            rig.quantity(name) for name in ("orientation", "gyro", "accelerometer")
+        self._rig, self._frame, self.columns = (
+            rig,
+            rig.robot.imu_frame,
+            rig.plant.layout.columns.imu,
         )
+        self.imperfection = rig.imperfection("orientation", "gyro", "accelerometer")
         self.channels = [Channel("imu", _PARTS, "imu/data", messages.IMU, self._fields, (4, 3, 3))]
 
     @classmethod
     def fitted(cls, rig: Rig) -> Iterator[Self]:
-        robot = rig.robot
-        if frame := rig.options.imu or robot.description.imu or robot.base_link * robot.floating:
-            yield cls(rig, frame)
-
-    def measure(self, state: Row, step: int) -> Array:
-        model, data = self._robot.model, self._robot.data
-        change = (state.v - state.previous_v) / self._rig.plant.step_size
-        pin.forwardKinematics(model, data, state.q, state.v, change)
-        frame = model, data, self._frame_id
-        rotation = pin.updateFramePlacement(*frame).rotation.copy()
-        acceleration = pin.getFrameClassicalAcceleration(*frame, pin.LOCAL).linear
-        return np.concatenate(
-            (
-                self._orientation.quaternion(step, rotation),
-                self._gyro.measured(step, pin.getFrameVelocity(*frame, pin.LOCAL).angular),
-                self._accelerometer.measured(step, acceleration - model.gravity.linear @ rotation),
-            )
-        )
+        if rig.robot.imu_frame:
+            yield cls(rig)
 
     def received(self, message: Any) -> Array:
         parts = message.orientation, message.angular_velocity, message.linear_acceleration

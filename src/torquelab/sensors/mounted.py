@@ -9,6 +9,7 @@ import numpy as np
 from torquelab.errors import InputError, unknown, within
 from torquelab.messages.channels import Channel, topic_part
 from torquelab.robot.description import Description, SensorMount
+from torquelab.sensors.imperfection import Imperfection
 from torquelab.sensors.options import MountedOptions, SensorOptions
 from torquelab.sensors.sensor import Rig, Sensor
 from torquelab.signals import Array
@@ -23,7 +24,9 @@ def with_mounts(description: Description, options: SensorOptions) -> Description
             if isinstance(given, MountedOptions):
                 with within(kind, name):
                     mounts[name] = _mount(description, kind, name, given, mounts.get(name))
-    return replace(description, sensors=mounts)
+    if options.imu and options.imu not in description.links:
+        raise unknown("link, site or geom", options.imu, description.links, ("imu",))
+    return replace(description, sensors=mounts, imu=options.imu or description.imu)
 
 
 def _mount(
@@ -58,7 +61,9 @@ class MountedSensor(Sensor):
         self.rate = self._setting("rate", self.mount.rate)
         std = np.zeros(len(self.parts)) + self._setting("std", self.mount.std)
         bias = given.bias if given else 0.0
-        self.imperfection = rig.imperfection(f"{self.key}/{name}", std, bias, self.cutoff())
+        self.imperfection = Imperfection(rig.errors(f"{self.key}/{name}", std, bias, self.cutoff()))
+        if gauge := rig.plant.layout.gauges.get(name):
+            self.columns = rig.plant.layout.columns.gauges[gauge]
 
     @classmethod
     def fitted(cls, rig: Rig) -> Iterator[Self]:

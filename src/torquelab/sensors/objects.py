@@ -1,6 +1,6 @@
 import numpy as np
 
-from torquelab.physics.state import Row
+from torquelab.sensors.imperfection import Steps
 from torquelab.sensors.sensor import Rig, Sensor
 from torquelab.signals import Array
 from torquelab.world.objects import ObjectStates
@@ -14,13 +14,16 @@ class ObjectTracker(Sensor):
     def __init__(self, rig: Rig) -> None:
         super().__init__(rig)
         self._objects = rig.plant.world.objects
+        columns = rig.plant.layout.columns
+        self.columns = np.concatenate((columns.object_q, columns.object_v))
 
     @property
     def size(self) -> int:
-        return len(self._objects.initial_q) + len(self._objects.initial_v)
+        return len(self.columns)
 
-    def measure(self, state: Row, step: int) -> Array:
-        return np.concatenate((state.object_q, state.object_v))
+    def measure(self, rows: Array, steps: Steps) -> Array:
+        values: Array = rows.take(self.columns, -1)
+        return values
 
     def present(self, reading: Array) -> ObjectStates:
         count = len(self._objects.initial_q)

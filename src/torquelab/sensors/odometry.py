@@ -6,8 +6,8 @@ import numpy as np
 from torquelab import messages
 from torquelab.messages import vector
 from torquelab.messages.channels import Channel
-from torquelab.physics.state import Row
 from torquelab.robot.description import WORLD, rotation_of
+from torquelab.robot.rotations import matrices
 from torquelab.sensors.sensor import Rig, Sensor
 from torquelab.signals import Array, Base
 
@@ -27,12 +27,12 @@ class Odometry(Sensor):
     def __init__(self, rig: Rig) -> None:
         super().__init__(rig)
         self._rig = rig
-        quantities = "base_position", "orientation", "base_velocity", "gyro"
-        self._position, self._orientation, self._velocity, self._gyro = map(
-            rig.quantity, quantities
+        columns = rig.plant.layout.columns
+        self.columns = np.concatenate((columns.q[:7], columns.v[:6]))
+        self.imperfection = rig.imperfection(
+            "base_position", "orientation", "base_velocity", "gyro"
         )
-        is_exact = all(rig.quantity(name).is_ideal for name in quantities)
-        self.is_tabled = bool(self.delay or self.rate or not is_exact)
+        self.is_tabled = bool(self.delay or self.rate or not self.imperfection.is_ideal)
         runs = 3, 4, 3, 3
         self.channels = [
             Channel("odom", _PARTS, "odom", messages.ODOMETRY, self._fields, runs, _as_sent)
@@ -42,16 +42,6 @@ class Odometry(Sensor):
     def fitted(cls, rig: Rig) -> Iterator[Self]:
         if rig.robot.floating:
             yield cls(rig)
-
-    def measure(self, state: Row, step: int) -> Array:
-        return np.concatenate(
-            (
-                self._position.measured(step, state.q[:3]),
-                self._orientation.quaternion(step, rotation_of(state.q[3:7])),
-                self._velocity.measured(step, state.v[:3]),
-                self._gyro.measured(step, state.v[3:6]),
-            )
-        )
 
     def received(self, message: Any) -> Array:
         pose, twist = message.pose.pose, message.twist.twist
@@ -81,4 +71,6 @@ class Odometry(Sensor):
 
 def _as_sent(reading: Array) -> Array:
     """The message has the whole twist in the base's frame."""
-    return np.concatenate((reading[:7], reading[7:10] @ rotation_of(reading[3:7]), reading[10:]))
+    sent = reading.copy()
+    sent[..., 7:10] = (reading[..., None, 7:10] @ matrices(reading[..., 3:7]))[..., 0, :]
+    return sent

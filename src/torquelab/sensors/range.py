@@ -3,7 +3,7 @@ from typing import Any
 import numpy as np
 
 from torquelab import messages
-from torquelab.physics.state import Row
+from torquelab.sensors.imperfection import Steps
 from torquelab.sensors.mounted import MountedSensor
 from torquelab.sensors.sensor import Rig
 from torquelab.signals import Array
@@ -28,8 +28,9 @@ class Range(MountedSensor):
     def cutoff(self) -> float:
         return np.inf
 
-    def measure(self, state: Row, step: int) -> Array:
-        return self.imperfection.measured(step, np.array([self._cast(state, self._reach)]))
+    def measure(self, rows: Array, steps: Steps) -> Array:
+        distances = [self._cast(row, self._reach) for row in np.atleast_2d(rows)]
+        return self.imperfection.measured(steps, np.reshape(distances, (*rows.shape[:-1], 1)))
 
     def received(self, message: Any) -> Array:
         return np.array([message.range], dtype=float)

@@ -10,8 +10,7 @@ import numpy as np
 from torquelab.errors import within
 from torquelab.messages.channels import Channel
 from torquelab.physics.plant import Plant
-from torquelab.physics.state import Row
-from torquelab.sensors.imperfection import Imperfection
+from torquelab.sensors.imperfection import Errors, Imperfection, Steps
 from torquelab.sensors.options import Deviations, SensorOptions
 from torquelab.settings import own_name, per_joint
 from torquelab.signals import Array
@@ -29,18 +28,21 @@ class Rig:
         self.is_noisy = False
         self.quantity = cache(self._quantity)
 
-    def imperfection(self, stream: int | str, std: Array, *more: Any) -> Imperfection:
+    def errors(self, stream: int | str, std: Array, *more: Any) -> Errors:
         """A named sensor's stream comes from its name, so that adding one changes no other."""
         number = stream if isinstance(stream, int) else zlib.crc32(stream.encode()) + 2**32
         self.is_noisy |= bool(self.options.noise and std.any())
-        return Imperfection((self._seed, number), std * self.options.noise, *more)
+        return Errors((self._seed, number), std * self.options.noise, *more)
+
+    def imperfection(self, *quantities: str) -> Imperfection:
+        return Imperfection(*map(self.quantity, quantities))
 
     def covariance(self, *quantities: str) -> Array:
         """Return that of some vectors in a row, as a message has it."""
         return np.diag(np.repeat([self.quantity(name).variance for name in quantities], 3)).ravel()
 
-    def _quantity(self, name: str) -> Imperfection:
-        """Return the imperfection of one of the keys of `sensors.std`."""
+    def _quantity(self, name: str) -> Errors:
+        """Return the errors of one of the keys of `sensors.std`."""
         options, description = self.options, self.robot.description
         std, bias = getattr(options.std, name), getattr(options.bias, name)
         from_file: Any = description.noise.get(name, 0.0)
@@ -49,7 +51,7 @@ class Rig:
         if name not in _BY_JOINT:
             shape = (len(self.plant.contact_links), 3) if name.startswith("contact") else (3,)
             deviation = np.full(shape, from_file if std is None else std, dtype=float)
-            return self.imperfection(stream, deviation, bias or 0.0, cutoff)
+            return self.errors(stream, deviation, bias or 0.0, cutoff, 0.0, name == "orientation")
         joints = self.robot.joints
         with within("std", name):
             deviation = per_joint(std, joints, self._by_joint(from_file, 0.0))
@@ -57,9 +59,7 @@ class Rig:
             bias = per_joint(bias, joints, 0.0)
         with within("resolution"):
             resolution = per_joint(options.resolution if name == "position" else None, joints, 0.0)
-        return self.imperfection(
-            stream, deviation, bias, self._by_joint(cutoff, np.inf), resolution
-        )
+        return self.errors(stream, deviation, bias, self._by_joint(cutoff, np.inf), resolution)
 
     def _by_joint(self, from_file: Any, default: float) -> Array:
         joints = self.robot.joints
@@ -86,6 +86,8 @@ class Sensor:
     is_tabled = True
 
     channels: Sequence[Channel] = ()
+    columns: Any  # where its true values are in a state's row
+    imperfection: Imperfection
     delay: float  # s
     rate: float | None  # Hz
 
@@ -109,9 +111,9 @@ class Sensor:
     def size(self) -> int:
         return sum(len(channel.parts) for channel in self.channels)
 
-    def measure(self, state: Row, step: int) -> Array:
-        """Return a new array."""
-        raise NotImplementedError
+    def measure(self, rows: Array, steps: Steps) -> Array:
+        """Return a new reading from a state's row, or a reading for each of some rows."""
+        return self.imperfection.measured(steps, rows.take(self.columns, -1))
 
     def received(self, message: Any) -> Array:
         """Return one channel's numbers from its message, which is how a real robot gives them."""

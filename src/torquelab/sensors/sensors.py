@@ -9,7 +9,6 @@ import numpy as np
 from torquelab.clock import Clock
 from torquelab.errors import NO_READING, ControllerError, InputError, listed
 from torquelab.physics.plant import Plant
-from torquelab.physics.state import Row
 from torquelab.sensors.contacts import Contacts
 from torquelab.sensors.encoders import Encoders
 from torquelab.sensors.force_torque import ForceTorque
@@ -50,6 +49,7 @@ class Sensors:
         sizes = [sensor.size for sensor in self.all]
         self.size, self.parts = sum(sizes), dict(zip(self.all, slices(*sizes), strict=True))
         self._encoders = cast("Encoders", self.all[0])
+        self._joint_count = len(plant.robot.joints)
         self._timings = {}  # the delay in steps and the ticks of each that lags
         for sensor in self.all:
             rate = min(sensor.rate or clock.rate, clock.rate)
@@ -81,44 +81,45 @@ class Sensors:
         if self._is_plain:
             readings = Readings(self, (self.plant.row, step), _ALL_CURRENT)
             return Observation(time, self._live_q.copy(), self._live_v.copy(), readings)
-        readings = self.read(self.plant.row, step)
-        late = readings.late.get(self._encoders)
-        state = self.plant.state_of(late[0]) if late else self.plant.live
-        q, v = self._encoders.motion(state, late[1] if late else step)
-        return Observation(time, q, v, readings)
-
-    def read(self, row: bytes, step: int) -> "Readings":
-        """Return the readings at a step whose row is the last in the history."""
         late = {}
         for sensor in self._timings:
             sampled = self._sampled(sensor, step)
             late[sensor] = self.history[sampled - step - 1], sampled
-        return Readings(self, (row, step), late)
+        readings = Readings(self, (self.plant.row, step), late)
+        return self._observation(time, readings.of(self._encoders), readings)
 
-    def read_all(self, rows: Array, first_step: int) -> list["Readings"]:
-        """Take in the states of the next steps, and return the readings at each."""
-        readings = []
-        for step, row in enumerate(map(bytes, rows), first_step):
-            self.remember(row)
-            readings.append(self.read(row, step))
+    def read_all(self, rows: Array, first_step: int) -> Array:
+        """Take in the states of the next steps, and return a row of packed readings for each."""
+        steps, readings = first_step + np.arange(len(rows)), np.empty((len(rows), self.size))
+        known = np.vstack((*map(np.frombuffer, self.history), rows)) if self.lags else rows
+        for sensor, part in self.parts.items():
+            if sensor in self._timings:
+                sampled = self._sampled(sensor, steps)
+                readings[:, part] = sensor.measure(known[sampled - steps[-1] - 1], sampled)
+            else:
+                readings[:, part] = sensor.measure(rows, steps)
+        if self.lags:
+            self.remember(rows.tobytes())
         return readings
 
-    def is_fresh(self, sensor: Sensor, step: int) -> bool:
-        """Whether a new sample has arrived at a step."""
-        if sensor not in self._timings or step == 0:
-            return True
-        return self._sampled(sensor, step) != self._sampled(sensor, step - 1)
+    def is_fresh(self, sensor: Sensor, steps: Any) -> Any:
+        """Whether a new sample has arrived at a step, or at each of an array of them."""
+        if sensor not in self._timings or sensor is self._encoders:  # that topic has every step
+            return steps >= 0
+        return (steps == 0) | (self._sampled(sensor, steps) != self._sampled(sensor, steps - 1))
 
     def unpacked(self, time: float, values: Array) -> Observation:
         """Return the observation whose readings gave `values` when they were packed."""
-        count = len(self.plant.robot.joints)
-        # Copies, so that a law gets arrays that are aligned and writable as they are in-process.
-        q, v = values[:count].copy(), values[count : 2 * count].copy()
-        return Observation(time, q, v, Readings(self, values, _ALL_CURRENT))
+        return self._observation(time, values, Readings(self, values, _ALL_CURRENT))
 
-    def _sampled(self, sensor: Sensor, step: int) -> int:
+    def _observation(self, time: float, values: Array, readings: "Readings") -> Observation:
+        # Copies, so that a law gets arrays that are aligned and writable under either carrier.
+        count = self._joint_count
+        return Observation(time, values[:count].copy(), values[count : 2 * count].copy(), readings)
+
+    def _sampled(self, sensor: Sensor, steps: Any) -> Any:
         delay, ticks = self._timings[sensor]
-        return ticks.latest(max(step - delay, 0))
+        return ticks.latest((steps - delay) * (steps > delay))
 
 
 _ALL_CURRENT: Mapping[Sensor, Sample] = {}
@@ -141,7 +142,7 @@ class Readings(Mapping[str, Any]):
         if sensor not in known:
             if isinstance(self._source, tuple):
                 row, step = self.late.get(sensor, self._source)
-                known[sensor] = sensor.measure(self._state(row), step)
+                known[sensor] = sensor.measure(np.frombuffer(row), step)
             else:
                 known[sensor] = self._source[self._sensors.parts[sensor]].copy()
         reading: Array = known[sensor]
@@ -151,13 +152,14 @@ class Readings(Mapping[str, Any]):
         return np.concatenate([self.of(sensor) for sensor in self._sensors.all])
 
     def __getitem__(self, attribute: str) -> Any:
-        if attribute not in self._known:
-            kind, sensors = self._sensors.kinds[attribute]
-            readings = [self.of(each) for each in sensors]
-            if not isinstance(self._source, tuple):
-                _refuse_absent(sensors, readings)
-            self._known[attribute] = kind.gathered(sensors, readings)
-        return self._known[attribute]
+        if attribute in self._known:
+            return self._known[attribute]
+        kind, sensors = self._sensors.kinds[attribute]
+        readings = [*map(self.of, sensors)]
+        if type(self._source) is not tuple:
+            _refuse_absent(sensors, readings)
+        value = self._known[attribute] = kind.gathered(sensors, readings)
+        return value
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._sensors.kinds)
@@ -167,12 +169,6 @@ class Readings(Mapping[str, Any]):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return dict, (dict(self),)
-
-    def _state(self, row: bytes) -> Row:
-        if id(row) not in self._known:
-            self._known[id(row)] = self._sensors.plant.state_of(row)
-        state: Row = self._known[id(row)]
-        return state
 
 
 def _refuse_absent(sensors: list[Sensor], readings: list[Array]) -> None:

@@ -1,12 +1,15 @@
 """The sensors' readings as messages on their topics."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
 from torquelab.messages import Serializer
+from torquelab.messages.channels import Encoder
 from torquelab.sensors.sensor import Sensor, nonzero_rows
 from torquelab.sensors.sensors import Readings, Sensors
+from torquelab.signals import Array, Indices
 
 
 class SensorStreams:
@@ -25,7 +28,7 @@ class SensorStreams:
             self._topics[sensor] = topics = list[str]()
             for channel in sensor.channels:
                 topic = channel.topic + f"_{len(self.types)}" * (channel.topic in self.types)
-                self.types[topic], self._encoders[topic] = channel.kind, channel.encoder(serialize)
+                self.types[topic], self._encoders[topic] = channel.kind, Encoder(channel, serialize)
                 topics.append(topic)
                 if sensor.is_sparse:
                     self._zeros[topic] = np.zeros(len(channel.parts))
@@ -42,22 +45,44 @@ class SensorStreams:
 
     def zero(self, topic: str, nanoseconds: int) -> bytes:
         """Return a zero for one of the sparse topics."""
-        return self._encoders[topic](nanoseconds, self._zeros[topic])
+        return self._encoders[topic].one(nanoseconds, self._zeros[topic])
 
     def encode(
         self, nanoseconds: int, step: int, readings: Readings
     ) -> Iterator[tuple[str, bytes]]:
         sensors, encoders = self._sensors, self._encoders
         for sensor, topics in self._topics.items():
-            if sensors.lags and not (sensor is sensors.all[0] or sensors.is_fresh(sensor, step)):
+            if sensors.lags and not sensors.is_fresh(sensor, step):
                 continue
-            if len(reading := readings.of(sensor)) and reading[-1] != reading[-1]:
-                continue  # a real robot has not sent it
             if not sensor.is_sparse:
-                yield topics[0], encoders[topics[0]](nanoseconds, reading)
+                yield topics[0], encoders[topics[0]].one(nanoseconds, readings.of(sensor))
                 continue
-            rows = reading.reshape(len(topics), -1)
+            rows = readings.of(sensor).reshape(len(topics), -1)
             now = nonzero_rows(rows)
             for index in dict.fromkeys(self._were_sent.get(sensor, []) + now):
-                yield topics[index], encoders[topics[index]](nanoseconds, rows[index])
+                yield topics[index], encoders[topics[index]].one(nanoseconds, rows[index])
             self._were_sent[sensor] = now
+
+    def encode_all(
+        self, nanoseconds: Indices, first_step: int, readings: Array
+    ) -> Iterator[tuple[str, Indices, list[bytes]]]:
+        """Likewise for rows of packed readings. Yield each topic with its stamps and messages."""
+        steps = first_step + np.arange(len(readings))
+        for sensor, topics in self._topics.items():
+            values = readings[:, self._sensors.parts[sensor]]
+            has_come = ~np.isnan(values[:, -1:]).any(axis=1)  # a real robot need not send it
+            (rows,) = np.nonzero(self._sensors.is_fresh(sensor, steps) & has_come)
+            if not len(rows):
+                continue
+            values = values[rows].reshape(len(rows), len(topics), -1)
+            is_sent = np.ones(values.shape[:2], dtype=bool)
+            if sensor.is_sparse:
+                is_set: Any = values.any(axis=2)
+                was_set = np.zeros(len(topics), dtype=bool)
+                was_set[self._were_sent.get(sensor, [])] = True
+                self._were_sent[sensor] = np.flatnonzero(is_set[-1]).tolist()
+                is_sent = is_set | np.vstack((was_set, is_set[:-1]))
+            for index in np.flatnonzero(is_sent.any(axis=0)):
+                topic, own = topics[index], is_sent[:, index]
+                stamps = nanoseconds[rows[own]]
+                yield topic, stamps, self._encoders[topic].many(stamps, values[own, index])

@@ -3,7 +3,6 @@ from typing import Any
 import numpy as np
 
 from torquelab import messages
-from torquelab.physics.state import Row
 from torquelab.sensors.mounted import MountedSensor
 from torquelab.sensors.sensor import Rig
 from torquelab.signals import Array
@@ -16,13 +15,9 @@ class Touch(MountedSensor):
 
     def __init__(self, rig: Rig, name: str) -> None:
         super().__init__(rig, name)
-        self._gauge = rig.plant.layout.gauges[name]
         self.declare(
             "touch", messages.NUMBER, lambda force: {"data": float(force[0])}, is_stamped=False
         )
-
-    def measure(self, state: Row, step: int) -> Array:
-        return self.imperfection.measured(step, state.gauges[self._gauge].copy())
 
     def received(self, message: Any) -> Array:
         return np.array([message.data])

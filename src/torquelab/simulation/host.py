@@ -37,6 +37,7 @@ class Host:
         self.controller: Controller = entry.create()
         self.notes: Notes | None = None
         self.seen: Observation | None = None
+        self.latest_signals: dict[str, Any] = {}
         self._events, self._events_done = events, 0
         self._turn: Turn | None = None
         self._robot, self._scope = self.controller.robot, entry.law.scope
@@ -113,6 +114,7 @@ class Host:
                     self._admit(name, size)
             self.notes = self.notes or Notes()
             self.notes.signals = signals
+            self.latest_signals |= signals
 
     def _admit(self, name: str, size: int) -> None:
         if not (isinstance(name, str) and name and size):

@@ -37,11 +37,15 @@ def refuse_unrunnable(scenario: Scenario) -> None:
     with scenario.document.locating_errors():
         if scenario.steps is None:
             raise InputError("needs a 'duration' to run without ROS, such as --set duration=5")
-        for name in scenario.drivers:
-            if scenario.controllers[name].is_external and not scenario.controllers[name].playback:
-                raise InputError(
-                    "an external controller needs ROS: use ros2 launch", ("controllers", name)
-                )
+    refuse_external(scenario, unless_recorded=True)
+
+
+def refuse_external(scenario: Scenario, unless_recorded: bool = False) -> None:
+    with scenario.document.locating_errors():
+        for entry in (scenario.controllers[name] for name in scenario.drivers):
+            if entry.is_external and not (unless_recorded and entry.playback):
+                message = "an external controller needs ROS and its simulator: use ros2 launch"
+                raise InputError(message, ("controllers", entry.name))
 
 
 class Runner:

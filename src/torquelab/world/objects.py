@@ -9,11 +9,12 @@ import numpy as np
 
 from torquelab.errors import InputError, within
 from torquelab.robot.description import WORLD, Description, placement, quaternion_of
-from torquelab.robot.dynamics import Dynamics
+from torquelab.robot.dynamics import Dynamics, along
 from torquelab.robot.edits import edited, with_base_at, with_scaled_masses, with_surface
 from torquelab.robot.hulls import reach_of
 from torquelab.robot.options import RobotOptions
 from torquelab.robot.robot import Robot
+from torquelab.robot.rotations import matrices
 from torquelab.settings import per_joint
 from torquelab.signals import Array, Base, ObjectState, slices
 from torquelab.world.options import ObjectOptions
@@ -123,35 +124,34 @@ class Objects:
         self._levers = np.array([inertia.lever for inertia in inertias]).reshape(-1, 3)
         self._moments = np.array([inertia.inertia for inertia in inertias]).reshape(-1, 3, 3)
 
-    def dynamics(self, name: str, q: Array, v: Array) -> Dynamics:
-        return Dynamics(self.by_name[name].mechanism, q[self.in_q[name]], v[self.in_v[name]])
-
-    def poses(self, name: str, q: Array, v: Array) -> Array:
-        """Return an object's position and quaternion for each row of q and v."""
-        each, own_q, own_v = self.by_name[name], q[:, self.in_q[name]], v[:, self.in_v[name]]
+    def poses(self, name: str, q: Array) -> Array:
+        """Return an object's position and quaternion for each row of q."""
+        each, own = self.by_name[name], q[:, self.in_q[name]]
         if each.mechanism.base_link == each.root:
-            return own_q[:, :7]
-        states = map(each.state, own_q, own_v)
-        return np.array([[*state.position, *state.quaternion] for state in states])
+            return own[:, :7]
+        return along(each.mechanism, own, None, [each.root])[1][:, 0]
 
-    def energy(self, q: Array, v: Array, gravity: Array) -> tuple[float, float]:
-        """Return the kinetic and the potential energy in J."""
-        jointed = [self.dynamics(each.name, q, v) for each in self._jointed]
-        kinetic = sum(state.kinetic_energy for state in jointed)
-        potential = sum(state.potential_energy for state in jointed)
+    def energies(self, q: Array, v: Array, gravity: Array) -> Array:
+        """Return the kinetic and the potential energy in J, for each row of q and v."""
+        found = np.zeros((len(q), 2))
+        for each in self._jointed:
+            found += along(each.mechanism, q[:, self.in_q[each.name]], v[:, self.in_v[each.name]])[
+                0
+            ]
         if len(self._masses):
-            poses, (linear, spin) = q[self._lone_q], np.hsplit(v[self._lone_v], 2)
-            centres = poses[:, :3] + _rotated(poses[:, 3:], self._levers)
-            velocities = linear + _rotated(poses[:, 3:], np.cross(spin, self._levers))
-            kinetic += self._masses @ np.square(velocities).sum(axis=1) / 2
-            kinetic += np.einsum("ni,nij,nj->", spin, self._moments, spin) / 2
-            potential -= self._masses @ centres @ gravity
-        return float(kinetic), float(potential)
+            poses, (linear, spin) = q[:, self._lone_q], np.split(v[:, self._lone_v], 2, axis=2)
+            centres = poses[..., :3]
+            if self._levers.any():
+                centres = centres + _rotated(poses[..., 3:], self._levers)
+                linear = linear + _rotated(poses[..., 3:], np.cross(spin, self._levers))
+            found[:, 0] += np.square(linear).sum(axis=2) @ self._masses / 2
+            found[:, 0] += np.einsum("rni,nij,rnj->r", spin, self._moments, spin) / 2
+            found[:, 1] -= centres @ gravity @ self._masses
+        return found
 
 
 def _rotated(quaternions: Array, vectors: Array) -> Array:
-    axes, scalars = quaternions[:, :3], quaternions[:, 3:]
-    return np.array(vectors + 2 * np.cross(axes, np.cross(axes, vectors) + scalars * vectors))
+    return np.array((matrices(quaternions) @ vectors[..., None])[..., 0])
 
 
 class ObjectStates(Mapping[str, ObjectState]):

@@ -9,7 +9,7 @@ import pinocchio as pin
 
 from torquelab.errors import InputError, refuse_features, unknown
 from torquelab.robot.description import WORLD, Shape
-from torquelab.robot.dynamics import Dynamics
+from torquelab.robot.dynamics import along
 from torquelab.robot.linkages import Anchor
 from torquelab.robot.robot import Robot
 from torquelab.signals import Array
@@ -84,9 +84,9 @@ class World:
 
     def energy(self, q: Array, object_q: Array, v: Array, object_v: Array) -> tuple[float, float]:
         """Return the kinetic and the potential energy of all that moves, in J."""
-        own = Dynamics(self.robot, q, v)
-        kinetic, potential = self.objects.energy(object_q, object_v, self.gravity)
-        return own.kinetic_energy + kinetic, own.potential_energy + potential
+        found = self.objects.energies(object_q[None], object_v[None], self.gravity)
+        kinetic, potential = (found + along(self.robot, q[None], v[None])[0])[0].tolist()
+        return kinetic, potential
 
     def faults(self) -> list[str]:
         """Say which of the robot's collision meshes could not be read."""

@@ -1,150 +1,150 @@
 """A sweep's HTML report: heat maps, curves and the table."""
 
 import itertools
-from collections.abc import Iterator, Sequence
-from functools import partial
+import math
+from collections import Counter
+from collections.abc import Sequence
+from statistics import fmean, median
 from typing import Any
 
-import numpy as np
-from matplotlib.colors import LogNorm
-from matplotlib.figure import Figure
-
-from torquelab.analysis import page
 from torquelab.analysis.linear_loop import SLOWEST_GROWTH
+from torquelab.analysis.report import page
+from torquelab.analysis.report.page import Page, Plot
 from torquelab.analysis.sweep.journal import Row
 from torquelab.analysis.sweep.plan import Plan
-from torquelab.signals import Array
 
-_MEASURES = ("final_error", "rms_error", "peak_effort")
-_SUCCESS = "fraction settled"
+_MEASURES = ("rms_error", "final_error", "distance", "peak_effort")  # the first two that it has
+_SUCCESS, _GROWTH = "share that succeeded", "predicted_growth_rate"
 _SMALLEST_SHOWN = 1e-9  # on a logarithmic scale
-_MOST_TABLE_ROWS = 2000
-_MOST_TICKS = 10
+_MOST_TABLE_ROWS, _MOST_POINTS = 2000, 5000
 
 
 def table_cells(rows: Sequence[Row]) -> tuple[list[str], list[list[str]]]:
-    headings = [
-        key for key in rows[0] if key not in ("run", "steps", "state_hash", "predicted_growth_rate")
-    ]
-    return headings, [[_text(row[key]) for key in headings] for row in rows]
+    headings = [key for key in rows[0] if key not in ("run", "steps", "state_hash", _GROWTH)]
+    return headings, [[_text(row.get(key)) for key in headings] for row in rows]
 
 
 def sweep_html(name: str, plan: Plan, rows: Sequence[Row]) -> str:
-    title = f"Sweep of {name}: {len(rows)} runs"
-    return page.page(
-        title,
-        [
-            *_sections(plan, rows),
-            "<h2>Runs</h2>",
-            page.table(*table_cells(rows[:_MOST_TABLE_ROWS])),
-        ],
-    )
+    report, successes = Page(f"Sweep of {name}"), sum(map(_has_succeeded, rows))
+    endings = Counter(row["status"] for row in rows if row["status"] != "finished")
+    endings["fell"] = sum(bool(row["fell"]) for row in rows)
+    goal = "met the scenario's expectations" if "passed" in rows[0] else "settled with no fall"
+    words = [
+        f"{successes} of {len(rows)} runs {goal}",
+        *(f"{n} {e}" for e, n in endings.items() if n),
+    ]
+    mood: Any = "good" if successes == len(rows) else "doubtful" if successes else "bad"
+    report.verdict(f"{'; '.join(words)}.", mood)
+    measures = [key for key in _MEASURES if any(row.get(key) is not None for row in rows)][:2]
+    grid = {key: values for key, values in plan.grid.items() if len(values) > 1}
+    medians = "A figure is the median over the other keys, of the runs that finished."
+    for x, y in itertools.combinations(grid, 2):
+        caption = (
+            f"{medians} Grey has none. A red line is where check predicts that stability ends."
+        )
+        cells = [_split(line, x, grid[x]) for line in _split(rows, y, grid[y])]
+        maps = [_map(cells, grid, x, y, measure) for measure in (_SUCCESS, *measures[:1])]
+        report.section(f"{y} against {x}", caption, maps)
+    for x in grid:
+        curves = [_curves(rows, grid, x, measure) for measure in (_SUCCESS, *measures)]
+        report.section(x, medians, curves, is_open=len(grid) == 1)
+    for x in plan.drawn:
+        plots = [_scatter(rows[:_MOST_POINTS], x, measure) for measure in measures]
+        report.section(x, "A point for each run.", plots)
+    report.table(*table_cells(rows[:_MOST_TABLE_ROWS]), "Runs")
+    return report.html()
 
 
 def _text(value: Any) -> str:
     return "-" if value is None else f"{value:.6g}" if isinstance(value, float) else str(value)
 
 
-def _sections(plan: Plan, rows: Sequence[Row]) -> Iterator[str]:
-    grid = {key: values for key, values in plan.grid.items() if len(values) > 1}
-    medians = "Each value is the median over the other keys, of the runs that finished."
-    for x, y in itertools.combinations(grid, 2):
-        caption = (
-            f"{medians} Grey diverged. A red line is where check predicts that stability ends."
-        )
-        yield page.section(
-            f"{y} against {x}", caption, partial(_draw_maps, rows, (x, grid[x]), (y, grid[y]))
-        )
-    for x in grid:
-        others = [key for key in grid if key != x and len(grid[key]) <= len(page.COLORS)]
-        series = [(key, value) for key in others[:1] for value in grid[key]]
-        yield page.section(x, medians, partial(_draw_curves, rows, x, grid[x], series))
-    for x in plan.drawn:
-        yield page.section(
-            x, "A point for each run; red did not finish.", partial(_draw_scatter, rows, x)
-        )
+def _has_succeeded(row: Row) -> bool:
+    """A law that follows no reference has nothing to settle at."""
+    has_settled = row["settling_time"] is not None or row["final_error"] is None
+    return bool(row.get("passed", row["status"] == "finished" and has_settled and not row["fell"]))
 
 
-def _value(rows: Sequence[Row], measure: str) -> float:
+def _value(rows: Sequence[Row], measure: str) -> float | None:
     if measure == _SUCCESS:
-        settled = [
-            r["status"] == "finished" and r["settling_time"] is not None and not r["fell"]
-            for r in rows
-        ]
-        return float(np.mean(settled)) if rows else np.nan
-    if measure == "predicted_growth_rate":
-        values = [row[measure] for row in rows if row[measure] is not None]
-    else:
-        values = [
-            max(row[measure], _SMALLEST_SHOWN)
-            for row in rows
-            if row["status"] == "finished" and row[measure] is not None
-        ]
-    return float(np.median(values)) if values else np.nan
+        return fmean(map(_has_succeeded, rows)) if rows else None
+    if measure != _GROWTH:
+        rows = [row for row in rows if row["status"] == "finished"]
+    values = [row[measure] for row in rows if row.get(measure) is not None]
+    return median(values) if values else None
 
 
 def _split(rows: Sequence[Row], key: str, values: Sequence[Any]) -> list[list[Row]]:
     return [[row for row in rows if row[key] == value] for value in values]
 
 
-def _label(axis: Any, key: str, values: Sequence[Any]) -> None:
-    stride = -(-len(values) // _MOST_TICKS)
-    labels = [f"{value:.3g}" if isinstance(value, float) else str(value) for value in values]
-    axis.set_ticks(range(len(values))[::stride], labels[::stride])
-    axis.set_label_text(key)
+def _labels(values: Sequence[Any]) -> list[str]:
+    """Each is a category on its axis, so no two may be the same."""
+    short = [page.label(f"{value:.3g}" if isinstance(value, float) else value) for value in values]
+    return short if len(set(short)) == len(short) else [page.label(repr(v)) for v in values]
 
 
-def _draw_maps(
-    rows: Sequence[Row], x: tuple[str, list[Any]], y: tuple[str, list[Any]], figure: Figure
-) -> None:
-    cells = [_split(line, *x) for line in _split(rows, *y)]
-
-    def values(measure: str) -> Array:
-        return np.array([[_value(cell, measure) for cell in line] for line in cells])
-
-    measures, growth = (_SUCCESS, "rms_error"), values("predicted_growth_rate")
-    for measure, axes in zip(measures, page.grid(figure, measures, 4.2), strict=True):
-        shown = values(measure)
-        is_log = measure != _SUCCESS and np.isfinite(shown).any()
-        scale = {"norm": LogNorm(), "cmap": "viridis_r"} if is_log else {"vmin": 0, "vmax": 1}
-        bar = figure.colorbar(axes.imshow(shown, origin="lower", aspect="auto", **scale))
-        page.plain_log(bar.ax.yaxis)
-        axes.set_facecolor("#ccc")
-        axes.grid(False)
-        if (growth < SLOWEST_GROWTH).any() and (growth > SLOWEST_GROWTH).any():
-            axes.contour(growth, levels=[SLOWEST_GROWTH], colors="#e00000", linewidths=2)
-        _label(axes.xaxis, *x)
-        _label(axes.yaxis, *y)
+def _axis(measure: str) -> dict[str, Any]:
+    scale = {"range": [-0.05, 1.05]} if measure == _SUCCESS else {}
+    return page.titled(measure) | scale | {"type": "log" if "error" in measure else "linear"}
 
 
-def _draw_curves(
-    rows: Sequence[Row], key: str, values: list[Any], series: list[tuple[str, Any]], figure: Figure
-) -> None:
-    groups = {f"{k} = {_text(v)}": [row for row in rows if row[k] == v] for k, v in series} or {
-        "": list(rows)
+def _map(cells: list[list[list[Row]]], grid: dict[str, Any], x: str, y: str, measure: str) -> Plot:
+    values, growth = (
+        [[_value(cell, m) for cell in line] for line in cells] for m in (measure, _GROWTH)
+    )
+    axes = {"x": _labels(grid[x]), "y": _labels(grid[y])}
+    colors = {"type": "heatmap", "z": values, "colorscale": "Viridis", "hoverongaps": False, **axes}
+    colors |= {
+        "customdata": values,
+        "hovertemplate": "%{x}, %{y}: %{customdata:.4~g}<extra></extra>",
     }
-    measures = (_SUCCESS, *_MEASURES[:2])
-    for measure, axes in zip(measures, page.grid(figure, measures, 3.2), strict=True):
-        for index, (label, group) in enumerate(groups.items()):
-            curve = [_value(cell, measure) for cell in _split(group, key, values)]
-            axes.plot(curve, marker="o", markersize=3, color=page.color(index), label=label)
-        _label(axes.xaxis, key, values)
-        axes.tick_params(axis="x", labelrotation=30)
-        if measure == _SUCCESS:
-            axes.set_ylim(-0.05, 1.05)
-        elif any(row["status"] == "finished" and row[measure] for row in rows):
-            axes.set_yscale("log")
-            page.plain_log(axes.yaxis)
-    if series:
-        figure.axes[-1].legend(fontsize=7, loc="upper left", bbox_to_anchor=(1, 1))
+    if measure == _SUCCESS:
+        colors |= {"zmin": 0, "zmax": 1}
+    elif "error" in measure:
+        logs = [[v and math.log10(max(v, _SMALLEST_SHOWN)) for v in line] for line in values]
+        colors |= {"z": logs, "reversescale": True, "colorbar": page.titled("log₁₀")}
+    data = [colors]
+    rates = [rate for line in growth for rate in line if rate is not None]
+    if rates and min(rates) < SLOWEST_GROWTH < max(rates):
+        level = {"type": "constraint", "operation": "=", "value": SLOWEST_GROWTH}
+        line = {"color": "#e00000", "width": 2}
+        data.append({"type": "contour", "z": growth, "contours": level, "line": line, **axes})
+        data[-1] |= {"hoverinfo": "skip", "showlegend": False}
+    plain = {"type": "category", "showgrid": False}
+    layout = {
+        "xaxis": page.titled(x) | plain,
+        "yaxis": page.titled(y) | plain,
+        **page.titled(measure),
+    }
+    return {"data": data, "layout": layout | {"plot_bgcolor": "#ccc"}}
 
 
-def _draw_scatter(rows: Sequence[Row], key: str, figure: Figure) -> None:
-    colors = [page.color(0 if row["status"] == "finished" else 3) for row in rows]
-    for measure, axes in zip(_MEASURES, page.grid(figure, _MEASURES, 3.2), strict=True):
-        heights = [max(row[measure] or 0, _SMALLEST_SHOWN) for row in rows]
-        axes.scatter(
-            [row[key] for row in rows], heights, s=10, c=colors, rasterized=len(rows) > 2000
+def _curves(rows: Sequence[Row], grid: dict[str, Any], x: str, measure: str) -> Plot:
+    groups = {"": rows}
+    for key in [key for key in grid if key != x and len(grid[key]) <= len(page.COLORS)][:1]:
+        groups = dict(zip(_labels(grid[key]), _split(rows, key, grid[key]), strict=True))
+    data = [
+        {"x": _labels(grid[x]), "y": [_value(cell, measure) for cell in _split(own, x, grid[x])]}
+        | {"name": name, "mode": "lines+markers", "line": {"color": page.color(index)}}
+        for index, (name, own) in enumerate(groups.items())
+    ]
+    layout = {"xaxis": page.titled(x) | {"type": "category"}, "yaxis": _axis(measure)}
+    if len(groups) > 1:
+        layout["legend"] = page.titled(key.rpartition(".")[2])
+    return {"data": data, "layout": layout}
+
+
+def _scatter(rows: Sequence[Row], x: str, measure: str) -> Plot:
+    data = []
+    for has_succeeded, name, color in ((True, "succeeded", 0), (False, "did not", 3)):
+        own = [row for row in rows if _has_succeeded(row) == has_succeeded]
+        data.append(
+            {"x": [row[x] for row in own], "y": [row.get(measure) for row in own], "name": name}
+            | {"text": [f"run {row['run']}" for row in own], "mode": "markers"}
+            | {"marker": {"color": page.color(color)}}
         )
-        axes.set(xlabel=key, yscale="log")
-        page.plain_log(axes.yaxis)
+    return {
+        "data": data,
+        "layout": {"xaxis": page.titled(x), "yaxis": _axis(measure), "showlegend": True},
+    }

@@ -146,7 +146,7 @@ struct TouchSensor {
 
 struct Link {
   int body;
-  Vec3 origin;
+  Pose placement;
 };
 
 // The report of a step starts with these. A wrench for each link follows.
@@ -170,7 +170,9 @@ struct Model {
   int hits() const { return report() + figure_count + (has_scenery ? 6 * links.size() : 0); }
   int gauges() const { return hits() + links.size(); }
   int work() const { return gauges() + 6 * force_sensors.size() + touch_sensors.size(); }
-  int width() const { return work() + 1; }
+  int imu() const { return work() + 1; }
+  int local_wrenches() const { return imu() + (imu_anchor ? 10 : 0); }
+  int width() const { return local_wrenches() + (has_scenery ? 6 * links.size() : 0); }
 
   double step;  // s
   Vec3 gravity;
@@ -188,6 +190,7 @@ struct Model {
   std::vector<Link> links;
   std::vector<ForceSensor> force_sensors;
   std::vector<TouchSensor> touch_sensors;
+  std::optional<Anchor> imu_anchor;
   bool has_scenery;  // anything but the robot
   // A motor on a linkage has a place for its position and velocity after the robot's own.
   int linked_motor_count = 0;

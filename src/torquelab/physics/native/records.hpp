@@ -189,9 +189,9 @@ inline std::shared_ptr<Model> make_model(py::handle record) {
     return TouchSensor{records<int, int>(f["geoms"]), anchor_of(f["anchor"]),
                        f["zone"].cast<std::shared_ptr<Shape>>()};
   });
-  model->links = each(whole["links"], [](Fields f) {
-    return Link{f.index("body"), pose_of(f["placement"]).position};
-  });
+  model->links =
+      each(whole["links"], [](Fields f) { return Link{f.index("body"), pose_of(f["placement"])}; });
+  if (!whole["imu"].is_none()) model->imu_anchor = anchor_of(whole["imu"]);
   model->surface_between = [ask = whole["surface_between"], step](
                                int first, int second) -> std::optional<Surface> {
     py::gil_scoped_acquire gil;

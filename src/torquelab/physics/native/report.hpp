@@ -37,7 +37,7 @@ class Report {
     }
     const Vec3 origin =
         (is_first ? manifold.first : manifold.second).member->pose(model_.links[link].body) *
-        model_.links[link].origin;
+        model_.links[link].placement.position;
     const Vec6 wrench = vec6(force, angular(manifold.wrench) - cross(origin, force));
     for (int i = 0; i < 6; ++i)
       figures_[figure_count + 6 * link + i] += (is_first ? 1 : -1) * wrench[i] / model_.step;

@@ -4,6 +4,7 @@
 #include "closed_chain.hpp"
 #include "drives.hpp"
 #include "islands.hpp"
+#include "local_readings.hpp"
 
 namespace torquelab {
 
@@ -23,9 +24,11 @@ class Stepper {
         gauges_(*model, members_[0]),
         islands_(*model, members_, detector_, ties_, gauges_),
         closed_chain_(*model, ties_),
+        local_readings_(*model),
         next_(*model) {}
 
-  // Returns false, and leaves the step untaken, if the next state would run away.
+  // Returns false, and leaves the step untaken, if the next state would run away. It leaves the
+  // local readings out.
   bool step(State& state, const Command& command) {
     if (!find_next(state, command)) return false;
     std::copy(next_.row.begin(), next_.row.end(), state.row.begin());
@@ -38,16 +41,18 @@ class Stepper {
   int step(State& state, const Command& command, int count, double* rows) {
     for (int taken = 0; taken < count; ++taken) {
       if (!step(state, command)) return taken;
+      local_readings_.write(state.row.data());
       rows = std::copy(state.row.begin(), state.row.end(), rows);
     }
     return count;
   }
 
-  // Completes a state that was set and not stepped to: the tendons' lengths, and the force sensors,
+  // Completes a state that was set and not stepped to: the tendons' lengths, and the sensors,
   // which feel no contact and no acceleration there.
   void complete(State& state) {
-    if (model->linked_motor_count == 0 && !gauges_.are_needed()) return;
     double* row = state.row.data();
+    local_readings_.write(row);
+    if (model->linked_motor_count == 0 && !gauges_.are_needed()) return;
     for (Member& m : members_) {
       m.start(row + m.tree.first_q, row + model->v() + m.tree.first_v, state.pushes);
       m.next = m.v;
@@ -246,6 +251,7 @@ class Stepper {
   Gauges gauges_;
   Islands islands_;
   ClosedChain closed_chain_;
+  LocalReadings local_readings_;
   RayCaster rays_;
   State next_;
 };

@@ -2,9 +2,10 @@
 
 from typing import Any
 
+import numpy as np
 from rclpy.node import Node
 
-from torquelab.messages.signals import signal_encoder, signal_topic
+from torquelab.messages.signals import signal_template, signal_topic
 from torquelab.ros.conversion import message_class, serialize
 from torquelab.signals import Command, Observation
 from torquelab.simulation.host import Host
@@ -17,7 +18,7 @@ _TICKS_PER_LOOK = 20  # for subscribers to the tracking signals
 class SignalPublisher:
     def __init__(self, node: Node, host: Host) -> None:
         self._node, self._host = node, host
-        self._outlets: dict[str, tuple[Any, Any]] = {}  # a publisher and an encoder, by name
+        self._outlets: dict[str, tuple[Any, Any]] = {}  # a publisher and a template, by name
         self._logged: set[str] = set()
         self._tracking = _TRACKING if host.entry.law.type.tracks_reference else ()
         self._ticks, self._is_watched = 0, False
@@ -48,15 +49,15 @@ class SignalPublisher:
 
     def _outlet(self, name: str, like: Any) -> tuple[Any, Any]:
         if name not in self._outlets:
-            kind, encode = signal_encoder(serialize, like)
+            kind, template = signal_template(serialize, like)
             topic = signal_topic(self._host.entry.name, name)
             self._outlets[name] = (
                 self._node.create_publisher(message_class(kind), topic, _DEPTH),
-                encode,
+                template,
             )
         return self._outlets[name]
 
     @staticmethod
-    def _send(publisher: Any, encode: Any, value: Any) -> None:
+    def _send(publisher: Any, template: Any, value: Any) -> None:
         if publisher.get_subscription_count():
-            publisher.publish(encode(value))
+            publisher.publish(template.encode(0, np.array(value, dtype=float)))

@@ -11,14 +11,14 @@ from rclpy.parameter import parameter_value_to_python
 
 from torquelab import messages
 from torquelab.errors import InputError, listed, unknown
-from torquelab.messages.signals import signal_encoder
+from torquelab.messages.signals import signal_template
 from torquelab.robot.robot import Robot
 from torquelab.ros.conversion import message_class, serialize
 from torquelab.settings import own_name
 from torquelab.signals import Array
 
 _PATIENCE = 2.0  # s for a listener's parameter service to be found, and for each of its replies
-_LAST_WORD = Duration(seconds=1)
+_LAST_TRIES, _LAST_WAIT = 40, Duration(seconds=0.1)
 
 
 class Motors:
@@ -56,17 +56,20 @@ class Motors:
             robot = self._robot
             self.joints = self.joints or [robot.joints[i] for i in robot.effort_limits.nonzero()[0]]
             self._columns = [robot.joints.index(joint) for joint in self.joints]
-            self._encode = signal_encoder(serialize, self._columns)[1]
+            self._template = signal_template(serialize, self._columns)[1]
         return ""
 
     def send(self, effort: Array) -> None:
         self.has_sent = True
-        self._publisher.publish(self._encode(effort[self._columns]))
+        self._publisher.publish(self._template.encode(0, effort[self._columns]))
 
     def send_last(self, effort: Array) -> bool:
-        """Return whether every listener that can has confirmed it."""
-        self.send(effort)
-        return bool(self._publisher.wait_for_all_acked(_LAST_WORD))
+        """Return whether every listener that can has confirmed it. DDS is slow to repair a loss."""
+        for _ in range(_LAST_TRIES):
+            self.send(effort)
+            if self._publisher.wait_for_all_acked(_LAST_WAIT):
+                return True
+        return False
 
     def _note(self, listener: str, joints: Any, interface: Any) -> None:
         if interface not in (None, "effort"):

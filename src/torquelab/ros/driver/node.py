@@ -27,7 +27,7 @@ from torquelab.scenario.events import names_of
 from torquelab.settings import per_joint
 from torquelab.simulation.exchange import Exchange
 from torquelab.simulation.pacing import Pacer
-from torquelab.simulation.runner import CTRL_C, Ending
+from torquelab.simulation.runner import CTRL_C, Ending, refuse_external
 
 # Best effort matches any publisher. Several may share joint_states, so more than one is kept.
 _STATES = QoSProfile(depth=8, reliability=ReliabilityPolicy.BEST_EFFORT)
@@ -48,8 +48,7 @@ class Driver:
         scenario = declared_scenario(parameters, plant_only=True, active=options.controller)
         if scenario.options.handover < _SHORTEST_FADE:
             scenario = scenario.with_value("handover", _SHORTEST_FADE)
-        if external := [n for n in scenario.drivers if scenario.controllers[n].is_external]:
-            raise InputError(f"'{external[0]}' is external, and can talk to the robot by itself")
+        refuse_external(scenario)
         robot = scenario.robot
         with within("safe_effort"):
             safe = per_joint(options.safe_effort, robot.joints, 0.0)
@@ -82,6 +81,7 @@ class Driver:
                 with self._spinner:
                     ending = self._drive_until_it_ends(stopping)
             finally:
+                self._pacer.pause()
                 self._send_safe_command()
             if run.step:
                 run.flush()
@@ -199,12 +199,12 @@ class Driver:
         self._look_for_topics()
         if self._motors and self._motors.lack():
             self._say(f"the efforts may go unheard: {self._motors.lack()}")
-        if self._recorder:
-            self._recorder.look_for_topics()
-            if self._recorder.has_failed:  # dropping the robot over that would be worse
-                self._say("the recording has failed, and the robot is driven on")
+        if self._recorder and self._recorder.has_failed:  # to drop the robot would be worse
+            self._say("the recording has failed, and the robot is driven on")
 
     def _look_for_topics(self) -> None:
+        if self._recorder:
+            self._recorder.look_for_topics()
         for topic, name in self._topics.items():
             if topic.startswith("contacts/") and self._node.count_publishers(name):
                 self._measurements.expect(topic)

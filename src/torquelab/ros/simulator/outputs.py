@@ -9,7 +9,7 @@ from rosgraph_msgs.msg import Clock
 from std_msgs.msg import String
 
 from torquelab import messages
-from torquelab.display.moment import moment_of
+from torquelab.display.moment import current_moment
 from torquelab.display.scene import FRAME_RATE, steps_per_frame
 from torquelab.ros.conversion import message_class, serialize
 from torquelab.ros.protocol import MOMENT_TOPIC, encode_moment
@@ -87,21 +87,12 @@ class Outputs:
 
     def publish_moment_if_due(self) -> None:
         """It is due at each frame of simulated time, and in between if those are slow."""
-        simulation, plant, now = self._simulation, self._simulation.plant, monotonic()
+        simulation, now = self._simulation, monotonic()
         frame = simulation.stamp // self._steps_per_frame
         if frame == self._frame and now < self._next_moment:
             return
         self._frame, self._next_moment = frame, now + 1.5 / FRAME_RATE
-        moment = moment_of(
-            plant,
-            plant.state,
-            simulation.clock.nanoseconds(simulation.stamp),
-            simulation.step,
-            simulation.drivers,
-            tuple(plant.pushes),
-            simulation.log.latest_signals(),
-        )
-        self._moments.publish(encode_moment(moment))
+        self._moments.publish(encode_moment(current_moment(simulation)))
 
     def _send_state(self, contact_topics: Sequence[str]) -> None:
         state = self._last_state

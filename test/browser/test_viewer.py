@@ -1,0 +1,110 @@
+"""The 3D viewer, as a person uses it."""
+
+import io
+import json
+import re
+import signal
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+from pytest import approx
+
+from support import simulate, torquelab
+
+
+def pixels(page, is_colour):
+    """Return the rows and the columns of a colour, left of the panel."""
+    image = Image.open(io.BytesIO(page.screenshot())).convert("RGB")
+    return np.nonzero(is_colour(*np.array(image, dtype=int)[:, :550].transpose(2, 0, 1)))
+
+
+def blue(red, green, blue):
+    return blue > red + 60
+
+
+def orange(red, green, blue):
+    return (red > blue + 100) & (red > green + 20)
+
+
+def purple(red, green, blue):
+    return (red > green + 12) & (blue > green + 20)
+
+
+def until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+
+
+def torso_height(page):
+    return -np.median(np.append(pixels(page, blue)[0], 0))
+
+
+def row(page, label):
+    return (
+        page.locator("div", has=page.get_by_text(label, exact=True))
+        .filter(has=page.get_by_role("slider"))
+        .last
+    )
+
+
+def test_a_replay_is_scrubbed_stepped_and_shown_with_a_ghost_and_its_shapes(page, view):
+    torquelab("run", "humanoid_collapse", "--set", "duration=2", "--out", "limp", "--json")
+    torquelab("run", "humanoid_stand", "--set", "duration=0.1", "--out", "stiff", "--json")
+    server = view("limp", "--ghost", "stiff")
+    for label in ("Play", "Follow", "Contact forces", "Trail"):
+        page.get_by_label(label).uncheck()
+    clock = row(page, "Time (s)").get_by_role("slider")
+    clock.press("Home")
+    until(lambda: clock.get_attribute("aria-valuenow") == "0" and -450 < torso_height(page) < -100)
+    standing = torso_height(page)
+    page.get_by_role("button", name="Forward").click()
+    until(lambda: clock.get_attribute("aria-valuenow") == "0.04")
+    clock.press("End")
+    until(lambda: torso_height(page) < standing - 100)
+    assert (pixels(page, purple)[0] < -standing + 30).sum() > 500  # the ghost still stands
+    before = len(pixels(page, orange)[0])
+    page.get_by_label("Collision shapes").check()
+    until(lambda: len(pixels(page, orange)[0]) > before + 1000)
+    server.terminate()
+    assert server.wait() == 0
+
+
+def test_a_shared_file_plays_with_no_server_and_keeps_the_robot_in_view(page):
+    pytest.importorskip("viser")
+    flight = "world.gravity=[0, 0, 0]", "initial.base.linear_velocity=[10, 0, 0]", "duration=3"
+    torquelab(
+        "run", "humanoid_drop", *(w for each in flight for w in ("--set", each)), "--out", "run"
+    )
+    assert torquelab("view", "run", "--out", "replay.html", "--port", 0).status == 0
+    page.goto(Path("replay.html").resolve().as_uri())
+    clock = page.locator("input[inputmode=decimal]")
+    until(lambda: float(clock.input_value()) > 1)
+    assert len(pixels(page, blue)[0]) > 500
+
+
+def test_a_live_session_is_steered_and_repeats(page, view):
+    server = view("ur5e_sine", "--out", "session")
+    page.get_by_text(re.compile(r"[1-9] s, driven by pd$")).wait_for()
+    page.get_by_role("button", name="Reset").click()
+    page.get_by_label("Controller", exact=True).first.click()
+    page.get_by_role("option", name="computed_torque").click()
+    page.get_by_text("driven by computed_torque").wait_for()
+    events = Path("session/events.jsonl")
+    kp = page.locator("div:visible", has=page.get_by_text("kp", exact=True))
+    kp.filter(has=page.get_by_role("slider")).last.get_by_role("slider").press("End")
+    until(lambda: "computed_torque.kp" in events.read_text())
+    page.get_by_role("button", name="+z").click()
+    until(lambda: "push" in events.read_text())
+    server.send_signal(signal.SIGINT)
+    assert server.wait() == 0
+    reset, switch, change, push = map(json.loads, events.read_text().splitlines())
+    assert reset["reset"] and switch["switch"] == ["computed_torque"]
+    assert change["set"] == {"controllers.computed_torque.kp": approx(4 * 400)}
+    assert push["push"]["force"][2] > 0
+    summary = json.loads(Path("session/summary.json").read_text())
+    assert simulate("session/scenario.yaml").summary["state_hash"] == summary["state_hash"]
+    assert Path("session/report.html").is_file()
