@@ -87,7 +87,7 @@ setup(
         "mjcf": ["mujoco>=4.2"],
         "policy": ["onnxruntime"],
         "sweep": ["distributed"],
-        "view": ["viser"],
+        "view": ["viser>=1.1"],
         "test": ["pytest", "pytest-xdist", "jsonschema", "onnx"],
     },
     entry_points={

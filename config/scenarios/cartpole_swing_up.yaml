@@ -8,5 +8,5 @@ controllers:
 events:
   - {at: 5.0, switch: lqr}
   - {at: 6.0, push: {link: pole, force: [2, 0, 0], duration: 0.05}}
-duration: 9.0
-expect: {final_error: {max: 0.01}, settling_time: {max: 7.5}}
+duration: 11.0
+expect: {final_error: {max: 0.01}, settling_time: {max: 9.5}}

@@ -4,9 +4,9 @@ controller_manager:
     joint_state_broadcaster: {type: joint_state_broadcaster/JointStateBroadcaster}
     by_position: {type: joint_trajectory_controller/JointTrajectoryController}
     by_effort: {type: joint_trajectory_controller/JointTrajectoryController}
-    wrist: {type: force_torque_sensor_broadcaster/ForceTorqueSensorBroadcaster}
+    wrist_broadcaster: {type: force_torque_sensor_broadcaster/ForceTorqueSensorBroadcaster}
     wheels: {type: diff_drive_controller/DiffDriveController}
-    imu: {type: imu_sensor_broadcaster/IMUSensorBroadcaster}
+    imu_broadcaster: {type: imu_sensor_broadcaster/IMUSensorBroadcaster}
 
 by_position:
   ros__parameters:
@@ -29,7 +29,7 @@ by_effort:
       wrist_2_joint: {p: 400.0, d: 10.0}
       wrist_3_joint: {p: 400.0, d: 10.0}
 
-wrist:
+wrist_broadcaster:
   ros__parameters: {sensor_name: wrist, frame_id: tool0}
 
 wheels:
@@ -40,5 +40,5 @@ wheels:
     wheel_radius: 0.1
     cmd_vel_timeout: 100.0
 
-imu:
+imu_broadcaster:
   ros__parameters: {sensor_name: imu, frame_id: base_link}

@@ -130,7 +130,8 @@ def test_a_slide_is_scored_in_metres_and_in_a_band_of_its_own():
         "reference": {"type": "step", "target": 0.005},
         "duration": 1,
     }
-    limp = simulate(scenario, "controllers.c={type: pd, kp: 0, kd: 0}").summary
+    scenario["controllers"] = {"c": {"type": "pd", "kp": 0, "kd": 0}}
+    limp = simulate(scenario).summary
     assert limp["settling_time"] is None
     assert "0.005 m " in summary_text([limp]) and "rad" not in summary_text([limp])
     driven = simulate(scenario, "controllers.c={type: computed_torque}").summary

@@ -55,11 +55,14 @@ def test_a_replay_is_scrubbed_stepped_and_shown_with_a_ghost_and_its_shapes(page
     torquelab("run", "humanoid_collapse", "--set", "duration=2", "--out", "limp", "--json")
     torquelab("run", "humanoid_stand", "--set", "duration=0.1", "--out", "stiff", "--json")
     server = view("limp", "--ghost", "stiff")
-    for label in ("Play", "Follow", "Contact forces", "Trail"):
+    for label in ("Play", "Contact forces", "Trail"):
         page.get_by_label(label).uncheck()
     clock = row(page, "Time (s)").get_by_role("slider")
+    clock.press("End")  # so that the view comes back from one side, wherever the play was
+    until(lambda: clock.get_attribute("aria-valuenow") == "2")
     clock.press("Home")
     until(lambda: clock.get_attribute("aria-valuenow") == "0" and -450 < torso_height(page) < -100)
+    page.get_by_label("Follow").uncheck()
     standing = torso_height(page)
     page.get_by_role("button", name="Forward").click()
     until(lambda: clock.get_attribute("aria-valuenow") == "0.04")

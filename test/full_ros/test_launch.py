@@ -324,7 +324,7 @@ def test_a_walk_that_is_steered_by_cmd_vel_repeats_in_process(lab, start):
     from geometry_msgs.msg import Twist
 
     arguments = (
-        "overrides:=[events=[], duration=null]",
+        "overrides:=['events=[]', duration=null]",
         "record:=bag",
         f"namespace:={lab.namespace}",
     )

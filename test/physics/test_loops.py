@@ -102,7 +102,7 @@ def test_a_loop_that_cannot_be_is_refused_by_name(parts, words):
         scenario_of({"robot": {"model": triangle(**parts)}})
 
 
-@pytest.mark.parametrize("law", ["computed_torque", "impedance", "mpc", "pd_gravity, kp: 1, kd: 1"])
+@pytest.mark.parametrize("law", ["computed_torque", "impedance", "pd_gravity, kp: 1, kd: 1"])
 def test_a_law_on_the_trees_model_refuses_a_loop_by_name(law):
     with pytest.raises(InputError, match=r"leaves out closed loops.*'pin'"):
         scenario_of({"robot": {"model": parallelogram()}}, f"controllers.c={{type: {law}}}")

@@ -10,6 +10,7 @@ from support import G, constant, joint, link, urdf
 from torquelab import Command
 from torquelab.physics.plant import Plant
 from torquelab.robot.description import rotation_of
+from torquelab.robot.dynamics import Dynamics
 from worlds import KINDS, energies, mesh_file, random_shape, revolved, with_objects
 
 CUBE = {"box": [0.1, 0.1, 0.1]}
@@ -102,9 +103,9 @@ def test_an_impact_keeps_momentum(first, second):
     def momentum(step):
         total = np.zeros(6)
         for name in objects:
-            state = run.scenario.world.objects.dynamics(
-                name, run.object_q[step], run.object_v[step]
-            )
+            world = run.scenario.world.objects
+            q, v = run.object_q[step, world.in_q[name]], run.object_v[step, world.in_v[name]]
+            state = Dynamics(world.by_name[name].mechanism, q, v)
             linear, angular = state.centroidal_momentum.reshape(2, 3)
             total += [*linear, *(angular + np.cross(state.com, linear))]
         return total

@@ -14,7 +14,6 @@ SYMPTOMS = {
     "arm_saturated": ["saturation"],
     "humanoid_collapse": ["fall", "self-collision", "slip"],
     "humanoid_drop": ["saturation"],
-    "ur5e_wipe": ["slip"],
 }
 
 

@@ -8,6 +8,7 @@ import pytest
 
 from support import scenario_of
 from torquelab.analysis.runs import run_to_summary
+from torquelab.recording import thinning
 from torquelab.recording.folder import RunFiles, claim_folder
 from torquelab.recording.portable_store import PortableStore
 
@@ -34,7 +35,7 @@ class Discarding(PortableStore):
     "name",
     ["humanoid_push", "humanoid_terrain", "ur5e_impedance", "ur5e_swap", "pendulum_swing_up"],
 )
-def test_no_step_of_physics_sensors_law_or_recording_keeps_memory(name):
+def test_no_step_of_physics_sensors_law_or_recording_keeps_memory(name, monkeypatch):
     LIBC.mallinfo2.restype = MallocInfo
     scenario = scenario_of(name, "events=[]", "duration=3")
     scenario = scenario.with_value("active", list(scenario.controllers)[-1])
@@ -44,6 +45,7 @@ def test_no_step_of_physics_sensors_law_or_recording_keeps_memory(name):
         gc.collect()
         in_use.append(LIBC.mallinfo2().in_use)
 
+    monkeypatch.setattr(thinning, "MOST_VALUES", 0)  # so that it is full from the start
     run_to_summary(scenario, [note], files=RunFiles(scenario, folder, folder / "bag", Discarding))
     growth = min(in_use[8:]) - max(in_use[2:4])  # over at least 1,250 steps
     assert growth < 1250 * 16  # one of malloc's smallest blocks a step would be twice this

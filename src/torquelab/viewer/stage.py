@@ -40,6 +40,7 @@ def open_server(host: str, port: int) -> viser.ViserServer:
         server = viser.ViserServer(host, port, label="torquelab", verbose=False)
     # Sharing would send the scene through a server on the internet.
     server.gui.configure_theme(show_share_button=False, show_logo=False, control_width="large")
+    server.gui.main_panel.dock_right()
     return server
 
 
