@@ -9,6 +9,10 @@ from torquelab.process import use_one_blas_thread
 from torquelab.ros.discovery import discovery_environment
 
 BENCHMARKS = (
+    "menagerie",
+    "rollouts",
+    "files",
+    "ticks",
     "engines",
     "objects",
     "accuracy",

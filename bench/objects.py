@@ -64,7 +64,7 @@ def in_mujoco(rows):
     )
     data = mujoco.MjData(model)
     start = time.perf_counter()
-    mujoco.mj_step(model, data, 1000 * DURATION)
+    mujoco.mj_step(model, data, round(1000 * DURATION))
     return 1e3 * (time.perf_counter() - start) / DURATION
 
 

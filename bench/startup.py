@@ -1,8 +1,16 @@
-"""A whole command, beside Python importing Pinocchio and nothing else."""
+"""Whole commands in s, beside Python importing Pinocchio and nothing else."""
 
 import subprocess
 import sys
 import time
+
+COMMANDS = (
+    "run pendulum_balance --json",
+    "list",
+    "inspect humanoid",
+    "check ur5e_sine",
+    "check humanoid_walk",
+)
 
 
 def seconds(*arguments):
@@ -12,6 +20,7 @@ def seconds(*arguments):
 
 
 def measure():
-    command = min(seconds("-m", "torquelab", "run", "pendulum_balance", "--json") for _ in range(5))
-    bare = min(seconds("-c", "import pinocchio") for _ in range(5))
-    yield f"torquelab run pendulum_balance --json: {command:.2f} s; the import alone: {bare:.2f} s"
+    yield f"the import alone: {min(seconds('-c', 'import pinocchio') for _ in range(5)):.2f}"
+    for command in COMMANDS:
+        best = min(seconds("-m", "torquelab", *command.split()) for _ in range(3))
+        yield f"torquelab {command}: {best:.2f}"

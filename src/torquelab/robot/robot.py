@@ -96,17 +96,18 @@ class Robot(Multibody):
         if not self.coordinates.balls:
             return position - q, velocity - v, acceleration
         error, (velocity, acceleration) = self.difference(q, position), self.rates(target)
-        for ball in self.coordinates.balls:
+        for ball in self.coordinates.balls if velocity.any() or acceleration.any() else ():
             to_child = pin.exp3(error[ball])
             velocity[ball] = to_child @ velocity[ball]
-            acceleration[ball] = to_child @ acceleration[ball] - np.cross(v[ball], velocity[ball])
+            acceleration[ball] = to_child @ acceleration[ball] - pin.skew(v[ball]) @ velocity[ball]
         return error, velocity - v, acceleration
 
     def rates(self, target: Sequence[Array]) -> tuple[Array, Array]:
         """Return the v and a of a robot that is exactly on a reference's (q, v, a)."""
         position, rate, second_rate = target
         velocity, acceleration = np.array(rate), np.array(second_rate)
-        for ball in self.coordinates.balls:
+        balls = self.coordinates.balls
+        for ball in balls if balls and (velocity.any() or acceleration.any()) else ():
             velocity[ball], acceleration[ball] = angular_rates(
                 position[ball], rate[ball], second_rate[ball]
             )

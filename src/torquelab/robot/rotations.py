@@ -1,6 +1,7 @@
 """Rotation vectors, which is how a ball joint's position is written. Most of these take rows."""
 
 import numpy as np
+import pinocchio as pin
 
 from torquelab.signals import Array
 
@@ -16,6 +17,8 @@ _PRODUCTS_TO_MATRIX = (
 
 def rotation_vector(quaternion: Array) -> Array:
     """Return the one that is no longer than π."""
+    if quaternion.ndim == 1:  # NumPy takes ten times as long for one
+        return np.asarray(pin.log3(np.ascontiguousarray(quaternion)))
     sign = np.where(quaternion[..., 3:] < 0, -1.0, 1.0)
     vector, scalar = sign * quaternion[..., :3], sign * quaternion[..., 3:]
     half_angle = np.arctan2(np.sqrt((vector * vector).sum(axis=-1, keepdims=True)), scalar)
@@ -25,6 +28,8 @@ def rotation_vector(quaternion: Array) -> Array:
 
 def composed(first: Array, second: Array) -> Array:
     """Return the turn `first`, followed by `second` in the axes that it leads to."""
+    if first.ndim == second.ndim == 1:
+        return np.asarray(pin.log3(pin.exp3(first) @ pin.exp3(second)))
     (u, s), (w, t) = _quaternion(first), _quaternion(second)
     scalar = s * t - (u * w).sum(axis=-1, keepdims=True)
     return rotation_vector(np.concatenate((s * w + t * u + np.cross(u, w), scalar), axis=-1))
@@ -43,12 +48,13 @@ def angular_rates(turn: Array, rate: Array, second_rate: Array) -> tuple[Array, 
         b, c = (1 - np.cos(angle)) / angle**2, (angle - np.sin(angle)) / angle**3
         # Their derivatives by the angle, over the angle.
         b_slope, c_slope = (np.sin(angle) / angle - 2 * b) / angle**2, (b - 3 * c) / angle**2
-    once, of_second = np.cross(turn, rate), np.cross(turn, second_rate)
-    twice = np.cross(turn, once)
+    skew = pin.skew(turn)
+    once, of_second = skew @ rate, skew @ second_rate
+    twice = skew @ once
     acceleration = (
         second_rate
         - b * of_second
-        + c * (np.cross(turn, of_second) + np.cross(rate, once))
+        + c * (skew @ of_second + pin.skew(rate) @ once)
         + (turn @ rate) * (c_slope * twice - b_slope * once)
     )
     return rate - b * once + c * twice, acceleration

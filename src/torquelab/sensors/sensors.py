@@ -64,9 +64,10 @@ class Sensors:
         # The last rows. If any sensor lags, `remember` must be given each one.
         self.history: deque[bytes] = deque([plant.row], max(ages, default=0))
         self.lags, self.is_noisy = bool(self._timings), rig.is_noisy
+        self._is_true = self._encoders.is_exact and not self.lags
         # Without balls or mimics, the joints' values are simply the end of q and of v.
         coordinates = plant.robot.coordinates
-        self._is_plain = coordinates.is_plain and self._encoders.is_exact and not self.lags
+        self._is_plain = coordinates.is_plain and self._is_true
         self._live_q = plant.live.q[coordinates.first_slot :]
         self._live_v = plant.live.v[coordinates.base_dofs :]
 
@@ -81,6 +82,10 @@ class Sensors:
         if self._is_plain:
             readings = Readings(self, (self.plant.row, step), _ALL_CURRENT)
             return Observation(time, self._live_q.copy(), self._live_v.copy(), readings)
+        if self._is_true:
+            coordinates, live = self.plant.robot.coordinates, self.plant.live
+            q, v = coordinates.positions(live.q), live.v[coordinates.dofs]
+            return Observation(time, q, v, Readings(self, (self.plant.row, step), _ALL_CURRENT))
         late = {}
         for sensor in self._timings:
             sampled = self._sampled(sensor, step)

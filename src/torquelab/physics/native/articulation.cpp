@@ -88,6 +88,14 @@ Pose Articulation::pose(int body) const {
   return {mat3(pose.rotation().data()), vec3(pose.translation().data())};
 }
 
+Inertia Articulation::inertia(int body) const {
+  const pin::Inertia& inertia = workspace_->data.oinertias[body + 1];
+  const double* i = inertia.inertia().data().data();  // the lower triangle, by rows
+  return {inertia.mass(),
+          vec3(inertia.lever().data()),
+          {{i[0], i[1], i[3]}, {i[1], i[2], i[4]}, {i[3], i[4], i[5]}}};
+}
+
 const Vec6* Articulation::columns() const {
   return reinterpret_cast<const Vec6*>(workspace_->data.J.data());
 }

@@ -38,7 +38,8 @@ class Articulation {
   const double* accelerate(const double* q, const double* v, const double* force, bool is_damped);
 
   Pose pose(int body) const;
-  const Vec6* columns() const;  // the twist that each degree of freedom gives
+  Inertia inertia(int body) const;  // in the world, as `accelerate` has left it
+  const Vec6* columns() const;      // the twist that each degree of freedom gives
 
  private:
   struct Workspace;

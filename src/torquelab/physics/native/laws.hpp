@@ -89,9 +89,11 @@ struct Impedance {
 
   double at(double depth) const {
     const double x = width > 0 ? std::min(std::abs(depth) / width, 1.0) : 0.5;
-    const double rise = x <= midpoint
-                            ? midpoint * std::pow(x / midpoint, power)
-                            : 1 - (1 - midpoint) * std::pow((1 - x) / (1 - midpoint), power);
+    const auto raised = [&](double base) {
+      return power == 2 ? base * base : std::pow(base, power);
+    };
+    const double rise = x <= midpoint ? midpoint * raised(x / midpoint)
+                                      : 1 - (1 - midpoint) * raised((1 - x) / (1 - midpoint));
     return at_surface + rise * (at_width - at_surface);
   }
 };
@@ -111,7 +113,7 @@ class Recovery {
       restitution_ = std::exp(-2 * z / std::sqrt(1 - z * z) * std::acos(z));
       damping_ = 1 / step, stiffness_ = damping_ * damping_ / 4, impedance_.reset();
     }
-    usual_ = stepped(damping_, stiffness_);
+    at_surface_ = impedance_ ? yielding(0) : stepped(damping_, stiffness_);
     if (z < 1) fastest_exit_ = INFINITY;
   }
 
@@ -143,7 +145,10 @@ class Recovery {
   };
 
   Recurrence at(double depth) const {
-    if (!impedance_) return usual_;
+    return impedance_ && depth != 0 ? yielding(depth) : at_surface_;
+  }
+
+  Recurrence yielding(double depth) const {
     const double d = impedance_->at(depth), most = impedance_->at_width;
     Recurrence next = stepped(damping_ / most, stiffness_ * d / (most * most));
     next.compliance = next.of_velocity * (1 - d) / d * impedance_->inverse_mass;
@@ -166,7 +171,7 @@ class Recovery {
   double step_, damping_, stiffness_, restitution_ = 0;
   double fastest_exit_ = 0.5;  // m/s or rad/s, so that what starts in an overlap is not shot out
   std::optional<Impedance> impedance_;
-  Recurrence usual_;
+  Recurrence at_surface_;
 };
 
 // What a one-sided constraint leaves for its next step.

@@ -248,6 +248,8 @@ struct DriveMemory {
   bool is_filtering = false;
 };
 
+struct Neighbours;
+
 // What the drives, the solver and the collision search start the next step from.
 struct WarmStart {
   explicit WarmStart(const Model& model)
@@ -256,6 +258,7 @@ struct WarmStart {
         drives(model.motors.size()),
         sleep(model.trees.size()) {}
 
+  std::shared_ptr<const Neighbours> neighbours;
   std::vector<PairMemory> pairs;  // in rising order
   std::vector<ContactMemory> contacts;
   std::vector<OneSidedMemory> stops;  // the lower and the upper of each range, and of each linkage

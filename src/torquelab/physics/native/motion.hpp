@@ -82,7 +82,10 @@ class Motion {
     return wrench_at(pose(push.body) * push.point, push.force, push.torque);
   }
 
-  void find_undamped_mass() { find_mass(false); }
+  // Where it was last placed.
+  void find_undamped_mass() {
+    find_mass(false, [&](int body) { return tree.bodies[body].inertia.at(pose(body)); });
+  }
 
   // With the implicit damping, at the start of the step.
   void find_mass() {
@@ -238,12 +241,17 @@ class Motion {
       force_[i] += tree.dofs[i].stiffness * (tree.dofs[i].rest - acceleration_[i]);
   }
 
-  // From the poses and columns that ABA has left. Pinocchio's own CRBA would find those again,
+  // From the inertias and columns that ABA has left. Pinocchio's own CRBA would find those again,
   // which takes longer than all of this.
   void find_mass(bool is_damped) {
+    find_mass(is_damped, [&](int body) { return articulation_->inertia(body); });
+  }
+
+  template <class InertiaOf>
+  void find_mass(bool is_damped, InertiaOf inertia_of) {
     carried_.assign(tree.size(), {});
     for (std::size_t body = 0; body < tree.bodies.size(); ++body)
-      carried_[tree.last_dofs[body]] = tree.bodies[body].inertia.at(pose(body));
+      carried_[tree.last_dofs[body]] = inertia_of(body);
     for (int dof = tree.size() - 1; dof >= 0; --dof) {
       const Vec6 momentum = momentum_of(carried_[dof], columns[dof]);
       const int depth = tree.sparsity.width(dof), *chain = tree.sparsity.columns(dof);

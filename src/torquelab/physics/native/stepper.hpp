@@ -84,7 +84,8 @@ class Stepper {
     double nearest = INFINITY;
     for (std::size_t i = 0; i < model->geoms.size(); ++i)
       if (const Geom& geom = model->geoms[i]; !geom.is_robot || geom.body != anchor.body) {
-        const Ray ray = Ray{eye.position, eye.rotation.x}.seen_from(detector_.geoms[i].pose);
+        const Ray ray =
+            Ray{eye.position, eye.rotation.x}.seen_from(detector_.broad_phase.pose_of(i));
         nearest = std::min(nearest, rays_.distance(ray, *geom.shape, std::min(reach, nearest)));
       }
     return nearest;
@@ -96,7 +97,9 @@ class Stepper {
   // Of each pair that can touch and is within `reach` m.
   std::vector<Gap> gaps(const State& state, double reach, bool within_robot) {
     place(state.row.data());
-    detector_.detect(reach, within_robot, nullptr, {}, next_.warm.pairs);
+    const auto neighbours = detector_.list_neighbours(reach, within_robot);
+    for (int i : neighbours->geoms) detector_.geoms[i].pose = detector_.broad_phase.pose_of(i);
+    detector_.detect(*neighbours, reach, nullptr, {}, next_.warm.pairs);
     std::vector<Gap> found;
     for (std::size_t i = 0; i < detector_.pairs.size(); ++i) {
       const NearPair& pair = detector_.pairs[i];
@@ -118,6 +121,7 @@ class Stepper {
       1e4;  // rad/s or m/s: beyond any robot, and far from overflow
   static constexpr double least_reach = 1e-4;  // m
   static constexpr double most_travel = 0.25;  // m, so that a blow-up can't search a whole terrain
+  static constexpr double spare = 1.5;         // times the travel is allowed for
   static constexpr int most_searches = 8, most_drive_choices = 8;
 
   static std::deque<Member> members_of(const Model& model) {
@@ -154,20 +158,28 @@ class Stepper {
     if (!ties_.all.empty()) ties_.pull(row);
     for (Member& member : members_) {
       member.start(row + member.tree.first_q, row + model->v() + member.tree.first_v, state.pushes);
-      if (!detector_.moving.empty()) member.find_twists(member.free, member.free_twists);
+      if (!detector_.broad_phase.carriers.empty())
+        member.find_twists(member.free, member.free_twists);
     }
     if (!ties_.all.empty()) ties_.aim(row);
-    place_geoms();
-    allow_for_travel(false);
+    place_carriers();
+    auto& neighbours = next_.warm.neighbours;
+    if (neighbours != state.warm.neighbours) neighbours = state.warm.neighbours;
+    renew_neighbours(false);
+    place_neighbours();
     // An impact can fling a body at something that was out of its reach. Then the search is
     // repeated.
     for (int search = 1;; ++search) {
       next_.warm.sleep = state.warm.sleep;
       for (const Push& push : state.pushes) next_.warm.sleep.wake(push.tree);
-      do detector_.detect(least_reach, true, &next_.warm.sleep, state.warm.pairs, next_.warm.pairs);
+      do
+        detector_.detect(*neighbours, least_reach, &next_.warm.sleep, state.warm.pairs,
+                         next_.warm.pairs);
       while (wake_what_is_touched());
       islands_.solve(state, next_);
-      if (search == most_searches || !allow_for_travel(true)) break;
+      if (search == most_searches || detector_.touches.empty()) break;
+      if (renew_neighbours(true)) place_neighbours();
+      if (!allow_for_travel(true)) break;
     }
   }
 
@@ -209,37 +221,62 @@ class Stepper {
 
   void place(const double* row) {
     for (Member& m : members_) m.place(row + m.tree.first_q);
-    place_geoms();
+    place_carriers();
   }
 
-  void place_geoms() {
-    for (int i : detector_.moving) {
-      const Geom& geom = model->geoms[i];
-      detector_.geoms[i] = {members_[geom.tree].pose(geom.body) * geom.placement, 0, 0, {}};
+  void place_carriers() {
+    for (Carrier& carrier : detector_.broad_phase.carriers)
+      carrier.pose = members_[carrier.tree].pose(carrier.body), carrier.travel = 0;
+    for (PlacedGeom& geom : detector_.geoms) geom.travel = geom.turn = 0;
+  }
+
+  void place_neighbours() {
+    for (int i : next_.warm.neighbours->geoms)
+      detector_.geoms[i].pose = detector_.broad_phase.pose_of(i);
+    allow_for_travel(false);
+  }
+
+  const Vec6& twist_of(int tree, int body, bool is_solved) const {
+    const Member& member = members_[tree];
+    return (is_solved ? member.twists : member.free_twists)[member.tree.last_dofs[body]];
+  }
+
+  // Makes a new list if a body may leave its allowance, freely or as solved. Returns whether it
+  // did.
+  bool renew_neighbours(bool is_solved) {
+    for (Carrier& carrier : detector_.broad_phase.carriers) {
+      if (is_solved && !islands_.has_contacts[carrier.tree]) continue;
+      const Vec6& twist = twist_of(carrier.tree, carrier.body, is_solved);
+      const Vec3 centre = velocity_at(carrier.pose * carrier.centre, twist), spin = angular(twist);
+      const double speed =
+          std::sqrt(2 * (dot(centre, centre) + carrier.radius * carrier.radius * dot(spin, spin)));
+      carrier.travel =
+          std::max(carrier.travel, std::fmin(spare * model->step * speed, most_travel));
     }
+    auto& neighbours = next_.warm.neighbours;
+    if (neighbours && detector_.broad_phase.is_valid(*neighbours)) return false;
+    neighbours = detector_.list_neighbours(least_reach, true);
+    return true;
   }
 
   // Widens each geom's reach to how far it moves, freely or as solved. Returns whether any went
   // farther than was allowed for, by enough to matter.
   bool allow_for_travel(bool is_solved) {
-    if (is_solved && detector_.touches.empty()) return false;
     bool is_exceeded = false;
-    for (int i : detector_.moving) {
+    for (int i : next_.warm.neighbours->geoms) {
       const Geom& geom = model->geoms[i];
       if (is_solved && !islands_.has_contacts[geom.tree]) continue;
-      const Member& member = members_[geom.tree];
       const Shape& shape = *geom.shape;
       PlacedGeom& placed = detector_.geoms[i];
-      const Vec6& twist =
-          (is_solved ? member.twists : member.free_twists)[member.tree.last_dofs[geom.body]];
+      const Vec6& twist = twist_of(geom.tree, geom.body, is_solved);
       const double turn = model->step * norm(angular(twist));
       const double travel = std::fmin(
           most_travel, model->step * norm(velocity_at(placed.pose * shape.bounds.centre, twist)) +
                            (shape.kind == Shape::sphere ? 0 : turn * norm(shape.bounds.half)));
       is_exceeded |= travel > placed.travel + least_reach +
                                   std::min(0.1 * shape.half_thickness, 1e-3) * !shape.mesh;
-      placed.travel = std::max(placed.travel, std::min(1.5 * travel, most_travel));
-      placed.turn = std::fmax(placed.turn, 1.5 * turn);
+      placed.travel = std::max(placed.travel, std::min(spare * travel, most_travel));
+      placed.turn = std::fmax(placed.turn, spare * turn);
     }
     return is_exceeded;
   }

@@ -49,20 +49,27 @@ class Sweeps {
     int friction_axes;
     double friction_coefficient, least_velocity, compliance;
     double normal_mass, friction_mass;
+  };
+
+  // A copy of two bodies' velocities, which stays in registers while a point works on it.
+  struct Pair {
+    Velocity first, second;
+
+    explicit Pair(const Point& point) : first(*point.bodies[0]), second(*point.bodies[1]) {}
+    void store(const Point& point) const { *point.bodies[0] = first, *point.bodies[1] = second; }
 
     double speed(const Axis& axis) const {
-      return dot(axis.linear, bodies[0]->linear - bodies[1]->linear) +
-             dot(axis.arms[0], bodies[0]->spin) + dot(axis.arms[1], bodies[1]->spin);
+      return dot(axis.linear, first.linear - second.linear) + dot(axis.arms[0], first.spin) +
+             dot(axis.arms[1], second.spin);
     }
-    void apply(const Axis& axis, double impulse) const {
-      for (int side : {0, 1}) {
-        Velocity& body = *bodies[side];
-        body.linear = body.linear + (side ? -impulse : impulse) * body.inverse_mass * axis.linear;
-        body.spin = body.spin + impulse * axis.kicks[side];
-      }
+    void apply(const Axis& axis, double impulse) {
+      first.linear = first.linear + impulse * first.inverse_mass * axis.linear;
+      second.linear = second.linear - impulse * second.inverse_mass * axis.linear;
+      first.spin = first.spin + impulse * axis.kicks[0];
+      second.spin = second.spin + impulse * axis.kicks[1];
     }
     // Returns the change.
-    double set(Axis& axis, double impulse) const {
+    double set(Axis& axis, double impulse) {
       const double change = impulse - std::exchange(axis.impulse, impulse);
       apply(axis, change);
       return std::abs(change);
@@ -94,6 +101,7 @@ class Sweeps {
         point.friction_coefficient = contact.friction_coefficient;
         point.least_velocity = contact.push.least_velocity,
         point.compliance = contact.push.compliance;
+        Pair pair(point);
         // Returns the velocity that a unit impulse gives along it.
         const auto add = [&](const Vec6& wrench, double impulse) {
           Axis& added = *axis++;
@@ -108,7 +116,7 @@ class Sweeps {
               mobility += point.bodies[side]->inverse_mass * dot(added.linear, added.linear) +
                           dot(added.arms[side], added.kicks[side]);
             }
-          if (impulse != 0) point.apply(added, impulse);
+          if (impulse != 0) pair.apply(added, impulse);
           return mobility;
         };
         point.normal_mass = 1 / (add(contact.normal, contact.push.multiplier) + point.compliance);
@@ -119,29 +127,38 @@ class Sweeps {
           most = std::max(most, mobility), sum += mobility;
         }
         point.friction_mass = 1 / std::max(most, 0.6 * sum);
+        pair.store(point);
       }
   }
 
   double sweep() {
     double residual = 0;
-    for (const Point& point : points_) {
-      Axis &normal = point.axes[0], *friction = point.axes + 1;
-      const double shortfall =
-          point.least_velocity - point.speed(normal) - point.compliance * normal.impulse;
-      if (shortfall <= 0 && normal.impulse == 0) continue;
-      const double push = std::max(0.0, normal.impulse + point.normal_mass * shortfall);
-      residual = std::max(residual, point.set(normal, push) / point.normal_mass);
-      Cone<5> cone{point.friction_axes, point.friction_coefficient * push, point.friction_mass};
-      Cone<5>::Values speeds{};
-      for (int j = 0; j < cone.axes; ++j)
-        cone.multiplier[j] = friction[j].impulse, speeds[j] = point.speed(friction[j]);
-      cone.respond(speeds);
-      double change = 0;
-      for (int j = 0; j < cone.axes; ++j)
-        change = std::max(change, point.set(friction[j], cone.impulse[j]));
-      residual = std::max(residual, change / point.friction_mass);
-    }
+    for (const Point& point : points_)
+      residual = std::max(residual, point.friction_axes == 2 ? relax<2>(point) : relax<5>(point));
     return residual;
+  }
+
+  // Returns the change, as a velocity.
+  template <int MostAxes>
+  static double relax(const Point& point) {
+    Axis &normal = point.axes[0], *friction = point.axes + 1;
+    Pair pair(point);
+    const double shortfall =
+        point.least_velocity - pair.speed(normal) - point.compliance * normal.impulse;
+    if (shortfall <= 0 && normal.impulse == 0) return 0;
+    const double push = std::max(0.0, normal.impulse + point.normal_mass * shortfall);
+    const double pushed = pair.set(normal, push) / point.normal_mass;
+    Cone<MostAxes> cone{MostAxes == 2 ? 2 : point.friction_axes, point.friction_coefficient * push,
+                        point.friction_mass};
+    typename Cone<MostAxes>::Values speeds{};
+    for (int j = 0; j < cone.axes; ++j)
+      cone.multiplier[j] = friction[j].impulse, speeds[j] = pair.speed(friction[j]);
+    cone.respond(speeds);
+    double change = 0;
+    for (int j = 0; j < cone.axes; ++j)
+      change = std::max(change, pair.set(friction[j], cone.impulse[j]));
+    pair.store(point);
+    return std::max(pushed, change / point.friction_mass);
   }
 
   void finish(Island& island) const {

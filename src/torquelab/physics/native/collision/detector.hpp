@@ -4,7 +4,7 @@
 #include <numeric>
 #include <unordered_map>
 
-#include "../model.hpp"
+#include "broad_phase.hpp"
 
 namespace torquelab {
 
@@ -25,28 +25,33 @@ struct NearPair {
 
 class Detector {
  public:
-  explicit Detector(const Model& model) : geoms(model.geoms.size()), model_(model) {
-    for (int i = 0; i < int(geoms.size()); ++i) {
-      const Geom& geom = model.geoms[i];
-      geoms[i].pose = geom.placement;
-      (geom.shape->is_bounded() ? sweep_ : unbounded_).push_back(i);
-      if (geom.tree >= 0) moving.push_back(i);
-    }
+  explicit Detector(const Model& model)
+      : broad_phase(model), geoms(model.geoms.size()), model_(model) {
+    for (std::size_t i = 0; i < geoms.size(); ++i) geoms[i].pose = model.geoms[i].placement;
   }
 
-  // After the moving geoms are placed. Finds all that is within `least_reach` m, or may come so.
+  // Each surface is asked of Python, so those between two trees wait until they are needed.
+  std::shared_ptr<const Neighbours> list_neighbours(double reach, bool within_robot) {
+    return broad_phase.list(reach, [&](GeomPair pair) {
+      const Geom &first = model_.geoms[pair.first], &second = model_.geoms[pair.second];
+      if (first.is_robot && second.is_robot && !within_robot) return false;
+      return (first.tree != second.tree && !(first.is_robot && second.is_robot)) ||
+             surface_between(pair.first, pair.second);
+    });
+  }
+
+  // After the neighbours are placed. Finds all that is within `least_reach` m, or may come so.
   // With no `sleep`, it only measures.
-  void detect(double least_reach, bool within_robot, const Sleep* sleep,
+  void detect(const Neighbours& neighbours, double least_reach, const Sleep* sleep,
               const std::vector<PairMemory>& last, std::vector<PairMemory>& next) {
     next.clear(), pairs.clear(), touches.clear();
     if (surfaces_.size() > 4096 + 64 * geoms.size())
       surfaces_.clear();  // so that memory stays linear
     narrow_phase_.keeps_grazes = !sleep;
-    find_candidates(least_reach);
+    for (int i : neighbours.geoms) geoms[i].bounds = bounds_of(i, least_reach);
     auto earlier = last.begin();
-    for (const auto& key : candidates_) {
-      if (!within_robot && model_.geoms[key.first].is_robot && model_.geoms[key.second].is_robot)
-        continue;
+    for (const GeomPair& key : neighbours.pairs) {
+      if (!bounds_overlap(key, least_reach)) continue;
       const Surface* surface = surface_between(key.first, key.second);
       if (!surface) continue;
       while (earlier != last.end() && std::pair(earlier->first, earlier->second) < key) ++earlier;
@@ -63,55 +68,26 @@ class Detector {
     }
   }
 
-  std::vector<PlacedGeom> geoms;
-  std::vector<int> moving;
-  std::vector<NearPair> pairs;  // one for each of `next`
-  Touches touches;              // in the world
+  BroadPhase broad_phase;
+  std::vector<PlacedGeom> geoms;  // only the neighbours are up to date
+  std::vector<NearPair> pairs;    // one for each of `next`
+  Touches touches;                // in the world
 
  private:
-  void find_candidates(double least_reach) {
-    candidates_.clear();
-    for (int i : sweep_) {
-      const Geom& geom = model_.geoms[i];
-      geoms[i].bounds = geom.shape->bounds.at(geoms[i].pose)
-                            .widened(geoms[i].travel + geom.margin + least_reach / 2);
-    }
-    for (int ground : unbounded_) {
-      const Geom& geom = model_.geoms[ground];
-      const Vec3 up = geom.placement.rotation.z;
-      const double top = dot(up, geom.placement.position) + geom.shape->field.summit + geom.margin +
-                         least_reach / 2;
-      for (int i : moving)
-        if (-geoms[i].bounds.reach(-up) < top) candidates_.emplace_back(i, ground);
-    }
-    // Sweep and prune along x. The order changes little, so sorting by insertion is linear.
-    const auto start = [&](int i) { return geoms[i].bounds.centre.x - geoms[i].bounds.half.x; };
-    for (std::size_t i = 1; i < sweep_.size(); ++i)
-      for (std::size_t at = i; at > 0 && start(sweep_[at]) < start(sweep_[at - 1]); --at)
-        std::swap(sweep_[at], sweep_[at - 1]);
-    extents_.clear();
-    for (int i : sweep_)
-      extents_.push_back({geoms[i].bounds.centre - geoms[i].bounds.half,
-                          geoms[i].bounds.centre + geoms[i].bounds.half});
-    for (std::size_t i = 0; i < sweep_.size(); ++i) {
-      const auto [low, high] = extents_[i];
-      for (std::size_t j = i + 1; j < sweep_.size() && extents_[j].low.x <= high.x; ++j) {
-        const Extent& other = extents_[j];
-        if ((other.low.y <= high.y) & (low.y <= other.high.y) & (other.low.z <= high.z) &
-            (low.z <= other.high.z))
-          add_candidate(sweep_[i], sweep_[j]);
-      }
-    }
-    std::sort(candidates_.begin(), candidates_.end());
+  Bounds bounds_of(int i, double least_reach) const {
+    const Geom& geom = model_.geoms[i];
+    return geom.shape->bounds.at(geoms[i].pose)
+        .widened(geoms[i].travel + geom.margin + least_reach / 2);
   }
 
-  void add_candidate(int a, int b) {
-    const Geom &one = model_.geoms[a], &other = model_.geoms[b];
-    if (one.tree == other.tree && one.body == other.body) return;
-    const auto rank = [](const Geom& geom, int i) {
-      return std::tuple(bool(geom.shape->mesh), geom.tree < 0, -i);
+  bool bounds_overlap(GeomPair pair, double least_reach) const {
+    const auto bounds = [&](int i) {
+      return broad_phase.carrier_of[i] < 0 ? bounds_of(i, least_reach) : geoms[i].bounds;
     };
-    candidates_.push_back(rank(one, a) < rank(other, b) ? std::pair(a, b) : std::pair(b, a));
+    const Geom& second = model_.geoms[pair.second];
+    return second.tree >= 0 || second.shape->is_bounded()
+               ? bounds(pair.first).overlaps(bounds(pair.second))
+               : BroadPhase::reaches_ground(bounds(pair.first), second, least_reach);
   }
 
   const Surface* surface_between(int first, int second) {
@@ -134,15 +110,8 @@ class Detector {
           {second.pose * touch.point, second.pose.rotation * touch.normal, touch.gap - margin});
   }
 
-  struct Extent {
-    Vec3 low, high;
-  };
-
   const Model& model_;
   NarrowPhase narrow_phase_;
-  std::vector<int> sweep_, unbounded_;
-  std::vector<Extent> extents_;
-  std::vector<std::pair<int, int>> candidates_;
   std::unordered_map<std::size_t, std::optional<Surface>> surfaces_;
 };
 
