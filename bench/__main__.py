@@ -18,6 +18,7 @@ BENCHMARKS = (
     "accuracy",
     "census",
     "scaling",
+    "memory",
     "startup",
     "sweeps",
     "wire",

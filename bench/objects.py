@@ -10,7 +10,7 @@ import numpy as np
 from torquelab import Scenario, run
 from torquelab.scenario.document import Document
 
-DURATION, REPEATS = 3, 3
+DROPS = (10, 3, 5), (100, 3, 5), (1000, 1, 1)  # boxes, s and seeds
 
 
 def starts(count, seed):
@@ -42,14 +42,14 @@ def scenario_of(rows, duration):
     return Scenario(document)
 
 
-def in_torquelab(rows):
-    scenario = scenario_of(rows, DURATION)
+def in_torquelab(rows, duration):
+    scenario = scenario_of(rows, duration)
     start = time.perf_counter()
     run(scenario)
-    return 1e3 * (time.perf_counter() - start) / DURATION
+    return 1e3 * (time.perf_counter() - start) / duration
 
 
-def in_mujoco(rows):
+def in_mujoco(rows, duration):
     """All in one call, keeping nothing."""
     import mujoco
 
@@ -64,14 +64,14 @@ def in_mujoco(rows):
     )
     data = mujoco.MjData(model)
     start = time.perf_counter()
-    mujoco.mj_step(model, data, round(1000 * DURATION))
-    return 1e3 * (time.perf_counter() - start) / DURATION
+    mujoco.mj_step(model, data, 1000 * duration)
+    return 1e3 * (time.perf_counter() - start) / duration
 
 
 def measure():
-    for count in (10, 100):
-        drops = [starts(count, seed) for seed in range(REPEATS)]
-        ours, theirs = np.mean([(in_torquelab(rows), in_mujoco(rows)) for rows in drops], axis=0)
+    for count, duration, seeds in DROPS:
+        drops = [(starts(count, seed), duration) for seed in range(seeds)]
+        ours, theirs = np.mean([(in_torquelab(*each), in_mujoco(*each)) for each in drops], axis=0)
         yield f"{count} boxes: torquelab {ours:.1f}; MuJoCo {theirs:.1f} ({ours / theirs:.2f}×)"
     for count in (1, 500, 1000, 2000):
         peak = subprocess.check_output([sys.executable, __file__, str(count)], text=True)

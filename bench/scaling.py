@@ -1,11 +1,10 @@
-"""Time against the number of joints, and memory against duration."""
+"""Time and memory against the number of joints."""
 
 import json
 import re
 import subprocess
 import sys
 import tempfile
-from itertools import product
 from pathlib import Path
 
 # The command reports its own peak, because a child's ru_maxrss starts from its parent's.
@@ -57,14 +56,4 @@ def measure():
             yield (
                 f"chain of {joints}: {step:.1f} µs a step, {step / joints:.2f} a joint, "
                 f"{memory:.0f} MB"
-            )
-        for scenario, duration in product(("ur5e_sine", "humanoid_stand"), (30, 300)):
-            arguments = [scenario, "--set", f"duration={duration}"]
-            plain, with_files = (
-                run(*arguments)[1],
-                run(*arguments, "--out", f"{folder}/{scenario}{duration}")[1],
-            )
-            yield (
-                f"{scenario} for {duration} s: {plain:.0f} MB, or {with_files:.0f} MB with its "
-                "files and report"
             )

@@ -1,4 +1,4 @@
-"""One unpaced lockstep tick of the UR5e, beside two bare rclpy nodes that echo a JointState."""
+"""One unpaced lockstep tick, beside two bare rclpy nodes that echo a JointState of that size."""
 
 import sys
 import time
@@ -10,6 +10,7 @@ from nodes import run_pair, started
 
 TRIPS = 20_000
 REPEATS = 3
+CASES = {"arm": ("ur5e_sine", 6), "humanoid with its sensors": ("humanoid_stand", 23)}
 
 
 def echo():
@@ -23,14 +24,14 @@ def echo():
         executor.spin_once()
 
 
-def ping():
+def ping(joints):
     node, replies = rclpy.create_node("ping"), []
     publisher = node.create_publisher(JointState, "there", 10)
     message = JointState(
-        name=[f"shoulder_{i}_joint" for i in range(6)],
-        position=[0.0] * 6,
-        velocity=[0.0] * 6,
-        effort=[0.0] * 6,
+        name=[f"shoulder_{i}_joint" for i in range(joints)],
+        position=[0.0] * joints,
+        velocity=[0.0] * joints,
+        effort=[0.0] * joints,
     )
     node.create_subscription(JointState, "back", lambda _: replies.append(None), 10)
     executor = rclpy.get_global_executor()
@@ -45,24 +46,19 @@ def ping():
     print(1e6 * (time.perf_counter() - start) / TRIPS)
 
 
+def times(scenario, joints):
+    figures = run_pair(scenario, "pd", [f"duration={TRIPS / 1000}"], real_time_factor=0)
+    with started(__file__, "echo"), started(__file__, str(joints)) as pinging:
+        return 1000 / figures["factor"], float(pinging.communicate()[0])
+
+
 def measure():
-    ours, theirs = [], []
-    for _ in range(REPEATS):
-        ours.append(
-            1000
-            / run_pair("ur5e_sine", "pd", [f"duration={TRIPS / 1000}"], real_time_factor=0)[
-                "factor"
-            ]
-        )
-        with started(__file__, "echo"), started(__file__, "ping") as pinging:
-            theirs.append(float(pinging.communicate()[0]))
-    middleware = rclpy.get_rmw_implementation_identifier()
-    yield (
-        f"{middleware}: torquelab {min(ours):.0f} µs; bare echo {min(theirs):.0f} µs "
-        f"({min(ours) / min(theirs):.2f}×)"
-    )
+    yield rclpy.get_rmw_implementation_identifier()
+    for name, case in CASES.items():
+        ours, theirs = map(min, zip(*(times(*case) for _ in range(REPEATS)), strict=True))
+        yield f"{name}: torquelab {ours:.0f} µs; bare echo {theirs:.0f} µs ({ours / theirs:.2f}×)"
 
 
 if __name__ == "__main__":
     rclpy.init(signal_handler_options=rclpy.SignalHandlerOptions.NO)
-    {"echo": echo, "ping": ping}[sys.argv[1]]()
+    echo() if sys.argv[1] == "echo" else ping(int(sys.argv[1]))

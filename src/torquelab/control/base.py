@@ -102,4 +102,4 @@ def _signal(name: str, value: ArrayLike) -> float | list[float]:
     array = np.asarray(value)
     if array.dtype.kind not in "fiub":
         raise TypeError(f"the signal '{name}' must be a number or an array, not {value!r:.40}")
-    return array.astype(float).ravel().tolist() if array.ndim else float(array)
+    return array.astype(float, copy=False).ravel().tolist() if array.ndim else float(array)

@@ -16,6 +16,7 @@ from torquelab.signals import Array, Observation
 # Near a singularity the frame's apparent mass has no bound. Past this many times the robot's own,
 # the direction counts as lost, and the posture takes it over.
 _HEAVIEST = 50
+_ALL = slice(None)
 
 
 class Impedance(Controller):
@@ -46,7 +47,7 @@ class Impedance(Controller):
         self.require_tree()
         self.require_motors()
         robot, name = self.robot, self.frame or self.robot.tip
-        self._own: Any = slice(None) if len(self.owned) == len(robot.joints) else self.owned
+        self._own: Any = _ALL if len(self.owned) == len(robot.joints) else self.owned
         with within("frame"):
             start, self._frame = robot.at(self.reference.at(0).q), robot.frame_id(name)
             if not start.jacobian(name)[:, self._own].any():
@@ -65,8 +66,9 @@ class Impedance(Controller):
         (axes,) = np.nonzero(stiffness + is_held)
         if not len(axes):
             raise InputError("needs a stiffness above 0 along some axis", ("stiffness",))
-        self._task: Any = slice(None) if len(axes) == 6 else axes
+        self._task: Any = _ALL if len(axes) == 6 else axes
         self._stiffness, self._damping = stiffness[axes], np.nan_to_num(damping[axes])
+        self._is_damping_given = bool(self._damping.any())
         self._is_sprung, self._least_mobility = ~is_held[axes], (_HEAVIEST * robot.mass) ** -2
         # With these on both sides, the root of the mass gives 2 ratio sqrt(mass stiffness).
         self._roots = (
@@ -86,64 +88,77 @@ class Impedance(Controller):
             self._approach = PoseApproach(pose, target[0], observation.time, self.reference.speed)
 
     def update(self, observation: Observation) -> Array:
+        # On arrays this small, `dot` takes half the time of `@`.
         own, task, v = self._own, self._task, observation.v
         pose, jacobian, inertia, bias = self._terms(observation)
         target, velocity, acceleration = self._target_at(observation.time)
         if self._force_loop:  # along an axis of force, there is no place to be
-            place = np.where(self._force_loop.is_held[:3], pose.translation, target.position)
-            target = Pose(place, target.rotation)
+            is_held = self._force_loop.is_held
+            target = Pose(np.where(is_held[:3], pose.translation, target.position), target.rotation)
+            velocity, acceleration = velocity * ~is_held, acceleration * ~is_held
         if target is not self._logged:
-            self._logged = target
-            self.log("target_pose", target)
-        turn = pin.log3(target.rotation @ pose.rotation.T)
-        error = np.concatenate((target.position - pose.translation, turn))[task]
-        jacobian = jacobian[task]
-        error_rate = velocity[task] * self._is_sprung - jacobian @ v
-        jacobian, inertia = jacobian[:, own], inertia[own][:, own]
+            self._log_target(target)
+        turn = pin.log3(target.rotation.dot(pose.rotation.T))
+        error = np.concatenate((target.position - pose.translation, turn))
+        error_rate = velocity - jacobian.dot(v)
+        away = self.robot.difference(observation.q, self.reference.at(observation.time).q)
+        posture = self.posture_kp * away - self.posture_kd * v
+        if task is not _ALL or own is not _ALL:
+            error, error_rate, jacobian = error[task], error_rate[task], jacobian[task][:, own]
+            inertia, bias, posture = inertia[own][:, own], bias[own], posture[own]
 
-        mobility = jacobian @ lapack.dposv(inertia, jacobian.T)[1]
+        mobility = jacobian.dot(lapack.dposv(inertia, jacobian.T)[1])
         mobilities, directions, _ = lapack.dsyev(mobility)
         masses = mobilities / (mobilities * mobilities + self._least_mobility)
-        rooted = directions @ (np.sqrt(abs(masses)) * (self._roots * error_rate @ directions))
-        wrench = self._stiffness * error + self._damping * error_rate + self._roots * rooted
+        rooted = directions.dot(np.sqrt(abs(masses)) * (self._roots * error_rate).dot(directions))
+        wrench = self._stiffness * error + self._roots * rooted
+        if self._is_damping_given:
+            wrench += self._damping * error_rate
         if self._force_loop:
-            measured = self._force_loop.measured(observation, pose.translation)
-            self.log("wrench", measured)
-            wrench += self._force_loop.wrench(measured, self.period)[task]
-            # Through the inertia, what speeds the frame up along the other axes would press too.
-            held = ~self._is_sprung
-            coupled = mobility[held] @ ((wrench - measured[task]) * self._is_sprung)
-            own_mobility = (
-                mobility[held][:, held] + np.eye(len(coupled)) * self._least_mobility**0.5
-            )
-            wrench[held] -= lapack.dposv(own_mobility, coupled)[1]
+            wrench = self._with_force(self._force_loop, observation, pose, mobility, wrench)
 
-        away = self.robot.difference(observation.q, self.reference.at(observation.time).q)
-        posture = (self.posture_kp * away - self.posture_kd * v)[own]
-        unwanted = jacobian @ posture
+        unwanted = jacobian.dot(posture)
         if acceleration is not STILL:
-            unwanted -= acceleration[task] * self._is_sprung
-        wrench -= directions @ (masses * (unwanted @ directions))
-        effort: Array = wrench @ jacobian + inertia @ posture + bias[own]
+            unwanted -= acceleration[task]
+        wrench -= directions.dot(masses * unwanted.dot(directions))
+        effort: Array = wrench.dot(jacobian) + inertia.dot(posture) + bias
         return effort
+
+    def _with_force(
+        self, loop: ForceLoop, seen: Observation, pose: pin.SE3, mobility: Array, wrench: Array
+    ) -> Array:
+        task, held = self._task, ~self._is_sprung
+        measured = loop.measured(seen, pose.translation)
+        self.log("wrench", measured)
+        wrench = wrench + loop.wrench(measured, self.period)[task]
+        # Through the inertia, what speeds the frame up along the other axes would press too.
+        coupled = mobility[held] @ ((wrench - measured[task]) * self._is_sprung)
+        own_mobility = mobility[held][:, held] + np.eye(len(coupled)) * self._least_mobility**0.5
+        wrench[held] -= lapack.dposv(own_mobility, coupled)[1]
+        return wrench
+
+    def _log_target(self, target: Pose) -> None:
+        if not self._logged or target.rotation is not self._logged.rotation:
+            self._quaternion = target.quaternion
+        self._logged = target
+        self.log("target_pose", np.concatenate((target.position, self._quaternion)))
 
     def _terms(self, seen: Observation) -> tuple[pin.SE3, Array, Array, Array]:
         """Return the frame's pose and Jacobian, M, and the bias less the passive forces."""
-        robot, coordinates = self.robot, self.robot.coordinates
+        robot, coordinates, q, v = self.robot, self.robot.coordinates, seen.q, seen.v
         model, data, gathered = robot.model, robot.data, coordinates.gathered
-        q, v = coordinates.configuration(seen.q, None), coordinates.spread(seen.v)
+        if not coordinates.is_plain:
+            q, v = coordinates.configuration(q, None), coordinates.spread(v)
         pin.computeAllTerms(model, data, q, v)
         jacobian = pin.getFrameJacobian(model, data, self._frame, pin.LOCAL_WORLD_ALIGNED)
-        inertia, bias = gathered(gathered(data.M).T), data.nle
+        inertia, bias = data.M, data.nle
         if robot.passive.acts:
             bias = bias.copy() - robot.passive.force(data, q, v)
-        pose = pin.updateFramePlacement(model, data, self._frame)
-        return (
-            pose,
-            gathered(jacobian.reshape(6, -1)),
-            inertia.reshape(len(seen.q), -1),
-            gathered(bias),
-        )
+        if len(v) == 1:  # Pinocchio hands over a single column as a vector
+            jacobian, inertia = jacobian.reshape(6, 1), inertia.reshape(1, 1)
+        if not coordinates.is_plain:
+            jacobian, inertia, bias = gathered(jacobian), gathered(gathered(inertia).T), gathered(bias)
+        return pin.updateFramePlacement(model, data, self._frame), jacobian, inertia, bias
 
     def _target_at(self, time: float) -> tuple[Pose, Array, Array]:
         motion = (self.target_pose, STILL, STILL) if self.target_pose else self._path.at(time)

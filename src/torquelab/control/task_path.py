@@ -58,9 +58,9 @@ class TaskPath:
                 raise InputError("takes a circle or waypoints, and not both", ("target",))
             if not any(target.circle.normal):
                 raise InputError("must not be zero", ("target", "circle", "normal"))
-            self._circle_axes = (
-                target.circle.radius * axes_around(np.array(target.circle.normal))[:, :2].T
-            )
+            axes = target.circle.radius * axes_around(np.array(target.circle.normal))[:, :2].T
+            self._terms = terms = np.zeros((5, 9))  # of the position, and then of the twist
+            terms[0, :3], terms[1:3, :3], terms[3:, 3:6] = self._start.position, axes, axes
         self._poses, self._times = [self._start], [0.0]
         for index, point in enumerate(target.waypoints):
             key, frame = ("target", "waypoints", index), pin.SE3.Identity()
@@ -87,10 +87,8 @@ class TaskPath:
             return self._poses[-1], STILL, STILL
         speed = 2 * math.pi * self._circle.frequency
         cosine, sine = math.cos(speed * time), math.sin(speed * time)
-        terms = np.array([[cosine - 1, sine], [-speed * sine, speed * cosine]]) @ self._circle_axes
-        twist = np.zeros(6)
-        twist[:3] = terms[1]
-        return Pose(self._start.position + terms[0], self._start.rotation), twist, STILL
+        motion = np.array((1, cosine - 1, sine, -speed * sine, speed * cosine)).dot(self._terms)
+        return Pose(motion[:3], self._start.rotation), motion[3:], STILL
 
     def _between_waypoints(self, spline: Spline, time: float) -> tuple[Pose, Array, Array]:
         """It turns about one axis, from rest to rest."""

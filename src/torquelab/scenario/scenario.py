@@ -125,9 +125,8 @@ class Scenario:
     def create_plant(self) -> Plant:
         return Plant(self.model, self.initial_q, self.initial_v)
 
-    def create_sensors(self, plant: Plant, seed: int | None = None) -> Sensors:
-        seed = self.options.seed if seed is None else seed
-        return Sensors(plant, self.options.sensors, seed, self.clock)
+    def create_sensors(self, plant: Plant) -> Sensors:
+        return Sensors(plant, self.options.sensors, self.options.seed, self.clock)
 
     def resolved(self) -> dict[str, Any]:
         """Return its data with the defaults written out."""

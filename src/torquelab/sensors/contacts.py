@@ -6,7 +6,7 @@ import numpy as np
 from torquelab import messages
 from torquelab.messages.channels import WRENCH_PARTS, Channel, topic_part
 from torquelab.sensors.imperfection import Steps
-from torquelab.sensors.sensor import Rig, Sensor, nonzero_rows
+from torquelab.sensors.sensor import Rig, Sensor
 from torquelab.signals import Array
 
 
@@ -41,5 +41,5 @@ class Contacts(Sensor):
         return messages.numbers(message.wrench.force, message.wrench.torque)
 
     def present(self, reading: Array) -> dict[str, Array]:
-        rows = reading.reshape(-1, 6)
-        return {self._links[link]: rows[link] for link in nonzero_rows(rows)}
+        links, touching = self._links, dict.fromkeys((reading.nonzero()[0] // 6).tolist())
+        return {links[link]: reading[6 * link : 6 * link + 6] for link in touching}

@@ -1,6 +1,7 @@
 """How a reading differs from the truth. The noise depends only on the seed and the step."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -18,16 +19,16 @@ _PLACES = np.array([[3, 2, 1, 0], [2, 3, 0, 1], [1, 0, 3, 2], [0, 1, 2, 3]])
 _SIGNS = np.array([[1, 1, -1, 1], [-1, 1, 1, 1], [1, -1, 1, 1], [-1, -1, -1, 1]])
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Errors:
     """Those of one quantity. `std` has its shape, and the rest broadcast to that.
 
     Attributes:
-        stream: seeds the noise: the scenario's seed, and a number of this quantity's own.
+        stream: a number of this quantity's own, which seeds its noise together with the run's seed.
         is_orientation: then the offset is a turn in its own axes, and the reading a quaternion.
     """
 
-    stream: tuple[int, int]
+    stream: int
     std: Array
     bias: Any = 0.0
     cutoff: Any = np.inf
@@ -42,12 +43,16 @@ class Errors:
     def is_offset(self) -> bool:
         return bool(self.std.any() or np.any(self.bias))
 
-    def offsets(self, draw: int) -> Array:
-        """Return the bias plus the noise, with a row for each step of a draw."""
-        noise = np.zeros((_STEPS_PER_DRAW, *self.std.shape))
-        if self.std.any():
-            np.random.default_rng((*self.stream, draw)).standard_normal(out=noise)
-        return np.array(self.std * noise + self.bias)
+
+@lru_cache(8)  # the base and the IMU share some quantities
+def _offsets(errors: Errors, seed: int, draw: int) -> Array:
+    """Return the bias plus the noise for each step of a draw; for an orientation, as a matrix."""
+    offsets = np.zeros((_STEPS_PER_DRAW, *errors.std.shape))
+    if errors.std.any():
+        np.random.default_rng((seed, errors.stream, draw)).standard_normal(out=offsets)
+        offsets *= errors.std
+    offsets += errors.bias
+    return quaternions(offsets)[:, _PLACES] * _SIGNS if errors.is_orientation else offsets
 
 
 class Imperfection:
@@ -56,8 +61,8 @@ class Imperfection:
     A reading has its quantities one after another, along their last axis.
     """
 
-    def __init__(self, *quantities: Errors) -> None:
-        self._quantities, self._turn = quantities, None
+    def __init__(self, seed: int, *quantities: Errors) -> None:
+        self._seed, self._quantities, self._turn = seed, quantities, None
         cutoffs, resolutions = list[Array](), list[Array]()
         for each in quantities:
             shape = (4,) if each.is_orientation else each.std.shape
@@ -73,8 +78,15 @@ class Imperfection:
         self.is_ideal = not self._is_offset and self._cutoff is self._resolution is None
         self._draw = lru_cache(4)(self._drawn)
 
+    def reseeded(self, seed: int) -> "Imperfection":
+        other = copy(self)
+        other._seed, other._draw = seed, lru_cache(4)(other._drawn)
+        return other
+
     def measured(self, steps: Steps, values: Array) -> Array:
         """Turn true values, or rows of them, into readings in place, and return them."""
+        if self.is_ideal and not self._turn:
+            return values
         if self._is_offset:
             offset, turn = self._at(steps)
             values += offset
@@ -100,8 +112,7 @@ class Imperfection:
     def _drawn(self, draw: int) -> tuple[Array, Array]:
         offsets, turns = [], np.zeros(_STEPS_PER_DRAW)
         for each in self._quantities:
-            offsets.append(each.offsets(draw))
+            offsets.append(_offsets(each, self._seed, draw))
             if each.is_orientation:
-                turns = quaternions(offsets[-1])[:, _PLACES] * _SIGNS
-                offsets[-1] = np.zeros((_STEPS_PER_DRAW, 4))
+                turns, offsets[-1] = offsets[-1], np.zeros((_STEPS_PER_DRAW, 4))
         return np.concatenate(offsets, -1).reshape(_STEPS_PER_DRAW, -1), turns

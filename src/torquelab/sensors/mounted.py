@@ -61,7 +61,8 @@ class MountedSensor(Sensor):
         self.rate = self._setting("rate", self.mount.rate)
         std = np.zeros(len(self.parts)) + self._setting("std", self.mount.std)
         bias = given.bias if given else 0.0
-        self.imperfection = Imperfection(rig.errors(f"{self.key}/{name}", std, bias, self.cutoff()))
+        errors = rig.errors(f"{self.key}/{name}", std, bias, self.cutoff())
+        self.imperfection = Imperfection(rig.seed, errors)
         if gauge := rig.plant.layout.gauges.get(name):
             self.columns = rig.plant.layout.columns.gauges[gauge]
 

@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Iterator, Sequence
+from copy import copy
 from functools import cache
 from typing import Any, ClassVar, Self
 
@@ -24,7 +25,7 @@ class Rig:
     """The plant that the sensors are on, and what the scenario and the file say of them."""
 
     def __init__(self, plant: Plant, options: SensorOptions, seed: int) -> None:
-        self.plant, self.robot, self.options, self._seed = plant, plant.robot, options, seed
+        self.plant, self.robot, self.options, self.seed = plant, plant.robot, options, seed
         self.is_noisy = False
         self.quantity = cache(self._quantity)
 
@@ -32,10 +33,10 @@ class Rig:
         """A named sensor's stream comes from its name, so that adding one changes no other."""
         number = stream if isinstance(stream, int) else zlib.crc32(stream.encode()) + 2**32
         self.is_noisy |= bool(self.options.noise and std.any())
-        return Errors((self._seed, number), std * self.options.noise, *more)
+        return Errors(number, std * self.options.noise, *more)
 
     def imperfection(self, *quantities: str) -> Imperfection:
-        return Imperfection(*map(self.quantity, quantities))
+        return Imperfection(self.seed, *map(self.quantity, quantities))
 
     def covariance(self, *quantities: str) -> Array:
         """Return that of some vectors in a row, as a message has it."""
@@ -106,6 +107,13 @@ class Sensor:
     def gathered(cls, sensors: Sequence[Self], readings: Sequence[Array]) -> Any:
         """Return the Observation's attribute, from a reading of each sensor of this kind."""
         return sensors[0].present(readings[0]) if sensors else None
+
+    def reseeded(self, seed: int) -> Self:
+        """Return one that differs only in its noise."""
+        other = copy(self)
+        if hasattr(self, "imperfection"):
+            other.imperfection = self.imperfection.reseeded(seed)
+        return other
 
     @property
     def size(self) -> int:

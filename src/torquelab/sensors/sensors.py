@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator, Mapping
+from copy import copy
 from typing import Any, cast
 
 import numpy as np
@@ -70,6 +71,19 @@ class Sensors:
         self._is_plain = coordinates.is_plain and self._is_true
         self._live_q = plant.live.q[coordinates.first_slot :]
         self._live_v = plant.live.v[coordinates.base_dofs :]
+
+    def reseeded(self, seed: int) -> "Sensors":
+        """Return the same sensors with other noise, and with no history."""
+        other, new = copy(self), {sensor: sensor.reseeded(seed) for sensor in self.all}
+        other.kinds = {
+            attribute: (kind, [new[sensor] for sensor in sensors])
+            for attribute, (kind, sensors) in self.kinds.items()
+        }
+        other.all, other._encoders = list(new.values()), cast("Encoders", new[self._encoders])
+        other.parts = {new[sensor]: part for sensor, part in self.parts.items()}
+        other._timings = {new[sensor]: timing for sensor, timing in self._timings.items()}
+        other.history = deque([self.plant.row], self.history.maxlen)
+        return other
 
     def remember(self, rows: bytes) -> None:
         """Take in the states of the next steps."""
@@ -143,14 +157,20 @@ class Readings(Mapping[str, Any]):
         self._known: dict[Any, Any] = {}
 
     def of(self, sensor: Sensor) -> Array:
-        known = self._known
-        if sensor not in known:
-            if isinstance(self._source, tuple):
-                row, step = self.late.get(sensor, self._source)
-                known[sensor] = sensor.measure(np.frombuffer(row), step)
-            else:
-                known[sensor] = self._source[self._sensors.parts[sensor]].copy()
-        reading: Array = known[sensor]
+        known, source = self._known, self._source
+        reading: Array | None = known.get(sensor)
+        if reading is not None:
+            return reading
+        if not isinstance(source, tuple):
+            reading = source[self._sensors.parts[sensor]].copy()
+        elif sensor in self.late:
+            row, step = self.late[sensor]
+            reading = sensor.measure(np.frombuffer(row), step)
+        else:
+            if (values := known.get(None)) is None:
+                values = known[None] = np.frombuffer(source[0])
+            reading = sensor.measure(values, source[1])
+        known[sensor] = reading
         return reading
 
     def packed(self) -> Array:
@@ -160,7 +180,7 @@ class Readings(Mapping[str, Any]):
         if attribute in self._known:
             return self._known[attribute]
         kind, sensors = self._sensors.kinds[attribute]
-        readings = [*map(self.of, sensors)]
+        readings = [self.of(sensors[0])] if len(sensors) == 1 else [*map(self.of, sensors)]
         if type(self._source) is not tuple:
             _refuse_absent(sensors, readings)
         value = self._known[attribute] = kind.gathered(sensors, readings)

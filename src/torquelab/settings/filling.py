@@ -223,4 +223,6 @@ def _collection(hint: Any, value: Any, joints: Sequence[str]) -> Any:
         hints = hints[:1] * len(value)
     if len(value) != len(hints):
         raise InputError(f"must have {len(hints)} values, not {len(value)}")
+    if set(hints) == {float} and all(type(x) is float and abs(x) <= _LARGEST[float] for x in value):
+        return kind(value)  # which is ten times as quick
     return kind(item(index, hints[index], content) for index, content in enumerate(value))

@@ -116,7 +116,8 @@ class Log:
         for name, value in signals.items():
             if (samples := known.get(key := f"{controller}/{name}")) is None:
                 samples = known[key] = [-2], [(np.nan * np.array(value)).tolist()]
-            if type(value) is float or np.shape(samples[1][0]) == (len(value),):  # type: ignore[arg-type]
+            first = samples[1][0]
+            if type(value) is float or (type(first) is list and len(first) == len(value)):  # type: ignore[arg-type]
                 samples[0].append(stamp)
                 samples[1].append(value)
 

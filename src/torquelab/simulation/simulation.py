@@ -335,7 +335,7 @@ class Simulation:
 
     def _reseed(self, seed: int) -> None:
         if seed != self.seed and self.sensors.is_noisy:
-            self.sensors = self.scenario.create_sensors(self.plant, seed)
+            self.sensors = self.sensors.reseeded(seed)
         self.seed = seed
 
     def _place(self, motion: Motion) -> None:
