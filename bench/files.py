@@ -16,7 +16,9 @@ def measure():
         for duration in (3, 30):
             settings = *overrides, f"duration={duration}", "expect={}"
             run = "run", scenario, *(word for each in settings for word in ("--set", each))
-            bare, written, reported = map(min, zip(*(times(run) for _ in range(REPEATS)), strict=True))
+            bare, written, reported = map(
+                min, zip(*(times(run) for _ in range(REPEATS)), strict=True)
+            )
             yield (
                 f"{name} for {duration} s: {bare:.2f} s with no files; {written:.2f} s with them "
                 f"({written / bare:.2f}×); {reported:.2f} s for the bag's report "

@@ -4,7 +4,7 @@ import importlib.util
 import re
 import tempfile
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from nodes import node, started
@@ -13,16 +13,19 @@ SCENARIO, OVERRIDES = "ur5e_pick", ["duration=600"]
 SHARES = 0.2, 0.5, 0.9  # of the time that the run takes
 
 
-def resident(process):
-    found = re.search(r"VmRSS:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())
-    return int(found[1]) / 1000 if found else 0
+def resident(pid):
+    """With its children, such as the simulator's recorder."""
+    children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+    found = re.search(r"VmRSS:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
+    return (int(found[1]) / 1000 if found else 0) + sum(map(resident, children))
 
 
 def watched(processes):
     """The first one ends the run."""
     samples, first = [], next(iter(processes.values()))
     while first.poll() is None:
-        samples.append([resident(process) for process in processes.values()])
+        with suppress(FileNotFoundError):  # one has just ended
+            samples.append([resident(process.pid) for process in processes.values()])
         time.sleep(0.5)
     assert first.returncode == 0
     for column, name in enumerate(processes):

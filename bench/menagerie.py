@@ -85,7 +85,10 @@ def times(path):
     law = {"type": "pd", "kp": kp.tolist(), "kd": kd.tolist()}
     pd = scenario.with_value("controllers.law", law)
     model, data, driven = actuated(path, twin, robot)
-    yield "pd", *best(lambda: in_torquelab(pd), lambda: under_pd(model, data, kp[driven], kd[driven]))
+    yield (
+        "pd",
+        *best(lambda: in_torquelab(pd), lambda: under_pd(model, data, kp[driven], kd[driven])),
+    )
     if kp.any():
         drives = {
             robot.joints[i]: {"servo_kp": float(kp[i]), "servo_kd": float(kd[i])} for i in driven

@@ -36,17 +36,17 @@ def sensors():
         every = "effort", "base", "imu", "contacts"
         pairs = [(stepping(scenario), stepping(scenario, *every)) for _ in range(REPEATS)]
         none, read = np.min(pairs, axis=0)
-        yield f"a humanoid, noise {noise}: {none:.1f}; reading every sensor {read:.1f} ({read / none:.2f}×)"
+        yield f"a humanoid, noise {noise}: {none:.1f}; all sensors {read:.1f} ({read / none:.2f}×)"
 
 
 def laws():
-    for name, law in (
+    for name, law, *settings in (
         ("humanoid_stand", "balance"),
-        ("humanoid_walk", "walk"),
+        ("humanoid_stand", "walk", "controllers.walk={type: walk, velocity: [0.3, 0, 0]}"),
         ("ur5e_impedance", "impedance"),
     ):
         plain = running(name, *PD, "events=[]")
-        own = running(name, f"controllers.{law}.rate=1000", f"active={law}", "events=[]")
+        own = running(name, *settings, f"controllers.{law}.rate=1000", f"active={law}", "events=[]")
         yield f"a step with a tick of {law}: {own:.0f}; under pd {plain:.1f} ({own / plain:.1f}×)"
 
 

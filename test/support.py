@@ -168,7 +168,7 @@ def doc_blocks(page):
 def write_doc_files(page):
     """Write each block whose first line is a comment that names a file."""
     for _, text in doc_blocks(page):
-        if named := re.match(r"# (\S+\.(py|yaml))\n", text):
+        if named := re.match(r"(?:#|<!--) (\S+\.(py|yaml|urdf))( -->)?\n", text):
             write(named[1], text)
 
 

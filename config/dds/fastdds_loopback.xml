@@ -23,6 +23,7 @@
           <transport_id>shared_memory</transport_id>
           <transport_id>loopback</transport_id>
         </userTransports>
+        <port><offsetd3>${TORQUELAB_DDS_PORT_OFFSET}</offsetd3></port>
         <builtin>
           <!-- With a unicast locator given, none for multicast is made. -->
           <metatrafficUnicastLocatorList>

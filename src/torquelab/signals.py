@@ -14,7 +14,14 @@ Indices = NDArray[np.intp]
 
 @dataclass(frozen=True)
 class Base:
-    """A floating base: position and linear velocity in world axes, angular velocity in its own."""
+    """The pose and velocity of a floating base.
+
+    Attributes:
+        position: of the base link's origin, in m and in the world.
+        quaternion: x, y, z, w; it turns the base's axes into the world's.
+        linear_velocity: of that origin, in m/s and in world axes.
+        angular_velocity: in rad/s and in the base's own axes, as a gyroscope gives it.
+    """
 
     position: Array
     quaternion: Array
@@ -48,6 +55,7 @@ class Twist:
         return cls(np.array(written.linear), np.array(written.angular))
 
     def written(self) -> dict[str, list[float]]:
+        """Return it as a scenario writes it."""
         return {"linear": self.linear.tolist(), "angular": self.angular.tolist()}
 
     @property
@@ -61,7 +69,12 @@ class Twist:
 
 @dataclass(frozen=True)
 class ObjectState:
-    """An object's first link, in a Base's terms, and the state of its joints."""
+    """An object's first link, and the state of its joints.
+
+    Attributes:
+        position, quaternion, linear_velocity, angular_velocity: as those of a Base.
+        q, v: of its joints, in rad and rad/s or m and m/s; empty for a rigid object.
+    """
 
     position: Array
     quaternion: Array
@@ -73,7 +86,13 @@ class ObjectState:
 
 @dataclass(frozen=True)
 class Imu:
-    """Orientation in the world; rate and specific force (+g upwards at rest) in the IMU's axes."""
+    """What an inertial measurement unit reads.
+
+    Attributes:
+        quaternion: x, y, z, w of its frame in the world.
+        angular_velocity: in rad/s and in its own axes.
+        acceleration: the specific force R' (a - g), in m/s². At rest it is 9.81 upwards.
+    """
 
     quaternion: Array
     angular_velocity: Array
@@ -81,7 +100,15 @@ class Imu:
 
 
 class Observation:
-    """One measured instant, `time` seconds after the start or the last reset."""
+    """What the sensors measure at one instant, with their noise, bias and delay.
+
+    All but `q` and `v` is worked out only if it is read. Later steps leave it as it is.
+
+    Attributes:
+        time: s since the start or the last reset.
+        q: each joint's position in rad or m, in the order of `Robot.joints`.
+        v: each joint's velocity in rad/s or m/s.
+    """
 
     __slots__ = ("q", "readings", "time", "v")
 
@@ -154,6 +181,7 @@ class Command:
 
     @property
     def parts(self) -> tuple[Array | None, ...]:
+        """Effort, position, velocity, kp and kd."""
         return self.effort, self.position, self.velocity, self.kp, self.kd
 
 

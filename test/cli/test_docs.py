@@ -23,9 +23,19 @@ def test_a_pages_commands_and_programs_run(page):
             subprocess.run([sys.executable, "-c", text], check=True)
         for line in text.splitlines() if language == "sh" else ():
             words = shlex.split(line, comments=True)
+            if words[:3] == ["python", "-m", "pytest"]:
+                subprocess.run([sys.executable, *words[1:]], check=True)
             if words[0] == "torquelab" and words[1] not in NOT_HERE:
                 output = torquelab(*(words[1 : words.index(">")] if ">" in words else words[1:]))
                 assert output.status == 0, output.err
+
+
+def test_the_tutorials_late_loop_fails_as_it_says():
+    write_doc_files("docs/tutorial.md")
+    (text,) = (text for language, text in doc_blocks("docs/tutorial.md") if language == "console")
+    check, run = (torquelab(*line.split()[1:]) for line in text.splitlines())
+    assert (check.status, run.status) == (1, 1)
+    assert "unstable" in check.out and "unmet" in run.out
 
 
 def test_the_manuals_table_of_rates_is_what_its_sweeps_give():

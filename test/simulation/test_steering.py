@@ -75,7 +75,7 @@ def steer(simulation, hosts, chance):
             lambda: arm.change({"kp": 300 * value}),
             lambda: arm.change({"rate": 200 + 500 * value, "delay": value / 300}),
             lambda: hosts["hand"].change({"kp.finger_joint": 300 * value}),
-            lambda: follow.give("cmd_vel", {"linear": [0, value / 9, 0]}),
+            lambda: follow.set_input("cmd_vel", {"linear": [0, value / 9, 0]}),
             lambda: arm.seen and arm.follow(goal),
         ]
     )()
@@ -140,7 +140,9 @@ def test_a_long_session_goes_in_a_file_and_steers_another_law_too():
     runner = Runner(recorded.simulation)
     runner.run(steps=2)
     for count in range(3000):
-        runner.hosts["follow"].give("cmd_vel", {"linear": [0, np.sin(count / 300) / 10, 1e-9 / 3]})
+        runner.hosts["follow"].set_input(
+            "cmd_vel", {"linear": [0, np.sin(count / 300) / 10, 1e-9 / 3]}
+        )
         runner.run(steps=2)
     first = recorded.assert_repeats()
     assert (

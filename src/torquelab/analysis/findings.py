@@ -23,6 +23,14 @@ _MOST_SHOWN_AT_START = 4
 
 @dataclass(frozen=True)
 class Checkup:
+    """What `check_scenario` finds.
+
+    Attributes:
+        findings: each has a `severity` (error, warning or info), a `subject` and a `message`.
+        verdicts: by controller; `stable` is None if it cannot be told, and `why_none` says why.
+        margins: by controller: its `lowest_rate` in Hz and its `longest_delay` in s.
+    """
+
     findings: list[Finding]
     verdicts: dict[str, Verdict]
     margins: dict[str, Margins]
@@ -59,7 +67,8 @@ class Checkup:
 def check_scenario(scenario: Scenario) -> Checkup:
     """Check the model, the start, the reference, and every controller with its margins.
 
-    To find a law's gains, it calls the law on made-up states near the reference.
+    Each law is differentiated on made-up states along the reference, and closed around the
+    linearised step with its rate and delay. The loop's eigenvalues then give the verdict.
     """
     return _check(scenario, list(scenario.controllers), is_thorough=True)
 

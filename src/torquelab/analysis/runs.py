@@ -30,12 +30,19 @@ def run(
     *,
     kinematic: bool = False,
 ) -> Summary:
-    """Run a scenario as fast as it goes, and return its summary. It writes no files.
+    """Run a scenario as fast as it goes, and write no files.
 
-    Each listener gets the states, a Block at a time. With `kinematic`, the joints are put on the
-    reference, with no dynamics. A run that diverges has that status in its summary. If a controller
-    raises or gives a command that cannot act, this raises ControllerError, whose `summary` covers
-    the run so far.
+    Args:
+        scenario: from `load_scenario`. It needs a duration.
+        listeners: each is called with the states, a Block of up to 250 steps at a time.
+        kinematic: put the joints on the reference, with no dynamics and no controller.
+
+    Returns:
+        What summary.json would hold. A run that diverges has that `status`.
+
+    Raises:
+        ControllerError: if a controller raises or gives a command that cannot act. Its `summary`
+            covers the run so far.
     """
     summary, ending = run_to_summary(scenario, listeners, kinematic=kinematic)
     if ending.status == "failed":
@@ -66,7 +73,10 @@ class Result:
 
 
 def simulate(scenario: Scenario) -> Result:
-    """Like `run`, but keep every state, sensor reading and logged signal as arrays."""
+    """Like `run`, but keep every state, sensor reading and logged signal as arrays.
+
+    Its memory grows with the duration, by 8 bytes a step for each column.
+    """
     sensors = scenario.create_sensors(scenario.create_plant())
     table, parts = Table(scenario, sensors), list[Array]()
     summary = run(

@@ -67,7 +67,11 @@ class Controller:
         """Start any state, such as an integral, from the first observation."""
 
     def update(self, observation: Observation) -> Array | Command:
-        """Return an effort for each of the robot's joints or of its own, or a Command."""
+        """Return an effort in N·m or N for each joint, or a Command for the drives.
+
+        It may cover all of the robot's joints or just those in `owned`. It acts after `delay`,
+        clipped to the motors' limits, and holds until the next one acts.
+        """
         raise NotImplementedError(f"{type(self).__name__} must define update(self, observation)")
 
     def log(self, name: str, value: ArrayLike) -> None:
@@ -78,6 +82,7 @@ class Controller:
         self.logged_signals[name] = value if type(value) is float else _signal(name, value)
 
     def require_fixed_base(self) -> None:
+        """Call in `setup` to refuse a floating robot."""
         if self.robot.floating:
             raise InputError("assumes a fixed base, but the robot floats; see 'balance'", ("type",))
 
@@ -91,6 +96,7 @@ class Controller:
             )
 
     def require_motors(self) -> None:
+        """Call in `setup` to refuse a robot on which one of its joints has no motor."""
         passive = [self.robot.joints[j] for j in self.owned if not self.robot.effort_limits[j]]
         if passive:
             raise InputError(

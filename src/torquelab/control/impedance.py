@@ -130,7 +130,7 @@ class Impedance(Controller):
         task, held = self._task, ~self._is_sprung
         measured = loop.measured(seen, pose.translation)
         self.log("wrench", measured)
-        wrench = wrench + loop.wrench(measured, self.period)[task]
+        wrench += loop.wrench(measured, self.period)[task]
         # Through the inertia, what speeds the frame up along the other axes would press too.
         coupled = mobility[held] @ ((wrench - measured[task]) * self._is_sprung)
         own_mobility = mobility[held][:, held] + np.eye(len(coupled)) * self._least_mobility**0.5
@@ -157,7 +157,11 @@ class Impedance(Controller):
         if len(v) == 1:  # Pinocchio hands over a single column as a vector
             jacobian, inertia = jacobian.reshape(6, 1), inertia.reshape(1, 1)
         if not coordinates.is_plain:
-            jacobian, inertia, bias = gathered(jacobian), gathered(gathered(inertia).T), gathered(bias)
+            jacobian, inertia, bias = (
+                gathered(jacobian),
+                gathered(gathered(inertia).T),
+                gathered(bias),
+            )
         return pin.updateFramePlacement(model, data, self._frame), jacobian, inertia, bias
 
     def _target_at(self, time: float) -> tuple[Pose, Array, Array]:

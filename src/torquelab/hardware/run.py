@@ -55,9 +55,7 @@ class MeasuredRun(Simulation):
         self.events_done, self._turn = 0, Turn(approach_speed=self._approach_speed)
         self._load()
         robot, live = self.plant.robot, self.plant.live
-        self._first_effort = live.effort.clip(
-            robot.effort_lower, robot.effort_upper
-        )
+        self._first_effort = live.effort.clip(robot.effort_lower, robot.effort_upper)
         live.demand[:] = self._first_effort if self._approach_speed else 0.0
         handover = self.scenario.options.handover if self._approach_speed else 0.0
         self._fade_steps = self.clock.steps(handover)

@@ -41,6 +41,7 @@ class Pose:
         return cls(np.array(written.position), np.eye(3) if rotation is None else rotation)
 
     def written(self) -> dict[str, list[float]]:
+        """Return it as a scenario writes it."""
         return {"position": self.position.tolist(), "quaternion": self.quaternion.tolist()}
 
     def __array__(self, *_: object, **__: object) -> Array:
@@ -48,10 +49,12 @@ class Pose:
 
     @property
     def placement(self) -> pin.SE3:
+        """The same, as Pinocchio's SE3."""
         return pin.SE3(self.rotation, self.position)
 
     @property
     def quaternion(self) -> Array:
+        """x, y, z, w, with w at least 0."""
         return quaternion_of(self.rotation)
 
     @property
@@ -90,13 +93,13 @@ class Dynamics:
 
     @property
     def mass_matrix(self) -> Array:
-        """M, with armature."""
+        """M(q), with the armature on its diagonal, in kg·m² or kg."""
         gathered = self._coordinates.gathered
         return gathered(gathered(pin.crba(*self._state)).T)
 
     @property
     def gravity(self) -> Array:
-        """The effort that holds the robot still."""
+        """g(q): the effort that holds the robot still, in N·m or N."""
         return self._coordinates.gathered(pin.computeGeneralizedGravity(*self._state))
 
     @property
@@ -107,7 +110,7 @@ class Dynamics:
 
     @property
     def bias(self) -> Array:
-        """Gravity with the Coriolis and centrifugal terms."""
+        """C(q, v) v + g(q): gravity with the Coriolis and centrifugal terms, in N·m or N."""
         return self._coordinates.gathered(pin.nonLinearEffects(*self._state, self.velocity))
 
     @property
@@ -120,13 +123,21 @@ class Dynamics:
         )
 
     def inverse_dynamics(self, acceleration: Array) -> Array:
-        """Return the effort that gives `acceleration`, with nothing touching the robot."""
+        """Return M a + bias - passive: the effort that gives an acceleration with nothing touching.
+
+        Args:
+            acceleration: a, in rad/s² or m/s², with six entries first for a floating base.
+        """
         spread = self._coordinates.spread(np.asarray(acceleration, dtype=float))
         effort = self._coordinates.gathered(pin.rnea(*self._state, self.velocity, spread))
         return effort - self.passive if self._robot.passive.acts else effort
 
     def acceleration(self, effort: Array | None = None) -> Array:
-        """Return what the joints' `effort` causes, with no limits, stops, friction or contact."""
+        """Return M⁻¹ (effort + passive - bias), with no limits, stops, dry friction or contact.
+
+        Args:
+            effort: of the joints alone, in N·m or N; default: zero.
+        """
         force = self.passive - self.bias
         if effort is not None:
             force[self._coordinates.base_dofs :] += effort
@@ -140,6 +151,7 @@ class Dynamics:
         return self.poses((frame,))[frame]
 
     def poses(self, frames: tuple[str, ...] | None = None) -> dict[str, Pose]:
+        """Return the poses of some frames, by default of all, from one pass over the tree."""
         robot = self._robot
         pin.forwardKinematics(*self._state)
         poses = {}
@@ -149,13 +161,17 @@ class Dynamics:
         return poses
 
     def jacobian(self, frame: str) -> Array:
-        """Return the map to a frame's linear and then angular velocity, in world axes."""
+        """Return J, of six rows, with which J v is a frame's velocity.
+
+        That is its origin's linear velocity in m/s and then its angular velocity in rad/s, both in
+        world axes. J' F is the effort that equals a force and a torque F at that origin.
+        """
         frame_id = self._robot.frame_id(frame)
         columns = pin.computeFrameJacobian(*self._state, frame_id, pin.LOCAL_WORLD_ALIGNED)
         return self._coordinates.gathered(columns.reshape(6, -1))
 
     def drift(self, frame: str) -> Array:
-        """Return a frame's acceleration, as for `jacobian`, when the joints' are zero."""
+        """Return dJ/dt v. A frame's acceleration is J a plus this, in the terms of `jacobian`."""
         robot = self._robot
         pin.forwardKinematics(*self._state, self.velocity, np.zeros(robot.model.nv))
         place = robot.model, robot.data, robot.frame_id(frame), pin.LOCAL_WORLD_ALIGNED
@@ -184,10 +200,12 @@ class Dynamics:
 
     @property
     def kinetic_energy(self) -> float:
+        """v' M v / 2, in J."""
         return float(pin.computeKineticEnergy(*self._state, self.velocity))
 
     @property
     def potential_energy(self) -> float:
+        """Of gravity and the joints' springs, in J."""
         springs = self._robot.passive.energy(self.configuration)
         return float(pin.computePotentialEnergy(*self._state) + springs)
 

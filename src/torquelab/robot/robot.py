@@ -23,9 +23,22 @@ from torquelab.signals import Array, Base, Indices, ObjectState
 
 
 class Robot(Multibody):
-    """Arrays of joint values, here and everywhere, are in the order of `joints`.
+    """A robot's model: its joints, their limits, and through `at` its kinematics and dynamics.
 
-    Those are the independent joints, and then each motor on a tendon or a thruster.
+    Arrays of joint values, here and everywhere, are in the order of `joints`.
+
+    Attributes:
+        joints: the names of the independent joints, and then of each motor on a tendon or a
+            thruster. A ball joint has three, and a mimic follower none.
+        frames: the names of its links, sites and named geoms.
+        floating: whether its base is free. That adds six entries in front of the terms of `at`.
+        mass: of all links, in kg.
+        units: "rad" or "m" for each joint; its effort is then in N·m or N.
+        lower, upper: the joints' stops. Every limit is infinite where there is none.
+        effort_lower, effort_upper, effort_limits: what each motor can give, and the larger of the
+            two in size. All are 0 for a joint with no motor.
+        velocity_limits: in rad/s or m/s.
+        servo_kp, servo_kd: the gains of the drives' own servo.
     """
 
     def __init__(self, description: Description) -> None:
@@ -72,7 +85,13 @@ class Robot(Multibody):
         v: JointValues | Array | None = None,
         base: Base | None = None,
     ) -> Dynamics:
-        """Return the kinematics and dynamics at one state. What is left out takes its default."""
+        """Return the kinematics and dynamics at one state.
+
+        Args:
+            q: joint positions, as one number, an array, or a map by name; default: the file's.
+            v: joint velocities likewise; default: zero.
+            base: of a floating robot, such as `observation.base`; default: where the file puts it.
+        """
         base = (base or self.default_base) if self.floating else None
         positions = self._array(q, self.default_positions)
         configuration = self.coordinates.configuration(positions, base)
@@ -175,7 +194,15 @@ def _leader(joint: Joint) -> str:
 
 
 def load_robot(model: str | Path, **options: Any) -> Robot:
-    """Load a shipped robot or a URDF, xacro or MJCF file, with the keys of a scenario's `robot`."""
+    """Load a robot alone, for its kinematics and dynamics.
+
+    Args:
+        model: a shipped name, or a URDF, xacro or MJCF file.
+        options: any other keys of a scenario's `robot` section, such as `base="floating"`.
+
+    Raises:
+        InputError: naming the link, joint or element that cannot be simulated.
+    """
     filled = fill(RobotOptions, {"model": str(model), **options})
     path = locate_robot(filled.model, Path.cwd())
     robot = Robot(edited(parted(read_description(path, filled.arguments), ())[0], filled))

@@ -6,6 +6,7 @@ calls it, and obeys the middleware's own configuration. So that configuration is
 
 import fcntl
 import os
+import secrets
 import socket
 import struct
 from contextlib import suppress
@@ -30,6 +31,7 @@ _CLEARED = (
     "FASTDDS_ENVIRONMENT_FILE",
 )
 _MOST_PROCESSES = 32  # of one domain on one host, as in ROS's own LOCALHOST range
+_SPARE_PORTS, _USUAL_PORT_OFFSET = range(61001, 65000, 2), 11  # above those that Linux hands out
 _SIOCGIFFLAGS, _SIOCGIFADDR, _IFF_UP, _IFF_LOOPBACK = 0x8913, 0x8915, 0x1, 0x8
 
 
@@ -44,6 +46,7 @@ def discovery_environment(network: bool) -> dict[str, str]:
         "FASTRTPS_DEFAULT_PROFILES_FILE": profile,
         "FASTDDS_DEFAULT_PROFILES_FILE": profile,
         "SKIP_DEFAULT_XML_FILE": "1",
+        "TORQUELAB_DDS_PORT_OFFSET": str(_unused_port_offset()),
         "CYCLONEDDS_URI": _cyclone_configuration(),
     }
 
@@ -70,6 +73,18 @@ def refuse_unconfinable(remedy: str) -> None:
         )
 
 
+def _unused_port_offset() -> int:
+    """Fast DDS gives a new process the data port of one that has left. Over shared memory, a peer
+    that knew the old one may then write to the old port's memory for good, and is never heard.
+    """
+    first = 7400 + 250 * _domain()
+    return max(secrets.choice(_SPARE_PORTS) - first, _USUAL_PORT_OFFSET)
+
+
+def _domain() -> int:
+    return int(os.environ.get("ROS_DOMAIN_ID") or 0)
+
+
 def _default_middleware() -> str:
     from rclpy.utilities import get_rmw_implementation_identifier
 
@@ -81,8 +96,7 @@ def _cyclone_configuration() -> str:
     nodes, which give only their network address. So it keeps that interface, but takes no multicast
     and listens below 7400, where DDS's ports begin and no other host calls. It calls only loopback.
     """
-    domain = int(os.environ.get("ROS_DOMAIN_ID") or 0)
-    ordinary_ports = (7410 + 250 * domain + 2 * index for index in range(_MOST_PROCESSES))
+    ordinary_ports = (7410 + 250 * _domain() + 2 * index for index in range(_MOST_PROCESSES))
     peers = "".join(f'<Peer address="127.0.0.1:{port}"/>' for port in ordinary_ports)
     outer = '<NetworkInterface autodetermine="true"/>' * _has_network_interface()
     return (

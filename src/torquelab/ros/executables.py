@@ -63,7 +63,7 @@ def run_node(name: str) -> int:
     node = rclpy.create_node(DRIVER if name == "driver" else name)
     np.seterr(over="ignore", invalid="ignore")  # divergence has its own message
     try:
-        program = getattr(module, name.title())(node)
+        program = getattr(module, f"{name.title()}Node")(node)
         # What exists by now stays, so later collections are short enough to fit within a step.
         gc.collect()
         gc.freeze()

@@ -37,11 +37,20 @@ from torquelab.world.pairs import Gaps, Pairs
 
 
 class Scenario:
-    """Once this is built, nothing in the file can stop the run from starting.
+    """A robot, its world, its controllers and its events, as `load_scenario` gives them.
+
+    Once it is built, nothing in the file can stop the run from starting. It never changes, so any
+    number of runs and threads can share it, and it can be pickled.
 
     With `kinematic`, it serves only to pose the robot, which then needs no inertias. With
     `plant_only`, no controller of the user's is imported: each stands there with its name alone,
     unless it has the key `joints`, which only its class can give a meaning.
+
+    Attributes:
+        name: its file's stem.
+        robot: the plant's Robot. A controller's own may differ from it.
+        options: every key of the file, typed and with the defaults filled in.
+        reference: `reference.at(time)` gives the joints' q, v and a.
     """
 
     def __init__(
@@ -99,6 +108,7 @@ class Scenario:
         return partial(Scenario, kinematic=self.kinematic), (self.document, self.sources)
 
     def with_value(self, dotted_key: str, value: Any) -> "Scenario":
+        """Return a new Scenario that differs in one key, such as "controllers.pd.kp"."""
         document = self.document.with_value(dotted_key, value)
         return Scenario(
             document, self.sources, kinematic=self.kinematic, plant_only=self._plant_only

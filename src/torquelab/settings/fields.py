@@ -24,7 +24,15 @@ def setting(
     above: float | None = None,
     maximum: float | None = None,
 ) -> Any:
-    """Declare a field with a description and bounds. A class as `default` is instantiated."""
+    """Declare a controller's setting, which the scenario fills and ROS can change.
+
+        kp: PerJoint = setting(100.0, "N·m/rad", minimum=0)
+
+    Args:
+        default: with none, the scenario must give it. A class is instantiated.
+        description: shown by `ros2 param describe`.
+        minimum, above, maximum: bounds on each of its numbers; `above` excludes its own value.
+    """
     bounds = {"minimum": minimum, "exclusiveMinimum": above, "maximum": maximum}
     metadata = {"description": description} | {
         name: bound for name, bound in bounds.items() if bound is not None

@@ -67,7 +67,7 @@ class Host:
         self._next_entry = self.entry.changed(self._new_settings | dict(settings))
         self._new_settings, self._has_news = self._new_settings | dict(settings), True
 
-    def give(self, topic: str, written: Any) -> None:
+    def set_input(self, topic: str, written: Any) -> None:
         """Set an input from outside, to a value as a scenario writes it. Raises InputError."""
         if topic not in self.entry.inputs:
             raise unknown("input", topic, self.entry.inputs)

@@ -91,14 +91,17 @@ class Simulation:
 
     @property
     def time(self) -> float:
+        """s since the start or the last reset."""
         return self.step / self.clock.rate
 
     @property
     def stamp(self) -> int:
+        """The step that messages are stamped with. Unlike `step`, it never goes back."""
         return self.stamp_offset + self.step
 
     @property
     def is_over(self) -> bool:
+        """Whether the scenario's duration has passed."""
         return self.step >= self.last_step
 
     @property
@@ -108,6 +111,7 @@ class Simulation:
 
     @property
     def due(self) -> list[Slot]:
+        """The active controllers that must answer the current state."""
         return [slot for slot in self.lineup.slots.values() if slot.next_tick <= self.step]
 
     @property
@@ -124,7 +128,12 @@ class Simulation:
         return {link: -gap for link, gap in self.plant.link_gaps().items()}
 
     def forward(self, effort: Array | Command) -> Forward:
-        """Evaluate what this step would do under `effort`, and change nothing."""
+        """Work out what this step would do under `effort`, and change nothing.
+
+        Returns:
+            The `effort` after the drives' limits, the `acceleration`, the `contacts` by link, and
+            the solver's `iterations` and `residual`.
+        """
         return self.plant.forward(self._checked(effort))
 
     def submit(self, command: Array | Command, controller: str | None = None) -> None:

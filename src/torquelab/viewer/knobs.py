@@ -107,7 +107,7 @@ class Knobs:
 
     def _of_inputs(self) -> Iterator[_Knob]:
         for topic, (name, hint) in self._host.entry.inputs.items():
-            kind, give = options_of(hint)[0], partial(self._host.give, topic)
+            kind, give = options_of(hint)[0], partial(self._host.set_input, topic)
             if kind in (bool, float):
                 span = None if kind is bool else _span(self._value(name) or 0.0, {})
                 yield _Knob(name, span, lambda n=name, k=kind: k(self._value(n) or 0), give)  # type: ignore[misc]
@@ -130,7 +130,7 @@ class Knobs:
             numbers = self._asked.setdefault(name, list(self._numbers(name) or [0.0] * 6))
             numbers[index] = float(value)
             keys = ("position", "quaternion") if len(numbers) == 7 else ("linear", "angular")
-            self._host.give(topic, {keys[0]: numbers[:3], keys[1]: numbers[3:]})
+            self._host.set_input(topic, {keys[0]: numbers[:3], keys[1]: numbers[3:]})
 
         def read() -> float:
             return round(float((self._numbers(name) or [0.0] * 6)[index]), 3)

@@ -32,6 +32,7 @@ _LAYERS = {
     "collision": ("Collision shapes", False),
 }
 _GREY, _GHOST, _COLLISION = (0.75, 0.77, 0.8, 1.0), (0.6, 0.3, 0.8, 0.35), (0.95, 0.6, 0.1, 1.0)
+_LINES, _ABOVE = (150, 158, 164), np.array([0, 0, 0.001])
 _SLACK = 0.1  # m that the base may sway before the view goes along
 
 
@@ -55,6 +56,9 @@ class Stage:
         self._bodies = {"visual": self._add_bodies("visual", _visuals(cast))}
         if (ground := cast.ground) and ground.kind == "mesh":
             self._add_shape("/world/ground", ground)
+            lines: Any = ground.vertices + _ABOVE, ground.triangles  # else bumps hardly show
+            look = {"color": _LINES, "wireframe": True, "cast_shadow": False}
+            scene.add_mesh_simple("/world/lines", *lines, **look | _placed(ground.placement))
         else:
             scene.add_grid("/world/ground", infinite_grid=True, fade_distance=20, **_top_of(ground))
         base = next((j.child for j in cast.description.joints if j.kind == "floating"), "")

@@ -68,7 +68,7 @@ class LiveInputs:
         try:
             if self._duty.is_driving or topic.startswith("~"):  # a shared one may be for another
                 self._duty.driving_request()
-                self._duty.host.give(topic, written(message))
+                self._duty.host.set_input(topic, written(message))
         except InputError as error:
             self._duty.node.get_logger().error(f"{topic} refused: {error}", throttle_duration_sec=1)
 

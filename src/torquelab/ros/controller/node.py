@@ -27,7 +27,7 @@ _IDLE_WAIT = 0.2  # s
 _PATIENCE_ALONE, _PATIENCE_IN_COMPANY = 0.5, 10.0
 
 
-class Controller:
+class ControllerNode:
     def __init__(self, node: Node) -> None:
         self.node, self.name = node, node.get_name()
         parameters = Parameters(node)

@@ -27,7 +27,7 @@ _BACKLOG = 1000  # moments; in an unpaced run TF may come late, but has no gaps
 _SCENERY_INTERVAL = 2.0  # s; it is repeated for an RViz that starts late or is reset
 
 
-class Display:
+class DisplayNode:
     def __init__(self, node: Node) -> None:
         self._node = node
         parameters = Parameters(node)

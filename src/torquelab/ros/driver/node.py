@@ -41,7 +41,7 @@ class _UnsafeError(TorquelabError):
     """The controllers may no longer drive."""
 
 
-class Driver:
+class DriverNode:
     def __init__(self, node: Node) -> None:
         self._node, self._parameters = node, (parameters := Parameters(node))
         self._options = options = declared_options(parameters, DriverOptions, live=("controller",))

@@ -6,12 +6,12 @@ from typing import Any
 from torquelab.errors import DivergenceError
 from torquelab.ros.options import SimulatorOptions
 from torquelab.ros.parameters import Parameters
-from torquelab.ros.simulator.loop import Loop
+from torquelab.ros.simulator.loop import StepLoop
 from torquelab.settings import fill
 
 
 class Controls:
-    def __init__(self, parameters: Parameters, loop: Loop) -> None:
+    def __init__(self, parameters: Parameters, loop: StepLoop) -> None:
         self._parameters, self.node = parameters, parameters.node
         self.loop, self.simulation = loop, loop.simulation
         self.stopping = threading.Event()

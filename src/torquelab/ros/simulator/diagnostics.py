@@ -9,7 +9,7 @@ from torquelab import messages
 from torquelab.analysis.summary import Scorer
 from torquelab.physics.state import Figure
 from torquelab.ros.conversion import message
-from torquelab.ros.simulator.loop import Loop
+from torquelab.ros.simulator.loop import StepLoop
 
 _INTERVAL = 1.0  # s
 _WORTH_SAYING = 0.5  # s of holding
@@ -17,7 +17,7 @@ _WORTH_SAYING_AT_START = 3.0  # s; nodes take a while to start
 
 
 class Diagnostics:
-    def __init__(self, node: Node, loop: Loop, scorer: Scorer) -> None:
+    def __init__(self, node: Node, loop: StepLoop, scorer: Scorer) -> None:
         self._node, self._loop, self._scorer = node, loop, scorer
         self._publisher = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
         self._trouble = ""

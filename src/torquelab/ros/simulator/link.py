@@ -23,7 +23,7 @@ _ANSWERS = QoSProfile(depth=10, reliability=ReliabilityPolicy.BEST_EFFORT)
 _EVERY_ANSWER = QoSProfile(depth=1000)
 
 
-class Link:
+class ControllerLink:
     def __init__(
         self, node: Node, spinner: Spinner, exchange: Exchange, name: str, kind: str
     ) -> None:

@@ -20,7 +20,7 @@ _SLACK = 0.001  # s before a step is due, in which nothing but commands is serve
 _STEP_PATIENCE = 5.0  # s that a requested step waits for the controller
 
 
-class Loop:
+class StepLoop:
     _measured: tuple[int, Observation]
 
     def __init__(self, node: Node, exchange: Exchange, pacer: Pacer, clock_rate: float) -> None:

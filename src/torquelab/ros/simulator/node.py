@@ -13,7 +13,7 @@ from torquelab.ros.options import SimulatorOptions
 from torquelab.ros.parameters import Parameters, declared_options, declared_scenario
 from torquelab.ros.simulator.controls import Controls
 from torquelab.ros.simulator.diagnostics import Diagnostics
-from torquelab.ros.simulator.loop import Loop
+from torquelab.ros.simulator.loop import StepLoop
 from torquelab.ros.simulator.recorder import recording
 from torquelab.ros.simulator.services import serve
 from torquelab.ros.terminal import drop_dead_output
@@ -27,7 +27,7 @@ _MOST_LAG = {"lockstep": 0.1, "free": 1.0}  # s that it makes up for by stepping
 _LIVE = ("controller", "real_time_factor", "paused")
 
 
-class Simulator:
+class SimulatorNode:
     def __init__(self, node: Node) -> None:
         self.node = node
         parameters = Parameters(node)
@@ -40,7 +40,7 @@ class Simulator:
         self._scorer = Scorer(simulation, checkup)
         exchange = Exchange(simulation, options.mode == "lockstep", options.wait_for_controller)
         pacer = Pacer(simulation.clock.step_size, options.real_time_factor, _MOST_LAG[options.mode])
-        self.loop = Loop(node, exchange, pacer, options.clock_rate)
+        self.loop = StepLoop(node, exchange, pacer, options.clock_rate)
         self.loop.is_paused = options.paused
         self._diagnostics = Diagnostics(node, self.loop, self._scorer)
         self._stamp_at_chores = 0

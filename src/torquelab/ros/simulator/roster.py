@@ -11,7 +11,7 @@ from std_msgs.msg import String
 from torquelab.errors import InputError
 from torquelab.ros import protocol
 from torquelab.ros.protocol import Announcement, Request, RequestCodec, Status
-from torquelab.ros.simulator.link import Link
+from torquelab.ros.simulator.link import ControllerLink
 from torquelab.ros.spinning import Spinner
 from torquelab.signals import Observation
 from torquelab.simulation.exchange import Exchange, Line
@@ -24,7 +24,7 @@ class Roster:
 
     def __init__(self, node: Node, spinner: Spinner, exchange: Exchange) -> None:
         self._node, self._exchange, self._simulation = node, exchange, exchange.simulation
-        self._create_link = partial(Link, node, spinner, exchange)
+        self._create_link = partial(ControllerLink, node, spinner, exchange)
         self.identity = protocol.new_identity()
         entries = self._simulation.scenario.controllers
         self.links = {name: self._create_link(name, entry.type) for name, entry in entries.items()}
