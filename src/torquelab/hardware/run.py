@@ -76,6 +76,9 @@ class MeasuredRun(Simulation):
             lower, upper = first + share * (lower - first), first + share * (upper - first)
         return np.minimum(np.maximum(demand, lower), upper)
 
+    def direct_ticks(self) -> int:
+        return 0  # those would step the physics
+
     def flush(self) -> None:
         if self.log.rows:
             happenings = self.log.happenings

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -45,6 +46,9 @@ class Plant:
         self.contact_links = model.world.contact_links
         self._stepper, self._state = native.Stepper(model.native), native.State(model.native)
         self._step, self._row_bytes = self._stepper.step, 8 * model.layout.width
+        # Takes one step under an array of efforts, and returns what `row` is to be. It takes none
+        # and returns b"" if they are anything else, are not finite, or would make it run away.
+        self.step_under = partial(self._stepper.step_under, self._state)
         self.live = self.layout.views(self._state.row)  # like `state`, but each step overwrites it
         self._pushes: tuple[Push, ...] = ()
         self._spares: list[Plant] = []

@@ -8,6 +8,7 @@ import numpy as np
 
 from torquelab.control.approach import Approach
 from torquelab.control.base import Controller
+from torquelab.control.catalog import Law
 from torquelab.control.goals import TrajectoryOptions, joined
 from torquelab.control.spline import Reference, Spline
 from torquelab.errors import ControllerError, InputError, unknown
@@ -21,6 +22,25 @@ from torquelab.simulation.commands import checked
 from torquelab.simulation.notes import Notes, Timing, Turn
 
 
+class _Running:
+    """While a law runs, it sees its own modules, and whatever it raises is a ControllerError."""
+
+    def __init__(self, law: Law) -> None:
+        self._law, self._scope = law, law.scope
+
+    def __enter__(self) -> None:
+        if self._scope:
+            self._scope.__enter__()
+
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
+        if self._scope:
+            self._scope.__exit__()
+        if error is None or isinstance(error, ControllerError):
+            return
+        if isinstance(error, Exception | SystemExit):
+            raise ControllerError(self._law.describe(error)) from error
+
+
 class Host:
     """What is meant for a controller takes effect at its next tick, the scenario's events first.
 
@@ -30,6 +50,7 @@ class Host:
     Attributes:
         notes: those of the last answer, if there were any.
         seen: the last observation that it answered.
+        running: the context in which its law is called.
     """
 
     def __init__(self, entry: Entry, events: Sequence[Event] = ()) -> None:
@@ -40,13 +61,13 @@ class Host:
         self.latest_signals: dict[str, Any] = {}
         self._events, self._events_done = events, 0
         self._turn: Turn | None = None
-        self._robot, self._scope = self.controller.robot, entry.law.scope
+        self._robot, self.running = self.controller.robot, _Running(entry.law)
         self._owned = None if entry.owns_all else entry.owned
         self._own_settings: dict[str, Any] = {}  # all that came from outside
         self._new_settings: dict[str, Any] = {}
         self._new_inputs: dict[str, Any] = {}  # by topic
         self._new_trajectory: tuple[TrajectoryOptions, Spline] | None = None
-        self._has_news = self._has_been_used = False
+        self._has_news = self._has_been_used = self._gave_efforts = False
         self._untold: Notes | None = None  # it outlasts a tick at which the law fails
         self._sizes: dict[str, int] = {}  # of each signal; -1 for a number
 
@@ -85,24 +106,26 @@ class Host:
 
     def answer(self, turn: Turn, observation: Observation, events_done: int = 0) -> Command:
         """A new turn gets a new instance, so no state outlives a switch or a reset."""
-        if self._scope:  # `with` would cost every law a tenth of a microsecond
-            self._scope.__enter__()
-        try:
+        with self.running:
             if self._has_news or events_done != self._events_done or turn != self._turn:
                 self._steer(turn, observation, events_done)
-            controller = self.controller
-            command = checked(controller.update(observation), self._robot, self._owned)
-            if controller.logged_signals or self._untold or self.notes:
-                self._take_notes()
-            self.seen = observation
-            return command
-        except ControllerError:
-            raise
-        except (Exception, SystemExit) as error:  # the user's code may raise anything
-            raise ControllerError(self.entry.law.describe(error)) from error
-        finally:
-            if self._scope:
-                self._scope.__exit__()
+            return self.accept(self.controller.update(observation), observation)
+
+    def accept(self, given: Any, observation: Observation) -> Command:
+        """Check what the law has returned, and take what it has logged."""
+        command = checked(given, self._robot, self._owned)
+        if self.controller.logged_signals or self._untold or self.notes:
+            self._take_notes()
+        self.seen, self._gave_efforts = observation, type(given) is np.ndarray
+        return command
+
+    def is_routine(self, turn: Turn, events_done: int) -> bool:
+        """Whether nothing is to steer it, and its last answer was efforts alone."""
+        return (
+            self._gave_efforts
+            and not (self.notes or self._has_news or self._untold)
+            and (turn, events_done) == (self._turn, self._events_done)
+        )
 
     def _take_notes(self) -> None:
         self.notes, self._untold = self._untold, None

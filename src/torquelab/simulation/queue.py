@@ -22,6 +22,10 @@ class CommandQueue:
         self.has_acted = inherited is not None
         self.is_braking = False
 
+    @property
+    def is_empty(self) -> bool:
+        return not self._waiting
+
     def copy(self) -> "CommandQueue":
         other = copy.copy(self)
         other._waiting = self._waiting.copy()

@@ -17,6 +17,8 @@ from torquelab.errors import (
     NonFiniteCommandError,
 )
 from torquelab.scenario.scenario import Scenario
+from torquelab.signals import Command
+from torquelab.simulation.direct import answer_directly
 from torquelab.simulation.host import Host
 from torquelab.simulation.lineup import Slot
 from torquelab.simulation.playback import Playback
@@ -82,7 +84,7 @@ class Runner:
                         self._play_back()
                         left = 1
                     elif simulation.is_tick and lineup.only:
-                        self._ask(lineup.only)
+                        left -= self._ask_for_long(lineup.only, left, must_stop)
                     elif simulation.is_tick:
                         for slot in simulation.due:
                             self._ask(slot)
@@ -96,15 +98,31 @@ class Runner:
             return Ending("failed", reason, error.__cause__)
         return Ending("finished")
 
+    def _ask_for_long(self, slot: Slot, most: int, must_stop: Sized) -> int:
+        """Return how many steps it has taken on the way."""
+        simulation, host, first = self.simulation, self.hosts[slot.name], self.simulation.step
+        is_routine = not host.notes and slot.ticks.are_steps and slot.name not in self._idle
+        ticks = min(simulation.direct_ticks(), most) if is_routine else 0
+        if ticks > 1 and host.is_routine(slot.turn, simulation.events_done):
+            self._asked = slot.name
+            self._hand_in(slot, host, answer_directly(simulation, host, ticks, must_stop))
+        else:
+            self._ask(slot)
+        return simulation.step - first
+
     def _ask(self, slot: Slot) -> None:
+        simulation, host = self.simulation, self.hosts[slot.name]
+        self._asked = slot.name
+        self._hand_in(
+            slot, host, host.answer(slot.turn, simulation.observe(), simulation.events_done)
+        )
+
+    def _hand_in(self, slot: Slot, host: Host, command: Command) -> None:
         simulation = self.simulation
-        self._asked = name = slot.name
-        host = self.hosts[name]
-        command = host.answer(slot.turn, simulation.observe(), simulation.events_done)
         if host.notes:
             simulation.take_notes(slot, host.notes, simulation.step)
         simulation.take(slot, command)
-        if name in self._idle:
+        if slot.name in self._idle:
             simulation.skip_ticks(slot)
 
     def _play_back(self) -> None:

@@ -336,6 +336,14 @@ class Simulation:
         ends = (max(math.floor(end), self.step + 1) for _, end in self._pushes.values())
         return min([sys.maxsize, *steps, *ends]) - self.step
 
+    def direct_ticks(self) -> int:
+        """Return for how many steps each has a tick whose command just acts, in that step alone."""
+        only = self.lineup.only
+        if not only or only.delay or self.log.is_recorded or self.sensors.lags:
+            return 0
+        is_direct = only.ticks.are_steps and only.queue.is_plain(self.step) and only.queue.is_empty
+        return self._next_chore - self.step if is_direct else 0
+
     def _checked(self, command: Command | Array) -> Command:
         try:
             return checked(command, self.plant.robot)

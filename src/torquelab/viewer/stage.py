@@ -57,7 +57,7 @@ class Stage:
         if (ground := cast.ground) and ground.kind == "mesh":
             self._add_shape("/world/ground", ground)
             lines: Any = ground.vertices + _ABOVE, ground.triangles  # else bumps hardly show
-            look = {"color": _LINES, "wireframe": True, "cast_shadow": False}
+            look: Any = {"color": _LINES, "wireframe": True, "cast_shadow": False}
             scene.add_mesh_simple("/world/lines", *lines, **look | _placed(ground.placement))
         else:
             scene.add_grid("/world/ground", infinite_grid=True, fade_distance=20, **_top_of(ground))

@@ -45,6 +45,18 @@ py::bytes step(Stepper& stepper, State& state, py::handle effort, py::handle pos
   return taken == count ? rows : py::bytes(memory, width * taken);
 }
 
+py::bytes step_under(Stepper& stepper, State& state, py::handle effort) {
+  using Doubles = py::array_t<double, py::array::c_style>;
+  if (!Doubles::check_(effort)) return {};
+  const auto values = py::reinterpret_borrow<Doubles>(effort);
+  const std::size_t count = stepper.model->motors.size();
+  const bool is_usable =
+      values.ndim() == 1 && std::size_t(values.size()) == count &&
+      std::all_of(values.data(), values.data() + count, [](double x) { return std::isfinite(x); });
+  const py::handle none(Py_None);
+  return is_usable ? step(stepper, state, effort, none, none, none, none, 1) : py::bytes();
+}
+
 void rollout(Stepper& stepper, const State& start, const Array<double>& efforts, py::array motions,
              bool from_motions, py::handle any_effort, py::handle position, py::handle velocity,
              py::handle kp, py::handle kd) {
@@ -137,6 +149,7 @@ PYBIND11_MODULE(_native, module) {
   py::class_<Stepper>(module, "Stepper")
       .def(py::init<std::shared_ptr<Model>>())
       .def("step", &step)
+      .def("step_under", &step_under)
       .def("rollout", &rollout)
       .def("complete", &Stepper::complete)
       .def("demand", &demand)

@@ -1,0 +1,39 @@
+"""The usual case in a tight loop: one law at the physics rate, whose efforts act at once.
+
+Nothing is held or queued then, so all but the law and the step can wait until that ends.
+"""
+
+from collections.abc import Sized
+
+from torquelab.signals import Command
+from torquelab.simulation.host import Host
+from torquelab.simulation.simulation import Simulation
+
+
+def answer_directly(simulation: Simulation, host: Host, ticks: int, must_stop: Sized) -> Command:
+    """Answer up to `ticks` ticks, and take the steps between them. Return the last answer.
+
+    It stops early at an answer that logs anything, is more than efforts, or cannot be stepped with.
+    """
+    controller, plant, rate = host.controller, simulation.plant, simulation.clock.rate
+    observe, update, keep = (
+        simulation.sensors.observe,
+        controller.update,
+        simulation.log.rows.append,
+    )
+    step_under, step = plant.step_under, simulation.step
+    last = step + ticks - 1
+    try:
+        with host.running:
+            while True:
+                seen = observe(step, step / rate)
+                given = update(seen)
+                if step == last or must_stop or controller.logged_signals:
+                    break
+                if not (row := step_under(given)):
+                    break
+                plant.row, step = row, step + 1
+                keep(row)
+            return host.accept(given, seen)
+    finally:
+        simulation.step = step

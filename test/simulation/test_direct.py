@@ -1,0 +1,56 @@
+"""The tight loop gives what the queue gives. A recorded run always takes the queue."""
+
+from pathlib import Path
+
+import pytest
+
+from support import scenario_of, write
+from torquelab.analysis.runs import run_to_summary
+from torquelab.recording.folder import RunFiles, claim_folder
+from torquelab.recording.portable_store import PortableStore
+
+LAW = """
+import numpy as np
+from torquelab import Command, Controller
+
+class Odd(Controller):
+    def reset(self, seen):
+        self.effort = np.zeros(2)
+
+    def update(self, seen):
+        effort = self.effort
+        effort[:] = -20 * seen.q - seen.v + 1e-3 * seen.effort
+        return ({}) if round(1000 * seen.time) in (137, 138, 499) else effort
+"""
+
+
+@pytest.mark.parametrize(
+    ("answer", "status"),
+    [
+        ("effort.tolist()", "finished"),
+        ("effort.astype(np.float32)", "finished"),
+        ("effort.repeat(2)[::2]", "finished"),
+        ("Command(effort, kd=0.5)", "finished"),
+        ("self.log('q', seen.q) or effort", "finished"),
+        ("effort * np.nan", "diverged"),
+        ("effort + 1e12", "diverged"),
+        ("effort[:1]", "failed"),
+        ("effort[None]", "failed"),
+        ("None", "failed"),
+        ("1 / 0", "failed"),
+    ],
+)
+def test_an_odd_answer_in_the_middle_of_a_block(answer, status):
+    write("odd.py", LAW.format(answer))
+    data = {
+        "robot": {"model": "leg2", "effort_limits": False},
+        "initial": {"q": 0.3},
+        "controllers": {"odd": {"type": "odd.py:Odd"}, "pd": {"type": "pd", "kp": 9, "kd": 1}},
+        "events": [{"at": 0.611, "switch": "pd"}, {"at": 0.9, "set": {"controllers.pd.kp": 3}}],
+        "duration": 1.2,
+    }
+    scenario, folder = scenario_of(data), claim_folder(Path("run"))
+    files = RunFiles(scenario, folder, folder / "bag", PortableStore)
+    direct, queued = (run_to_summary(scenario, files=each)[0] for each in (None, files))
+    assert direct["status"] == status
+    assert direct | {"real_time_factor": 0} == queued | {"real_time_factor": 0}
