@@ -46,13 +46,15 @@ def in_torquelab(case, rate=1000):
     blocks, clock = [], {}
 
     def keep(block):
-        blocks.append(block)
+        blocks.append(
+            [part.copy() for part in (block.states.q, block.states.v, block.states.effort)]
+        )
         clock[block.first_step + len(block) - 1] = time.perf_counter()
 
     run_to_summary(Scenario(document), [keep], checkup=Checkup([], {}, {}))
     first = min(step for step in clock if step >= case.warm_up * rate)
     microseconds = 1e6 * (clock[max(clock)] - clock[first]) / (max(clock) - first)
-    return microseconds, np.vstack([block.states.q for block in blocks])
+    return microseconds, np.vstack([q for q, _, _ in blocks])
 
 
 def in_mujoco(case, solver, rate=1000):

@@ -14,7 +14,7 @@ from twin import actuated
 
 from torquelab import Simulation
 
-RUNS, STEPS, THREADS = 64, 100, 2
+RUNS, STEPS, THREADS = 512, 100, 2
 CASES = {  # with the effort on a tendon, in N
     "arm": ("universal_robots_ur5e", 0),
     "quadruped": ("unitree_go2", 0),

@@ -69,7 +69,10 @@ class Coordinates:
     def positions(self, q: Array) -> Array:
         if self.is_plain:
             return q[..., self.first_slot :].copy()
-        return self.unrolled(q)[..., self.dofs] if self._balls else q.take(self._joint_slots, -1)
+        positions = q.take(self._joint_slots, -1)
+        for (in_q, _), ball in zip(self._balls, self.balls, strict=True) if self._balls else ():
+            positions[..., ball] = rotation_vector(q[..., in_q])
+        return positions
 
     def difference(self, positions: Array, targets: Array) -> Array:
         """Return the motion that takes joint positions, or rows of them, to their targets."""

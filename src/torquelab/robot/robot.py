@@ -115,7 +115,7 @@ class Robot(Multibody):
         if not self.coordinates.balls:
             return position - q, velocity - v, acceleration
         error, (velocity, acceleration) = self.difference(q, position), self.rates(target)
-        for ball in self.coordinates.balls if velocity.any() or acceleration.any() else ():
+        for ball in self.coordinates.balls if _moves(velocity, acceleration) else ():
             to_child = pin.exp3(error[ball])
             velocity[ball] = to_child @ velocity[ball]
             acceleration[ball] = to_child @ acceleration[ball] - pin.skew(v[ball]) @ velocity[ball]
@@ -126,7 +126,7 @@ class Robot(Multibody):
         position, rate, second_rate = target
         velocity, acceleration = np.array(rate), np.array(second_rate)
         balls = self.coordinates.balls
-        for ball in balls if balls and (velocity.any() or acceleration.any()) else ():
+        for ball in balls if balls and _moves(velocity, acceleration) else ():
             velocity[ball], acceleration[ball] = angular_rates(
                 position[ball], rate[ball], second_rate[ball]
             )
@@ -187,6 +187,10 @@ class Robot(Multibody):
             dof = self.coordinates.leaders[self.dof(rotor.name)]
             if not diagonal[dof] > rotor.armature * (1 + 1e-9):
                 raise InputError(f"{names[dof]} has backlash, but moves no inertia past its gear")
+
+
+def _moves(velocity: Array, acceleration: Array) -> bool:
+    return bool(np.count_nonzero(velocity) or np.count_nonzero(acceleration))  # quicker than any()
 
 
 def _leader(joint: Joint) -> str:

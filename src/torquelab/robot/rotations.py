@@ -29,7 +29,7 @@ def rotation_vector(quaternion: Array) -> Array:
 def composed(first: Array, second: Array) -> Array:
     """Return the turn `first`, followed by `second` in the axes that it leads to."""
     if first.ndim == second.ndim == 1:
-        return np.asarray(pin.log3(pin.exp3(first) @ pin.exp3(second)))
+        return np.asarray(pin.log3(pin.exp3(first).dot(pin.exp3(second))))
     (u, s), (w, t) = _quaternion(first), _quaternion(second)
     scalar = s * t - (u * w).sum(axis=-1, keepdims=True)
     return rotation_vector(np.concatenate((s * w + t * u + np.cross(u, w), scalar), axis=-1))

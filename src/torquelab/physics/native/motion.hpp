@@ -54,12 +54,18 @@ class Motion {
                      vec6(cross(centre, r.z), r.z)};
   }
 
-  // Sets `v` and `free`, which is the velocity after an Euler step under `efforts` and the pushes.
-  void start(const double* q, const double* velocity, const std::vector<Push>& pushes) {
+  // As much of `start` as `finish` needs.
+  void begin(const double* q, const double* velocity, const std::vector<Push>& pushes) {
     q_ = q, pushes_ = &pushes;
     has_mass_ = !articulation_;
     std::copy_n(velocity, v.size(), v.begin());
-    if (!articulation_) return start_free_body();
+    if (!articulation_) start_free_body();
+  }
+
+  // Sets `v` and `free`, which is the velocity after an Euler step under `efforts` and the pushes.
+  void start(const double* q, const double* velocity, const std::vector<Push>& pushes) {
+    begin(q, velocity, pushes);
+    if (!articulation_) return;
     const double* acceleration = accelerate(q, v, true);
     for (int i = 0; i < tree.size(); ++i) free[i] = v[i] + model_.step * acceleration[i];
   }

@@ -57,8 +57,7 @@ class Stepper {
       m.start(row + m.tree.first_q, row + model->v() + m.tree.first_v, state.pushes);
       m.next = m.v;
     }
-    for (Tie& tie : ties_.all)
-      for (Coordinate& coordinate : tie.coordinates) coordinate.loads.clear();
+    for (Tie& tie : ties_.all) tie.drop_loads();
     gauges_.start(row);
     gauges_.finish({}, ties_);
     ties_.report(row);
@@ -155,7 +154,7 @@ class Stepper {
       if (member.tree.number == 0 || member.is_pulled)
         std::fill(member.efforts.begin(), member.efforts.end(), 0.0);
     drives_.act();
-    if (!ties_.all.empty()) ties_.pull(row);
+    if (!ties_.all.empty()) ties_.pull(row), ties_.look_ahead(row, state.pushes);
     for (Member& member : members_) {
       member.start(row + member.tree.first_q, row + model->v() + member.tree.first_v, state.pushes);
       if (!detector_.broad_phase.carriers.empty())

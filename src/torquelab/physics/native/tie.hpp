@@ -55,6 +55,7 @@ class Tie {
         keys_.push_back(key);
         columns.push_back({&members[key.first], key.second});
       }
+    for (const auto& [key, count] : carried_counts_) depend_on(key);
     const Loop* loop = std::get_if<Loop>(&linkage.geometry);
     coordinates.resize(loop ? loop->size : 1);
     for (Coordinate& coordinate : coordinates) coordinate.slopes.resize(columns.size());
@@ -63,11 +64,28 @@ class Tie {
   // Sets each coordinate's value and slopes. The members must be placed at `q`, a state's row.
   void measure(const double* q) {
     q_ = q;
+    measured_q_.clear();
+    if (!linkage.is_equality())  // which is measured ahead in between
+      for (int slot : slots_) measured_q_.push_back(q[slot]);
     for (Coordinate& coordinate : coordinates) {
       std::fill(coordinate.slopes.begin(), coordinate.slopes.end(), 0.0);
       coordinate.loads.clear();
     }
     std::visit([&](const auto& geometry) { measure(geometry); }, linkage.geometry);
+  }
+
+  bool is_measured_at(const double* q) const {
+    const auto is_same = [&](double known, int slot) {
+      return known == q[slot] && std::signbit(known) == std::signbit(q[slot]);
+    };
+    return !measured_q_.empty() &&
+           std::equal(measured_q_.begin(), measured_q_.end(), slots_.begin(), is_same);
+  }
+
+  // For a state at which it exerts nothing.
+  void drop_loads() {
+    for (Coordinate& coordinate : coordinates) coordinate.loads.clear();
+    measured_q_.clear();
   }
 
   double rate(const Coordinate& coordinate, Vector Member::* velocity) const {
@@ -100,6 +118,13 @@ class Tie {
       visit(Key(anchor.tree, dof));
   }
 
+  void depend_on(Key key) {
+    const Tree& tree = *model_.trees[key.first];
+    slots_.push_back(tree.first_q + tree.slots[key.second]);
+    if (std::count(tree.first_ball_dofs.begin(), tree.first_ball_dofs.end(), key.second))
+      slots_.push_back(slots_.back() + 3);
+  }
+
   void list(const Anchor& anchor) {
     ++anchor_count_;
     for_each_carrier(anchor, [&](Key key) { ++carried_counts_[key]; });
@@ -113,8 +138,10 @@ class Tie {
   }
   void list(const Route& route) {
     for (const Route::Joint& joint : route.joints) list(Key(joint.tree, joint.dof));
-    for (const Route::Waypoint& point : route.path)
+    for (const Route::Waypoint& point : route.path) {
       if (point.kind != Route::Waypoint::pulley) list(point.anchor);
+      if (point.side) for_each_carrier(*point.side, [&](Key key) { depend_on(key); });
+    }
   }
 
   Pose pose(const Anchor& anchor) const {
@@ -230,7 +257,9 @@ class Tie {
   std::deque<Member>& members_;
   std::map<Key, int> carried_counts_;  // how many anchors each dof moves
   int anchor_count_ = 0;
-  std::vector<Key> keys_;  // of the columns
+  std::vector<Key> keys_;   // of the columns
+  std::vector<int> slots_;  // of q, on which it depends
+  Vector measured_q_;       // at those
   const double* q_ = nullptr;
 };
 

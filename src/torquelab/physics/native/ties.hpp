@@ -25,6 +25,8 @@ class Ties {
     for (const Tie* tie : rigid)
       for (const Side& column : tie->columns) places_.push_back(freedoms_[freedom_of(column)]);
     for (Member* m : forcing_.members) m->is_pulled = true;
+    is_forcing_.resize(all.size());
+    for (const Tie* tie : forcing_.ties) is_forcing_[tie->number] = true;
   }
 
   // Before the members start. Adds the springs' forces to the motors', and both to the efforts.
@@ -40,22 +42,24 @@ class Ties {
     }
   }
 
-  // After they have started. Measures the rest, and sets each equality's target.
-  //
-  // A loop is to be closed at the end of the step, and not merely to have no rate at its start:
-  // that would drain its energy. So its coordinates are also taken where the step is expected to
-  // end, which gives what their curvature adds to their rate.
-  void aim(const double* row) {
+  // Before the members start. A loop is to be closed at the end of the step, and not merely to have
+  // no rate at its start: that would drain its energy. So its coordinates are also taken where the
+  // step is expected to end, which gives what their curvature adds to their rate.
+  void look_ahead(const double* row, const std::vector<Push>& pushes) {
     for (Member* m : equalities_.members) {
+      m->begin(row + m->tree.first_q, row + model_.v() + m->tree.first_v, pushes);
       m->guess_next(row + model_.previous_v());
       m->finish(m->next, &ahead_[m->tree.first_q], m->direction.data());
     }
     equalities_.measure(ahead_.data());
     for (Tie* tie : equalities_.ties)
       for (Coordinate& coordinate : tie->coordinates) coordinate.equality.target = coordinate.value;
-    equalities_.place(row);
+  }
+
+  // After they have started. Measures the rest, and sets each equality's target.
+  void aim(const double* row) {
     for (Tie& tie : all) {
-      tie.measure(row);
+      if (!(is_forcing_[tie.number] && tie.is_measured_at(row))) tie.measure(row);
       if (tie.linkage.is_equality()) aim(tie);
     }
     drop_redundant();
@@ -137,12 +141,12 @@ class Ties {
     std::vector<Member*> members;  // that they have columns of
     bool has_anchors = false;
 
-    void place(const double* q) const {
+    // A step ends by measuring the tendons where the next one starts.
+    void measure(const double* q) const {
+      const auto is_known = [&](const Tie* tie) { return tie->is_measured_at(q); };
+      if (std::all_of(ties.begin(), ties.end(), is_known)) return;
       if (has_anchors)
         for (Member* m : members) m->place(q + m->tree.first_q);
-    }
-    void measure(const double* q) const {
-      place(q);
       for (Tie* tie : ties) tie->measure(q);
     }
   };
@@ -188,9 +192,10 @@ class Ties {
 
   const Model& model_;
   Group forcing_, equalities_;
-  Vector ahead_;                 // q at the expected end of the step
-  std::map<int, int> freedoms_;  // numbers the independent velocities of the rigid ties
-  std::vector<int> places_;      // among those, of each column of each rigid tie
+  std::vector<char> is_forcing_;  // by tie
+  Vector ahead_;                  // q at the expected end of the step
+  std::map<int, int> freedoms_;   // numbers the independent velocities of the rigid ties
+  std::vector<int> places_;       // among those, of each column of each rigid tie
   Vector basis_;
 };
 
