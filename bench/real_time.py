@@ -1,4 +1,4 @@
-"""A minute at 1 kHz in lockstep, launched and recording."""
+"""Half a minute at 1 kHz in lockstep, launched and recording."""
 
 import json
 import os
@@ -12,13 +12,21 @@ from host import stolen_seconds
 
 from nodes import node
 
-SECONDS = 60
+SECONDS = 30
+WALKS = "controllers.walk.rate=1000", "events=[]", "active=walk", "expect={}"
+CASES = {  # a scenario, and its overrides
+    "ur5e_sine": ("ur5e_sine",),
+    "humanoid_push": ("humanoid_push",),
+    "quadruped_walk": ("quadruped_walk", "expect={}"),
+    "humanoid_walk": ("humanoid_walk", "expect={}"),
+    "humanoid_walk at 1 kHz": ("humanoid_walk", *WALKS, "controllers.walk.velocity=[0.3, 0, 0]"),
+}
 
 
-def launched(scenario, folder):
+def launched(folder, scenario, *overrides):
     arguments = [
         f"scenario:={scenario}",
-        f"overrides:=duration={SECONDS}",
+        f"overrides:={[*overrides, f'duration={SECONDS}']}",
         f"record:={folder}",
         "rviz:=false",
     ]
@@ -57,7 +65,7 @@ def standby_percent():
 
 def measure():
     with tempfile.TemporaryDirectory() as folder:
-        for scenario in ("ur5e_sine", "humanoid_stand", "humanoid_push"):
-            before, result = stolen_seconds(), launched(scenario, f"{folder}/{scenario}")
-            yield f"{scenario}: {result}; {stolen_seconds() - before:.1f} s stolen"
+        for number, (name, case) in enumerate(CASES.items()):
+            before, result = stolen_seconds(), launched(f"{folder}/{number}", *case)
+            yield f"{name}: {result}; {stolen_seconds() - before:.1f} s stolen"
     yield f"a controller on standby: {standby_percent():.1f}% of a core"
