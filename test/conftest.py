@@ -7,8 +7,9 @@ from torquelab.process import use_one_blas_thread
 from torquelab.ros.discovery import discovery_environment
 
 use_one_blas_thread()
-# In a background job Ctrl-C is ignored, and the processes under test would inherit that.
+# A background job ignores Ctrl-C and nohup a hangup, which the processes under test would inherit.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
 # A domain of its own keeps the tests apart from any simulation that is running on this host.
 os.environ["ROS_DOMAIN_ID"] = str(40 + os.getpid() % 60)
 os.environ.update(discovery_environment(network=False))
