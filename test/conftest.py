@@ -18,12 +18,6 @@ os.environ.update(discovery_environment(network=False))
 def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="fail if any test is skipped")
     parser.addoption("--seeds", type=int, default=1, help="of the steered runs over ROS")
-    parser.addoption("--endurance", type=float, default=1.0, help="scales the longest node tests")
-
-
-@pytest.fixture
-def endurance(request):
-    return request.config.getoption("--endurance")
 
 
 def pytest_sessionfinish(session):

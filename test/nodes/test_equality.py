@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 from support import simulate, write, write_doc_files
 from torquelab.recording.bag_reading import opened_bag
@@ -85,6 +86,7 @@ def test_after_services_in_any_order_and_a_reset_with_both_cores_loaded(lab):
     assert times == sorted(times) and times[-1] > 0
 
 
+@pytest.mark.lengthy
 def test_a_noisy_humanoid_swapped_into_balance(lab):
     from geometry_msgs.msg import WrenchStamped
     from nav_msgs.msg import Odometry

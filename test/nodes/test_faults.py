@@ -159,6 +159,7 @@ def test_a_full_disk_ends_the_run_with_a_bag_that_opens(lab):
         subprocess.run(["umount", "--lazy", "small"], check=True)
 
 
+@pytest.mark.lengthy
 def test_ctrl_c_is_a_normal_end_at_any_moment(lab):
     lab.plan(*BALANCE, "duration=null", real_time_factor=1.0)
     table = Path("bag2/states.csv")
@@ -178,6 +179,7 @@ def test_ctrl_c_is_a_normal_end_at_any_moment(lab):
         )
 
 
+@pytest.mark.lengthy
 def test_a_second_node_of_one_name_changes_nothing(lab):
     run = (*BALANCE, "duration=5", "controllers.pd.ki=50")
     lab.plan(*run, real_time_factor=0.025)
@@ -194,6 +196,7 @@ def test_a_second_node_of_one_name_changes_nothing(lab):
     assert simulator.state_hash == simulate(*run).summary["state_hash"]
 
 
+@pytest.mark.lengthy
 def test_a_second_simulator_leaves_the_controller_of_a_paused_one_as_it_was(lab):
     from rclpy.qos import qos_profile_sensor_data
     from std_msgs.msg import Float64MultiArray
@@ -219,6 +222,7 @@ def test_a_second_simulator_leaves_the_controller_of_a_paused_one_as_it_was(lab)
 
 
 @pytest.mark.parametrize("end", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.lengthy
 def test_a_controller_outlives_its_simulator_and_serves_the_next_afresh(lab, end):
     run = (*BALANCE, "duration=1", "controllers.pd.ki=50")
     lab.plan(*run)
@@ -232,6 +236,7 @@ def test_a_controller_outlives_its_simulator_and_serves_the_next_afresh(lab, end
     assert second.state_hash == simulate(*run).summary["state_hash"]
 
 
+@pytest.mark.lengthy
 def test_two_namespaces_run_apart_and_a_stuck_subscriber_stalls_neither(lab):
     from rclpy.qos import HistoryPolicy, QoSProfile
     from sensor_msgs.msg import JointState
@@ -254,22 +259,24 @@ def test_two_namespaces_run_apart_and_a_stuck_subscriber_stalls_neither(lab):
             assert simulator.state_hash == simulate(*run).summary["state_hash"]
 
 
-def test_a_thousand_switches_and_a_hundred_resets(lab, endurance):
+@pytest.mark.lengthy
+def test_a_thousand_switches_and_a_hundred_resets(lab):
     run = (*BALANCE, "duration=2", "controllers.other={type: computed_torque, rate: 250}")
     lab.plan(*run, real_time_factor=0.05, record="bag")
     simulator = lab.start("simulator")
     lab.start("pd"), lab.start("other")
     lab.until_time(0.01)
-    for count in range(1, round(1000 * endurance) + 1):
+    for count in range(1, 1001):
         assert lab.set("simulator", "controller", "other" if count % 2 else "pd").successful
         assert count % 10 or lab.trigger("reset").success
     assert lab.set("simulator", "real_time_factor", 0).successful
     assert lab.exit_status(simulator) == 0
     assert simulator.state_hash == simulate(*run).summary["state_hash"]
-    assert recorded_steps() >= 2000 + 100 * endurance
+    assert recorded_steps() >= 2100
 
 
-def test_ten_simulated_minutes_in_flat_memory(lab, endurance):
+@pytest.mark.lengthy
+def test_ten_simulated_minutes_in_flat_memory(lab):
     lab.plan(
         "pendulum_balance",
         "physics.rate=50",
@@ -280,7 +287,7 @@ def test_ten_simulated_minutes_in_flat_memory(lab, endurance):
     nodes = [lab.start("simulator"), lab.start("pd")]
     sizes = []
     for seconds in (100, 600):
-        lab.until_time(seconds * endurance)
+        lab.until_time(seconds)
         sizes.append(np.array([node.status("VmRSS") for node in nodes]))
     assert (sizes[1] - sizes[0]).max() < 4000  # kB; keeping every state would take 15,000
 

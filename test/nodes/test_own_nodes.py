@@ -1,5 +1,7 @@
 """Nodes as users write them, each in its own process."""
 
+import pytest
+
 from support import simulate, write, write_doc_files
 from timer_runs import USERS, check_rate_after_a_switch_and_a_reset
 
@@ -13,6 +15,7 @@ def test_the_manuals_timer_node_drives_the_arm(lab):
     lab.until(lambda: states and 0.3 < states[-1].position[0] < 0.7)
 
 
+@pytest.mark.lengthy
 def test_a_late_slow_node_on_simulated_time_that_waits_for_every_topic_repeats(lab):
     scenario = "robot: {model: biped}\nworld: {ground: {type: plane}}\nduration: 0.02\n"
     run = write("run.yaml", scenario + "controllers: {mine: {type: external}}")
@@ -25,5 +28,6 @@ def test_a_late_slow_node_on_simulated_time_that_waits_for_every_topic_repeats(l
     assert simulator.state_hash == simulate(run, law).summary["state_hash"]
 
 
+@pytest.mark.lengthy
 def test_a_timer_that_is_faster_than_its_entry_keeps_its_rate(lab):
     check_rate_after_a_switch_and_a_reset(lab, "effort", 500, 30)

@@ -122,7 +122,8 @@ def test_it_is_led_to_the_reference_swapped_recorded_and_replayed(lab):
     )
     table = np.genfromtxt("bag/states.csv", delimiter=",", names=True, deletechars="")
     assert table["a/reference"][0] == approx(0.6)
-    speeds = abs(np.diff(table["a/reference"][:380])) * 100
+    approach = table["a/reference"][table["time"] < summary["switches"][0]["time"]]
+    speeds = abs(np.diff(approach)) * 100
     assert speeds.max() == approx(0.5, rel=1e-3)
     assert "/note" in Path("bag/metadata.yaml").read_text()
     replayed = torquelab("replay", "bag", "s.yaml", "--controller", "fickle", "--json").json

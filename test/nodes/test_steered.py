@@ -92,7 +92,7 @@ def pytest_generate_tests(metafunc):
         metafunc.parametrize("seed", range(metafunc.config.getoption("--seeds")))
 
 
-@pytest.mark.parametrize("mode", ["lockstep", "free"])
+@pytest.mark.parametrize("mode", ["lockstep", pytest.param("free", marks=pytest.mark.lengthy)])
 def test_by_every_kind_of_input_at_random_times_on_a_loaded_machine(lab, mode, seed):
     from std_msgs.msg import Float64, Float64MultiArray
 
