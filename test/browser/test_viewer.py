@@ -43,12 +43,12 @@ def torso_height(page):
     return -np.median(np.append(pixels(page, blue)[0], 0))
 
 
+def shown(page, text):
+    return page.get_by_text(text, exact=True).filter(visible=True)
+
+
 def row(page, label):
-    return (
-        page.locator("div", has=page.get_by_text(label, exact=True))
-        .filter(has=page.get_by_role("slider"))
-        .last
-    )
+    return page.locator("div", has=shown(page, label)).filter(has=page.get_by_role("slider")).last
 
 
 def test_a_replay_is_scrubbed_stepped_and_shown_with_a_ghost_and_its_shapes(page, view):
@@ -85,20 +85,26 @@ def test_a_shared_file_plays_with_no_server_and_keeps_the_robot_in_view(page):
     assert torquelab("view", "run", "--out", "replay.html", "--port", 0).status == 0
     page.goto(Path("replay.html").resolve().as_uri())
     clock = page.locator("input[inputmode=decimal]")
-    until(lambda: float(clock.input_value()) > 1)
-    assert len(pixels(page, blue)[0]) > 500
+
+    def is_seen_far_from_the_start():
+        before, seen = float(clock.input_value() or 0), len(pixels(page, blue)[0])
+        return 1 < before <= float(clock.input_value() or 0) and seen > 500  # the replay loops
+
+    until(is_seen_far_from_the_start)
 
 
 def test_a_live_session_is_steered_and_repeats(page, view):
     server = view("ur5e_sine", "--out", "session")
     page.get_by_text(re.compile(r"[1-9] s, driven by pd$")).wait_for()
     page.get_by_role("button", name="Reset").click()
+    events = Path("session/events.jsonl")
+    until(lambda: events.exists() and "reset" in events.read_text())
     page.get_by_label("Controller", exact=True).first.click()
     page.get_by_role("option", name="computed_torque").click()
     page.get_by_text("driven by computed_torque").wait_for()
-    events = Path("session/events.jsonl")
-    kp = page.locator("div:visible", has=page.get_by_text("kp", exact=True))
-    kp.filter(has=page.get_by_role("slider")).last.get_by_role("slider").press("End")
+    # The panel is drawn a little after the status, and keeps pd's sliders hidden.
+    until(lambda: not shown(page, "pd").count())
+    row(page, "kp").get_by_role("slider").press("End")
     until(lambda: "computed_torque.kp" in events.read_text())
     page.get_by_role("button", name="+z").click()
     until(lambda: "push" in events.read_text())
