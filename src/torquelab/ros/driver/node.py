@@ -121,6 +121,8 @@ class DriverNode:
                 self._say(f"waiting for '{line.slot.name}': {self._roster.why_silent(line)}")
                 return False
             self._roster.ask_again()
+        if self._lack_of_young_state():
+            return False
         motors = self._motors
         self._say(
             f"'{self._run.active}' is driving {', '.join(motors.joints or ())} on {motors.topic}"
@@ -131,12 +133,16 @@ class DriverNode:
 
     def _lack(self) -> str:
         self._look_for_topics()
-        if lack := self._measurements.lack(self._now):
+        if lack := self._lack_of_young_state():
             return f"{lack} on {self._topics[JOINT_STATES]}"
         for name in self._run.scenario.drivers:
             if not self._exchange.is_announced(name):
                 return f"controller '{name}' is not up"
         return self._motors.lack() if self._motors else ""
+
+    def _lack_of_young_state(self) -> str:
+        """A robot that moves on only at the first command needs time to send its next state."""
+        return self._measurements.lack(monotonic() + self._options.state_timeout / 2)
 
     def _drive(self) -> None:
         """Send each answer as soon as it comes, and take a step when one is due."""
