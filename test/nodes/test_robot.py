@@ -12,7 +12,8 @@ from pytest import approx
 from support import joint, link, torquelab, urdf, write
 from timer_runs import USERS
 
-LIMIT = 2.0  # N·m
+LIMIT, RATE = 2.0, 25  # N·m and Hz
+COMMAND = r"^\[[\d.]+, .*\]$"  # as the robot prints it
 LAWS = """
 import numpy as np
 from torquelab import Controller, topic
@@ -42,12 +43,12 @@ class Cell:
         )
         scenario = {
             "robot": {"model": model},
-            "physics": {"rate": 100},
+            "physics": {"rate": RATE},
             "sensors": {"force_torque": {"wrist": {"frame": "disc_a"}}},
             "reference": {"type": "hold", "target": [-0.4, 0.2]},
             "controllers": {
                 "pd": {"type": "pd", "kp": 2, "kd": 0.2},
-                "model": {"type": "computed_torque", "kp": 20, "kd": 2, "rate": 50},
+                "model": {"type": "computed_torque", "kp": 20, "kd": 2, "rate": RATE / 2},
                 "fickle": {"type": f"{write('laws.py', LAWS)}:Fickle"},
             },
             "handover": 1.0,
@@ -65,7 +66,7 @@ class Cell:
     @property
     def commands(self):
         """A row for each: the time, both efforts, and both positions."""
-        rows = re.findall(r"^\[[\d.]+, .*\]$", self.robot.output, re.M)
+        rows = re.findall(COMMAND, self.robot.output, re.M)
         return np.reshape([*map(json.loads, rows)], (-1, 5))
 
     def until_said(self, words):
@@ -73,7 +74,8 @@ class Cell:
 
     def until_last(self, columns, values):
         def is_there():
-            return len(rows := self.commands) and rows[-1, columns] == approx(values, abs=0.01)
+            rows = re.findall(COMMAND, self.robot.output[-500:], re.M)
+            return rows and json.loads(rows[-1])[columns] == approx(values, abs=0.01)
 
         self.lab.until(is_there, f"{values}")
 
@@ -123,7 +125,7 @@ def test_it_is_led_to_the_reference_swapped_recorded_and_replayed(lab):
     table = np.genfromtxt("bag/states.csv", delimiter=",", names=True, deletechars="")
     assert table["a/reference"][0] == approx(0.6)
     approach = table["a/reference"][table["time"] < summary["switches"][0]["time"]]
-    speeds = abs(np.diff(approach)) * 100
+    speeds = abs(np.diff(approach)) * RATE
     assert speeds.max() == approx(0.5, rel=1e-3)
     assert "/note" in Path("bag/metadata.yaml").read_text()
     replayed = torquelab("replay", "bag", "s.yaml", "--controller", "fickle", "--json").json
@@ -144,7 +146,8 @@ def test_without_a_command_topic_nothing_is_sent(lab):
 def test_stale_states_end_in_the_safe_command(lab, fault):
     cell = Cell(lab, "fickle", safe_effort={"a": -0.1})
     cell.until_last(slice(1, 3), [0.5, LIMIT])
-    assert np.diff(cell.commands[:, 2]).max() < 0.1  # though the law asks for 25 times the limit
+    # In N·m/s, though the law asks for 25 times the limit.
+    assert np.diff(cell.commands[:, 2]).max() * RATE < 10
     cell.set_robot("fault", fault)
     cell.assert_safe_end(1, "has come for 3 s", effort=(-0.1, 0))
 

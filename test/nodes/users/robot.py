@@ -12,7 +12,8 @@ from rclpy.node import Node
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray
 
-INERTIA, DAMPING, PERIOD = 0.1, 0.5, 0.01
+# Slow and well damped, so that a loop through an emulated and loaded machine stays stable.
+INERTIA, DAMPING, PERIOD = 0.1, 1.2, 0.04
 
 
 class Robot(Node):
