@@ -3,6 +3,11 @@
 //
 #include <pinocchio/algorithm/aba.hpp>
 #include <pinocchio/algorithm/jacobian.hpp>
+#include <pinocchio/algorithm/kinematics.hpp>
+#include <pinocchio/algorithm/rnea.hpp>
+
+#include <cstring>
+#include <optional>
 
 #include "articulation.hpp"
 
@@ -15,6 +20,10 @@ using Values = Eigen::Ref<const Eigen::VectorXd>;
 
 Eigen::Vector3d to_eigen(Vec3 v) { return {v.x, v.y, v.z}; }
 Eigen::Matrix3d to_eigen(const Mat3& m) { return Eigen::Matrix3d::Map(&m.x.x); }
+
+Vec6 vec6_of(const pin::Motion& motion) {
+  return vec6(vec3(motion.linear().data()), vec3(motion.angular().data()));
+}
 
 pin::JointModel joint_of(const Body& body) {
   if (body.joint == Body::ball) return pin::JointModelSpherical();
@@ -35,6 +44,9 @@ struct Articulation::Workspace {
   pin::Model model;
   pin::Data data;
   Eigen::VectorXd armatures[2];  // plain, and damped
+  // Of `find_forces` alone, so that what it gives never depends on the calls before it.
+  std::optional<pin::Data> inverse_data;
+  Vector inverse_arguments;
 };
 
 Articulation::Articulation(const std::vector<Body>& bodies, Vec3 gravity, const Vector& armature,
@@ -64,12 +76,20 @@ Articulation::Articulation(const Articulation& other)
 
 Articulation::~Articulation() = default;
 
+template <class Data>
+void Articulation::view(const Data& data) {
+  static_assert(sizeof(pin::SE3) == sizeof(Pose));
+  poses_ = reinterpret_cast<const Pose*>(data.oMi.data() + 1);
+  columns_ = reinterpret_cast<const Vec6*>(data.J.data());
+}
+
 void Articulation::set_damped_armature(const Vector& armature) {
   std::copy(armature.begin(), armature.end(), workspace_->armatures[1].data());
 }
 
 void Articulation::place(const double* q) {
   const pin::Model& model = workspace_->model;
+  view(workspace_->data);
   pin::computeJointJacobians(model, workspace_->data, Values(Eigen::VectorXd::Map(q, model.nq)));
 }
 
@@ -77,27 +97,37 @@ const double* Articulation::accelerate(const double* q, const double* v, const d
                                        bool is_damped) {
   pin::Model& model = workspace_->model;
   std::copy_n(workspace_->armatures[is_damped].data(), model.nv, model.armature.data());
+  view(workspace_->data);
   return pin::aba(model, workspace_->data, Values(Eigen::VectorXd::Map(q, model.nq)),
                   Values(Eigen::VectorXd::Map(v, model.nv)),
                   Values(Eigen::VectorXd::Map(force, model.nv)), pin::Convention::WORLD)
       .data();
 }
 
-Pose Articulation::pose(int body) const {
-  const pin::SE3& pose = workspace_->data.oMi[body + 1];
-  return {mat3(pose.rotation().data()), vec3(pose.translation().data())};
+const double* Articulation::find_forces(const double* q, const double* v,
+                                        const double* acceleration) {
+  auto& [model, plain_data, _, data, arguments] = *workspace_;
+  bool is_repeat = bool(data);
+  if (!data) data.emplace(plain_data), arguments.resize(model.nq + 2 * model.nv);
+  double* last = arguments.data();
+  for (auto [given, size] : {std::pair(q, model.nq), {v, model.nv}, {acceleration, model.nv}}) {
+    is_repeat = is_repeat && std::memcmp(last, given, sizeof(double) * size) == 0;
+    last = is_repeat ? last + size : std::copy_n(given, size, last);
+  }
+  view(*data);
+  if (is_repeat) return data->tau.data();
+  std::fill_n(model.armature.data(), model.nv, 0.0);
+  pin::rnea(model, *data, Values(Eigen::VectorXd::Map(q, model.nq)),
+            Values(Eigen::VectorXd::Map(v, model.nv)),
+            Values(Eigen::VectorXd::Map(acceleration, model.nv)));
+  pin::updateGlobalPlacements(model, *data);
+  pin::computeJointJacobians(model, *data);
+  return data->tau.data();
 }
 
-Inertia Articulation::inertia(int body) const {
-  const pin::Inertia& inertia = workspace_->data.oinertias[body + 1];
-  const double* i = inertia.inertia().data().data();  // the lower triangle, by rows
-  return {inertia.mass(),
-          vec3(inertia.lever().data()),
-          {{i[0], i[1], i[3]}, {i[1], i[2], i[4]}, {i[3], i[4], i[5]}}};
-}
-
-const Vec6* Articulation::columns() const {
-  return reinterpret_cast<const Vec6*>(workspace_->data.J.data());
+std::pair<Vec6, Vec6> Articulation::own_motion(int body) const {
+  const pin::Data& data = *workspace_->inverse_data;
+  return {vec6_of(data.v[body + 1]), vec6_of(data.a_gf[body + 1])};
 }
 
 }  // namespace torquelab

@@ -33,17 +33,26 @@ class Articulation {
 
   void set_damped_armature(const Vector& armature);
 
-  // Both also find the poses and the columns.
+  // Each of these three also finds the poses and the columns.
   void place(const double* q);
   const double* accelerate(const double* q, const double* v, const double* force, bool is_damped);
+  // The forces that an acceleration takes, with no armature. A repeat of the last call is free.
+  const double* find_forces(const double* q, const double* v, const double* acceleration);
 
-  Pose pose(int body) const;
-  Inertia inertia(int body) const;  // in the world, as `accelerate` has left it
-  const Vec6* columns() const;      // the twist that each degree of freedom gives
+  const Pose& pose(int body) const { return poses_[body]; }
+  const Vec6* columns() const { return columns_; }  // the twist that each degree of freedom gives
+  // After `find_forces`: a body's twist, and its acceleration less gravity, in its own frame.
+  std::pair<Vec6, Vec6> own_motion(int body) const;
 
  private:
   struct Workspace;
+
+  template <class Data>
+  void view(const Data& data);
+
   std::unique_ptr<Workspace> workspace_;
+  const Pose* poses_ = nullptr;
+  const Vec6* columns_ = nullptr;
 };
 
 const char* pinocchio_version();

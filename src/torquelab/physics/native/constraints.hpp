@@ -74,13 +74,6 @@ struct Member : Motion {
         free_twists(v.size()),
         wrenches(v.size()) {}
 
-  // The robot's last acceleration is known, and most often goes on.
-  void guess_next(const double* previous_v) {
-    next = v;
-    if (tree.number > 0 || !tree.articulation) return;
-    for (int dof = 0; dof < tree.size(); ++dof) next[dof] += v[dof] - previous_v[dof];
-  }
-
   Vector added_friction;   // of gears and brakes, by dof
   bool is_pulled = false;  // by a tendon's spring or motor, or by a thruster
   std::vector<Stop> stops;

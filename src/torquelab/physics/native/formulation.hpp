@@ -27,7 +27,7 @@ class Formulation {
       add_stops(*m, kick);
       add_frictions(*m);
       memory_.resume(*m);
-      acts |= !m->frictions.empty();
+      acts |= m->is_held || !m->frictions.empty();
       for (const Stop& stop : m->stops)
         acts |= stop.direction * m->free[stop.dof] < stop.law.least_velocity;
       if (!island_.manifolds.empty()) m->find_twists(m->v, m->twists);
@@ -114,7 +114,7 @@ class Formulation {
   }
 
   void guess_velocity(Member& m) const {
-    m.guess_next(&state_.row[model_.previous_v()]);
+    m.guess(&state_.row[model_.previous_v()], m.next);
     if (m.tree.number == 0 && !island_.manifolds.empty()) m.find_twists(m.next, m.twists);
   }
 

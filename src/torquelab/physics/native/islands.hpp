@@ -57,6 +57,7 @@ class Islands {
         for (Member* m : island_.members) m->next = m->free;
         for (Tie* tie : island_.ties) tie->coordinates[0].impulse = 0;
       }
+      if (trees_[0] == 0) next.warm.is_robot_held = acts && stays_held();
       const bool is_looped = acts && model_.integrator == Integrator::rk4 && has_only_loops();
       for (int tree : trees_)
         is_constrained[tree] = acts, is_only_looped[tree] = is_looped,
@@ -157,6 +158,27 @@ class Islands {
              return tie->linkage.is_rigid() ||
                     (!tie->linkage.is_equality() && tie->coordinates[0].impulse == 0);
            });
+  }
+
+  // Higher orders and bounces need the true free velocity.
+  bool stays_held() const {
+    if (model_.integrator != Integrator::semi_implicit_euler) return false;
+    const Member& robot = *island_.members[0];
+    bool is_loaded = !robot.frictions.empty(), may_bounce = false;
+    const auto note = [&](const std::vector<Stop>& stops) {
+      for (const Stop& stop : stops)
+        is_loaded |= stop.law.impulse > 0, may_bounce |= stop.restitution > 0;
+    };
+    note(robot.stops);
+    for (const Tie* tie : island_.ties) {
+      is_loaded |= tie->linkage.is_equality() || tie->coordinates[0].impulse != 0;
+      note(tie->coordinates[0].stops);
+    }
+    for (const Manifold& manifold : island_.manifolds) {
+      is_loaded |= warm_->pairs[manifold.pair].contact_count > 0;
+      may_bounce |= detector_.pairs[manifold.pair].surface->recovery.restitution() > 0;
+    }
+    return is_loaded && !may_bounce && !robot.tree.is_lone;
   }
 
   bool is_still() const {

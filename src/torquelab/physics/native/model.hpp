@@ -37,7 +37,7 @@ struct Push {
 struct Tree {
   Tree(std::vector<Body> tree_bodies, std::vector<Dof> tree_dofs, std::vector<Range> tree_ranges,
        std::vector<Push> steady_pushes, std::vector<DragBox> boxes, Vec3 gravity, double step,
-       Integrator integrator)
+       Integrator integrator, bool is_robot)
       : bodies(std::move(tree_bodies)),
         dofs(std::move(tree_dofs)),
         ranges(std::move(tree_ranges)),
@@ -64,8 +64,8 @@ struct Tree {
       has_springs |= dof.stiffness != 0;
       is_plain &= damped_armature.back() == 0 && dof.dry_friction == 0;
     }
-    if (!(is_plain && floats() && bodies.size() == 2))
-      articulation.emplace(bodies, gravity, armature, damped_armature);
+    is_lone = is_plain && floats() && bodies.size() == 2;
+    if (!is_lone || is_robot) articulation.emplace(bodies, gravity, armature, damped_armature);
   }
 
   int size() const { return dofs.size(); }
@@ -82,10 +82,11 @@ struct Tree {
   std::vector<int> first_ball_dofs;
   Vector damped_armature;
   Sparsity sparsity;
-  std::optional<Articulation> articulation;  // none for a lone free body
+  std::optional<Articulation> articulation;  // a lone object needs none
   int nq = 0, independent_count = 0;
   int number = 0, first_q = 0, first_v = 0, first_range = 0;  // among those of all trees
   bool has_springs = false;
+  bool is_lone;  // one free body, with nothing in its joint
 };
 
 // A shape on a body.
@@ -265,6 +266,7 @@ struct WarmStart {
   Vector joint_friction;              // by dof, and by linkage
   std::vector<DriveMemory> drives;
   Sleep sleep;
+  bool is_robot_held = false;  // by constraints that are likely to act again
 };
 
 // A copy of it takes the same steps, to the bit.

@@ -19,6 +19,7 @@ class Motion {
         efforts(v),
         applied(v),
         lift(v),
+        excess(v),
         mass(tree.sparsity.entry_count()),
         model_(model),
         articulation_(tree.articulation),
@@ -27,8 +28,7 @@ class Motion {
         acceleration_(v) {
     if (tree.independent_count < tree.size())
       mimics_.emplace(std::vector{&tree}, std::vector<std::vector<Term>>());
-    columns = articulation_ ? articulation_->columns() : free_columns_.data();
-    if (articulation_) return;
+    if (!tree.is_lone) return;
     const auto& [weight, _, inertia] = tree.bodies[1].inertia;
     const Vec3 rows[] = {inertia.x, inertia.y, inertia.z};
     for (int i = 0; i < 3; ++i) {
@@ -38,11 +38,17 @@ class Motion {
   }
   Motion(const Motion&) = delete;
 
-  Pose pose(int body) const { return articulation_ ? articulation_->pose(body) : free_pose_; }
+  const Pose& pose(int body) const {
+    return tree.is_lone ? free_pose_ : articulation_->pose(body);
+  }
 
   // Finds the poses and the columns alone.
   void place(const double* q) {
-    if (articulation_) return articulation_->place(q);
+    if (!tree.is_lone) {
+      articulation_->place(q);
+      columns = articulation_->columns();
+      return;
+    }
     free_pose_ = {Quaternion::at(q + 3).matrix(), vec3(q)};
     const Mat3& r = free_pose_.rotation;
     const Vec3 centre = free_pose_ * tree.bodies[1].inertia.centre;
@@ -57,22 +63,58 @@ class Motion {
   // As much of `start` as `finish` needs.
   void begin(const double* q, const double* velocity, const std::vector<Push>& pushes) {
     q_ = q, pushes_ = &pushes;
-    has_mass_ = !articulation_;
+    has_mass_ = tree.is_lone, is_held = false;
     std::copy_n(velocity, v.size(), v.begin());
-    if (!articulation_) start_free_body();
+    if (tree.is_lone) start_free_body();
   }
 
   // Sets `v` and `free`, which is the velocity after an Euler step under `efforts` and the pushes.
   void start(const double* q, const double* velocity, const std::vector<Push>& pushes) {
     begin(q, velocity, pushes);
-    if (!articulation_) return;
+    if (tree.is_lone) return;
     const double* acceleration = accelerate(q, v, true);
     for (int i = 0; i < tree.size(); ++i) free[i] = v[i] + model_.step * acceleration[i];
   }
 
+  // For a tree that constraints are expected to hold. Its free velocity would only be undone, and
+  // takes twice as long to find. So `free` is the velocity if its last acceleration goes on, and
+  // `excess` is the impulse that this would take.
+  void start_held(const double* q, const double* velocity, const double* previous_v,
+                  const std::vector<Push>& pushes) {
+    begin(q, velocity, pushes);
+    is_held = true;
+    const double* needed = follow(q, velocity, previous_v);
+    guess(previous_v, free);
+    find_force(q, v);
+    for (int i = 0; i < tree.size(); ++i)
+      excess[i] = model_.step * (needed[i] - force_[i]) + damped_armature_[i] * (free[i] - v[i]);
+  }
+
+  // Places the tree as a step has left it. Returns the forces that the step's acceleration took.
+  const double* follow(const double* q, const double* velocity, const double* previous_v) {
+    for (int i = 0; i < tree.size(); ++i)
+      acceleration_[i] = (velocity[i] - previous_v[i]) / model_.step;
+    const double* forces = articulation_->find_forces(q, velocity, acceleration_.data());
+    if (tree.is_lone)
+      place(q);
+    else
+      columns = articulation_->columns();
+    return forces;
+  }
+
+  // After `follow`.
+  std::pair<Vec6, Vec6> own_motion(int body) const { return articulation_->own_motion(body); }
+
+  // The robot's last acceleration is known, and most often goes on.
+  void guess(const double* previous_v, Vector& velocity) const {
+    velocity = v;
+    if (tree.number > 0 || tree.is_lone) return;
+    for (int dof = 0; dof < tree.size(); ++dof) velocity[dof] += v[dof] - previous_v[dof];
+  }
+
   // For the coming starts: the efforts fall by these, times the change of velocity over the step.
   void damp_changes(const Vector& dampings) {
-    if (!articulation_) return;
+    if (tree.is_lone) return;
     for (int i = 0; i < tree.size(); ++i)
       damped_armature_[i] = tree.damped_armature[i] + model_.step * dampings[i];
     articulation_->set_damped_armature(damped_armature_);
@@ -89,9 +131,7 @@ class Motion {
   }
 
   // Where it was last placed.
-  void find_undamped_mass() {
-    find_mass(false, [&](int body) { return tree.bodies[body].inertia.at(pose(body)); });
-  }
+  void find_undamped_mass() { find_mass(false); }
 
   // With the implicit damping, at the start of the step.
   void find_mass() {
@@ -110,7 +150,7 @@ class Motion {
   void finish(const Vector& velocity, double* next_q, double* next_v) const {
     move(q_, model_.step, velocity, next_q);
     std::copy(velocity.begin(), velocity.end(), next_v);
-    const Vec3 lever = articulation_ ? Vec3{} : tree.bodies[1].inertia.centre;
+    const Vec3 lever = tree.is_lone ? tree.bodies[1].inertia.centre : Vec3{};
     if (dot(lever, lever) == 0) return;
     const Mat3 turned = Quaternion::at(next_q + 3).matrix();
     put(vec3(next_q) + free_pose_.rotation * lever - turned * lever, next_q);
@@ -167,8 +207,10 @@ class Motion {
   Vector efforts;  // of motors and tendons, which are held over the step
   Vector applied;  // the efforts, the pushes and the drag
   Vector lift;     // of gravity compensation
+  Vector excess;   // only while it is held
+  bool is_held = false;
   Vector mass;     // the entries of tree.sparsity
-  const Vec6* columns;
+  const Vec6* columns = free_columns_.data();
 
  private:
   // The implicit midpoint rule on Euler's equations keeps both the energy and the size of the spin.
@@ -219,12 +261,10 @@ class Motion {
   // With the step times the damping added to the armature, the damping is that at the step's end.
   const double* accelerate(const double* q, const Vector& velocity, bool is_damped) {
     if (!tree.pushes.empty() || !pushes_->empty() || !tree.drag_boxes.empty()) place(q);
-    apply(velocity);
-    for (int i = 0; i < tree.size(); ++i)
-      force_[i] = applied[i] - tree.dofs[i].damping * velocity[i];
-    if (tree.has_springs) add_springs(q);
+    find_force(q, velocity);
     const double* acceleration =
         articulation_->accelerate(q, velocity.data(), force_.data(), is_damped);
+    columns = articulation_->columns();
     if (!mimics_) return acceleration;
     // Gauss's principle: the nearest acceleration, in the mass matrix's norm, that the gears allow.
     find_mass(is_damped);
@@ -239,6 +279,13 @@ class Motion {
     return acceleration_.data();
   }
 
+  void find_force(const double* q, const Vector& velocity) {
+    apply(velocity);
+    for (int i = 0; i < tree.size(); ++i)
+      force_[i] = applied[i] - tree.dofs[i].damping * velocity[i];
+    if (tree.has_springs) add_springs(q);
+  }
+
   void add_springs(const double* q) {
     for (int i = 0; i < tree.size(); ++i) acceleration_[i] = q[tree.slots[i]];
     for (int i : tree.first_ball_dofs)
@@ -247,17 +294,12 @@ class Motion {
       force_[i] += tree.dofs[i].stiffness * (tree.dofs[i].rest - acceleration_[i]);
   }
 
-  // From the inertias and columns that ABA has left. Pinocchio's own CRBA would find those again,
-  // which takes longer than all of this.
+  // From the poses and columns that are known. Pinocchio's own CRBA would find those again, which
+  // takes longer than all of this.
   void find_mass(bool is_damped) {
-    find_mass(is_damped, [&](int body) { return articulation_->inertia(body); });
-  }
-
-  template <class InertiaOf>
-  void find_mass(bool is_damped, InertiaOf inertia_of) {
     carried_.assign(tree.size(), {});
     for (std::size_t body = 0; body < tree.bodies.size(); ++body)
-      carried_[tree.last_dofs[body]] = inertia_of(body);
+      carried_[tree.last_dofs[body]] = tree.bodies[body].inertia.at(pose(body));
     for (int dof = tree.size() - 1; dof >= 0; --dof) {
       const Vec6 momentum = momentum_of(carried_[dof], columns[dof]);
       const int depth = tree.sparsity.width(dof), *chain = tree.sparsity.columns(dof);

@@ -151,7 +151,7 @@ inline std::shared_ptr<Tree> tree_of(Fields tree, const Model& model) {
   return std::make_shared<Tree>(each(tree["bodies"], body), each(tree["dofs"], dof),
                                 each(tree["ranges"], range), each(tree["pushes"], push_of),
                                 each(tree["drag_boxes"], box), model.gravity, model.step,
-                                model.integrator);
+                                model.integrator, model.trees.empty());
 }
 
 inline std::shared_ptr<Model> make_model(py::handle record) {

@@ -23,11 +23,7 @@ class Solver {
   Convergence solve(Island& island, int most, double tolerance, double leeway) {
     island_ = &island;
     assembly_ = nullptr;
-    for (Member* m : island.members) {
-      for (int dof = 0; dof < m->tree.size(); ++dof)
-        m->direction[dof] = m->next[dof] - m->free[dof];
-      m->tree.sparsity.multiply(m->mass, m->direction, m->momentum);
-    }
+    for (Member* m : island.members) find_momentum(*m);
     respond(0);
     // What is at rest stays so. The margin keeps the error from adding up to creep.
     if (const double imbalance = find_gradient(); imbalance < 1e-3 * tolerance)
@@ -70,6 +66,16 @@ class Solver {
   };
 
   bool has_contacts() const { return !island_->manifolds.empty(); }
+
+  // That the constraints have to give. One that is held starts at its `free`.
+  static void find_momentum(Member& m) {
+    if (m.is_held) {
+      m.momentum = m.excess;
+      return;
+    }
+    for (int dof = 0; dof < m.tree.size(); ++dof) m.direction[dof] = m.next[dof] - m.free[dof];
+    m.tree.sparsity.multiply(m.mass, m.direction, m.momentum);
+  }
 
   // Sets every impulse for next + step * direction, and returns their power along the direction.
   double respond(double step) {

@@ -24,7 +24,6 @@ class Stepper {
         gauges_(*model, members_[0]),
         islands_(*model, members_, detector_, ties_, gauges_),
         closed_chain_(*model, ties_),
-        local_readings_(*model),
         next_(*model) {}
 
   // Returns false, and leaves the step untaken, if the next state would run away. It leaves the
@@ -41,7 +40,7 @@ class Stepper {
   int step(State& state, const Command& command, int count, double* rows) {
     for (int taken = 0; taken < count; ++taken) {
       if (!step(state, command)) return taken;
-      local_readings_.write(state.row.data());
+      write_local_readings(*model, members_[0], state.row.data());
       rows = std::copy(state.row.begin(), state.row.end(), rows);
     }
     return count;
@@ -51,7 +50,7 @@ class Stepper {
   // which feel no contact and no acceleration there.
   void complete(State& state) {
     double* row = state.row.data();
-    local_readings_.write(row);
+    write_local_readings(*model, members_[0], row);
     if (model->linked_motor_count == 0 && !gauges_.are_needed()) return;
     for (Member& m : members_) {
       m.start(row + m.tree.first_q, row + model->v() + m.tree.first_v, state.pushes);
@@ -98,7 +97,7 @@ class Stepper {
     place(state.row.data());
     const auto neighbours = detector_.list_neighbours(reach, within_robot);
     for (int i : neighbours->geoms) detector_.geoms[i].pose = detector_.broad_phase.pose_of(i);
-    detector_.detect(*neighbours, reach, nullptr, {}, next_.warm.pairs);
+    detector_.detect(neighbours, reach, nullptr, {}, next_.warm.pairs);
     std::vector<Gap> found;
     for (std::size_t i = 0; i < detector_.pairs.size(); ++i) {
       const NearPair& pair = detector_.pairs[i];
@@ -156,7 +155,11 @@ class Stepper {
     drives_.act();
     if (!ties_.all.empty()) ties_.pull(row), ties_.look_ahead(row, state.pushes);
     for (Member& member : members_) {
-      member.start(row + member.tree.first_q, row + model->v() + member.tree.first_v, state.pushes);
+      const double *q = row + member.tree.first_q, *v = row + model->v() + member.tree.first_v;
+      if (member.tree.number == 0 && state.warm.is_robot_held)
+        member.start_held(q, v, row + model->previous_v(), state.pushes);
+      else
+        member.start(q, v, state.pushes);
       if (!detector_.broad_phase.carriers.empty())
         member.find_twists(member.free, member.free_twists);
     }
@@ -172,14 +175,34 @@ class Stepper {
       next_.warm.sleep = state.warm.sleep;
       for (const Push& push : state.pushes) next_.warm.sleep.wake(push.tree);
       do
-        detector_.detect(*neighbours, least_reach, &next_.warm.sleep, state.warm.pairs,
+        detector_.detect(neighbours, least_reach, &next_.warm.sleep, state.warm.pairs,
                          next_.warm.pairs);
       while (wake_what_is_touched());
       islands_.solve(state, next_);
-      if (search == most_searches || detector_.touches.empty()) break;
+      if (search == most_searches || !has_strayed()) break;
       if (renew_neighbours(true)) place_neighbours();
       if (!allow_for_travel(true)) break;
     }
+  }
+
+  // Whether the solve has changed where any body ends the step, by enough to matter.
+  bool has_strayed() {
+    Member& robot = members_[0];
+    if (detector_.broad_phase.carriers.empty() || (detector_.touches.empty() && !robot.is_held))
+      return false;
+    if (robot.is_held && !islands_.has_contacts[0]) robot.find_twists(robot.next, robot.twists);
+    const double least_speed = least_reach / model->step;
+    for (const Carrier& carrier : detector_.broad_phase.carriers) {
+      if (!has_solved_twists(carrier.tree)) continue;
+      Vec6 change = twist_of(carrier.tree, carrier.body, true);
+      add_scaled(change, -1, twist_of(carrier.tree, carrier.body, false));
+      if (carrier.squared_speed(change) > least_speed * least_speed) return true;
+    }
+    return false;
+  }
+
+  bool has_solved_twists(int tree) const {
+    return islands_.has_contacts[tree] || (tree == 0 && members_[0].is_held);
   }
 
   // Returns whether there was any.
@@ -225,7 +248,7 @@ class Stepper {
 
   void place_carriers() {
     for (Carrier& carrier : detector_.broad_phase.carriers)
-      carrier.pose = members_[carrier.tree].pose(carrier.body), carrier.travel = 0;
+      carrier.place(members_[carrier.tree].pose(carrier.body));
     for (PlacedGeom& geom : detector_.geoms) geom.travel = geom.turn = 0;
   }
 
@@ -244,11 +267,9 @@ class Stepper {
   // did.
   bool renew_neighbours(bool is_solved) {
     for (Carrier& carrier : detector_.broad_phase.carriers) {
-      if (is_solved && !islands_.has_contacts[carrier.tree]) continue;
-      const Vec6& twist = twist_of(carrier.tree, carrier.body, is_solved);
-      const Vec3 centre = velocity_at(carrier.pose * carrier.centre, twist), spin = angular(twist);
+      if (is_solved && !has_solved_twists(carrier.tree)) continue;
       const double speed =
-          std::sqrt(2 * (dot(centre, centre) + carrier.radius * carrier.radius * dot(spin, spin)));
+          std::sqrt(carrier.squared_speed(twist_of(carrier.tree, carrier.body, is_solved)));
       carrier.travel =
           std::max(carrier.travel, std::fmin(spare * model->step * speed, most_travel));
     }
@@ -264,7 +285,7 @@ class Stepper {
     bool is_exceeded = false;
     for (int i : next_.warm.neighbours->geoms) {
       const Geom& geom = model->geoms[i];
-      if (is_solved && !islands_.has_contacts[geom.tree]) continue;
+      if (is_solved && !has_solved_twists(geom.tree)) continue;
       const Shape& shape = *geom.shape;
       PlacedGeom& placed = detector_.geoms[i];
       const Vec6& twist = twist_of(geom.tree, geom.body, is_solved);
@@ -272,8 +293,10 @@ class Stepper {
       const double travel = std::fmin(
           most_travel, model->step * norm(velocity_at(placed.pose * shape.bounds.centre, twist)) +
                            (shape.kind == Shape::sphere ? 0 : turn * norm(shape.bounds.half)));
+      // What is held has only had its travel guessed, so it gets no slack.
+      const bool has_slack = !shape.mesh && !(geom.tree == 0 && members_[0].is_held);
       is_exceeded |= travel > placed.travel + least_reach +
-                                  std::min(0.1 * shape.half_thickness, 1e-3) * !shape.mesh;
+                                  std::min(0.1 * shape.half_thickness, 1e-3) * has_slack;
       placed.travel = std::max(placed.travel, std::min(spare * travel, most_travel));
       placed.turn = std::fmax(placed.turn, spare * turn);
     }
@@ -287,7 +310,6 @@ class Stepper {
   Gauges gauges_;
   Islands islands_;
   ClosedChain closed_chain_;
-  LocalReadings local_readings_;
   RayCaster rays_;
   State next_;
 };

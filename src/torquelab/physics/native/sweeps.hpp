@@ -14,7 +14,7 @@ class Sweeps {
  public:
   static bool suit(const Island& island) {
     const auto is_lone = [](const Member* m) {
-      return m->tree.number > 0 && !m->tree.articulation;
+      return m->tree.number > 0 && m->tree.is_lone;
     };
     return island.ties.empty() &&
            std::all_of(island.members.begin(), island.members.end(), is_lone);

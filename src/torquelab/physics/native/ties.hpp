@@ -48,7 +48,7 @@ class Ties {
   void look_ahead(const double* row, const std::vector<Push>& pushes) {
     for (Member* m : equalities_.members) {
       m->begin(row + m->tree.first_q, row + model_.v() + m->tree.first_v, pushes);
-      m->guess_next(row + model_.previous_v());
+      m->guess(row + model_.previous_v(), m->next);
       m->finish(m->next, &ahead_[m->tree.first_q], m->direction.data());
     }
     equalities_.measure(ahead_.data());

@@ -17,11 +17,19 @@ struct Carrier {
   Vec3 centre;  // on the body, of a ball round its geoms' bounds
   double radius = 0;
   Pose pose;
+  Vec3 position;      // of that centre
   double travel = 0;  // m that any point of it may move
+
+  void place(const Pose& now) { pose = now, position = now * centre, travel = 0; }
+  // A bound for any point of it: (a + b)² is at most 2 a² + 2 b², which spares the roots.
+  double squared_speed(const Vec6& twist) const {
+    const Vec3 velocity = velocity_at(position, twist), spin = angular(twist);
+    return 2 * (dot(velocity, velocity) + radius * radius * dot(spin, spin));
+  }
 };
 
 struct Neighbours {
-  std::vector<Pose> poses;      // by carrier, when the list was made
+  std::vector<Pose> poses;      // of each carrier's centre, when the list was made
   Vector allowances;            // m, by carrier
   std::vector<GeomPair> pairs;  // in rising order
   std::vector<int> geoms;       // that move, and are in a pair
@@ -48,13 +56,12 @@ class BroadPhase {
 
   bool is_valid(const Neighbours& neighbours) const {
     for (std::size_t i = 0; i < carriers.size(); ++i) {
-      const auto& [tree, body, centre, radius, now, travel] = carriers[i];
+      const auto& [tree, body, centre, radius, now, position, travel] = carriers[i];
       const Pose& then = neighbours.poses[i];
       const Mat3 &a = now.rotation, &b = then.rotation;
       const double chord_squared = std::abs(3 - dot(a.x, b.x) - dot(a.y, b.y) - dot(a.z, b.z));
-      const Vec3 shift = now * centre - then * centre;
+      const Vec3 shift = position - then.position;
       const double spare = neighbours.allowances[i] - travel;
-      // (a + b)² is at most 2 a² + 2 b², which spares the roots.
       if (!(spare > 0 && 2 * (dot(shift, shift) + radius * radius * chord_squared) < spare * spare))
         return false;
     }
@@ -66,7 +73,7 @@ class BroadPhase {
   std::shared_ptr<const Neighbours> list(double reach, CanTouch can_touch) {
     auto found = std::make_shared<Neighbours>();
     for (const Carrier& carrier : carriers) {
-      found->poses.push_back(carrier.pose);
+      found->poses.push_back({carrier.pose.rotation, carrier.position});
       found->allowances.push_back(skin + carrier.travel +
                                   std::min(steps_ahead * carrier.travel, most_ahead));
     }

@@ -42,17 +42,19 @@ class Detector {
 
   // After the neighbours are placed. Finds all that is within `least_reach` m, or may come so.
   // With no `sleep`, it only measures.
-  void detect(const Neighbours& neighbours, double least_reach, const Sleep* sleep,
-              const std::vector<PairMemory>& last, std::vector<PairMemory>& next) {
+  void detect(const std::shared_ptr<const Neighbours>& neighbours, double least_reach,
+              const Sleep* sleep, const std::vector<PairMemory>& last,
+              std::vector<PairMemory>& next) {
     next.clear(), pairs.clear(), touches.clear();
-    if (surfaces_.size() > 4096 + 64 * geoms.size())
-      surfaces_.clear();  // so that memory stays linear
+    if (neighbours != listed_) take_up(neighbours, least_reach);
     narrow_phase_.keeps_grazes = !sleep;
-    for (int i : neighbours.geoms) geoms[i].bounds = bounds_of(i, least_reach);
+    for (int i : neighbours->geoms) geoms[i].bounds = bounds_of(i, least_reach);
     auto earlier = last.begin();
-    for (const GeomPair& key : neighbours.pairs) {
+    auto known = listed_surfaces_.begin();
+    for (const GeomPair& key : neighbours->pairs) {
+      const Surface*& surface = *known++;
       if (!bounds_overlap(key, least_reach)) continue;
-      const Surface* surface = surface_between(key.first, key.second);
+      if (!surface) surface = surface_between(key.first, key.second);
       if (!surface) continue;
       while (earlier != last.end() && std::pair(earlier->first, earlier->second) < key) ++earlier;
       const bool was_near =
@@ -74,6 +76,16 @@ class Detector {
   Touches touches;                // in the world
 
  private:
+  void take_up(const std::shared_ptr<const Neighbours>& neighbours, double least_reach) {
+    if (surfaces_.size() > 4096 + 64 * geoms.size())
+      surfaces_.clear();  // so that memory stays linear
+    listed_ = neighbours;
+    listed_surfaces_.assign(neighbours->pairs.size(), nullptr);
+    for (const auto& [first, second] : neighbours->pairs)
+      for (int i : {first, second})
+        if (broad_phase.carrier_of[i] < 0) geoms[i].bounds = bounds_of(i, least_reach);
+  }
+
   Bounds bounds_of(int i, double least_reach) const {
     const Geom& geom = model_.geoms[i];
     return geom.shape->bounds.at(geoms[i].pose)
@@ -81,13 +93,11 @@ class Detector {
   }
 
   bool bounds_overlap(GeomPair pair, double least_reach) const {
-    const auto bounds = [&](int i) {
-      return broad_phase.carrier_of[i] < 0 ? bounds_of(i, least_reach) : geoms[i].bounds;
-    };
+    const Bounds& first = geoms[pair.first].bounds;
     const Geom& second = model_.geoms[pair.second];
     return second.tree >= 0 || second.shape->is_bounded()
-               ? bounds(pair.first).overlaps(bounds(pair.second))
-               : BroadPhase::reaches_ground(bounds(pair.first), second, least_reach);
+               ? first.overlaps(geoms[pair.second].bounds)
+               : BroadPhase::reaches_ground(first, second, least_reach);
   }
 
   const Surface* surface_between(int first, int second) {
@@ -113,6 +123,8 @@ class Detector {
   const Model& model_;
   NarrowPhase narrow_phase_;
   std::unordered_map<std::size_t, std::optional<Surface>> surfaces_;
+  std::shared_ptr<const Neighbours> listed_;
+  std::vector<const Surface*> listed_surfaces_;  // by its pairs, as far as they have been needed
 };
 
 }  // namespace torquelab
