@@ -117,7 +117,7 @@ class Pairs:
 
     def _may_touch(self, first: Geom, second: Geom) -> bool:
         is_within_robot = first.owner is second.owner is self._world.robot
-        if _key(first, second) in self.excused or (
+        if (self.excused and _key(first, second) in self.excused) or (
             is_within_robot
             and (not self._self_collision or LinkPair((first.link, second.link)) in self._disabled)
         ):

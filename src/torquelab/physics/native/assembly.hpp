@@ -42,7 +42,6 @@ class Assembly {
 
   void clear() {
     std::fill(values_.begin(), values_.end(), 0.0);
-    std::fill(x_.begin(), x_.end(), 0.0);
     next_ = 0;
   }
   // Takes each tree's entries in turn, and then each coupling's lower triangle, row by row.
@@ -50,15 +49,29 @@ class Assembly {
     values_[slots_[next_].entry] += slots_[next_].weight * value;
     ++next_;
   }
+  void add_next(const Vector& values) {
+    const Slot* slot = &slots_[std::exchange(next_, next_ + values.size())];
+    for (double value : values) values_[slot->entry] += slot->weight * value, ++slot;
+  }
   void skip(int count) { next_ += count; }
+
+  // The matrix can be solved with many times. Each starts with this.
+  void start_solve() {
+    factors_ = values_;
+    std::fill(x_.begin(), x_.end(), 0.0);
+  }
+  void stiffen(int tree, int index, double stiffness) {
+    const Dof& dof = trees[tree]->dofs[index];
+    factors_[sparsity_.diagonal(offsets_[tree] + dof.leader)] += dof.scale * dof.scale * stiffness;
+  }
   void add_forces(int tree, const Vector& forces) {
     const std::vector<Dof>& dofs = trees[tree]->dofs;
     for (std::size_t i = 0; i < dofs.size(); ++i)
       x_[offsets_[tree] + dofs[i].leader] += dofs[i].scale * forces[i];
   }
   void solve() {
-    sparsity_.factor(values_);
-    sparsity_.solve(values_, x_);
+    sparsity_.factor(factors_);
+    sparsity_.solve(factors_, x_);
   }
   void get_solution(int tree, Vector& velocities) const {
     const std::vector<Dof>& dofs = trees[tree]->dofs;
@@ -129,7 +142,7 @@ class Assembly {
   std::vector<int> offsets_;
   Sparsity sparsity_;
   std::vector<Slot> slots_;
-  Vector values_, x_;
+  Vector values_, factors_, x_;
   std::size_t next_ = 0;
 };
 

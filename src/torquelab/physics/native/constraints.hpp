@@ -16,6 +16,22 @@ struct Stop {
 struct JointFriction {
   int dof;
   Cone<1> law;
+  double sign = 0;  // of its impulse if Newton's step takes it to slide, and else zero
+
+  double sticking(double velocity) const { return law.multiplier[0] - law.penalty * velocity; }
+  double impulse_at(double velocity) const {
+    return sign == 0 ? sticking(velocity) : sign * law.bound;
+  }
+  void take_sign_of(double impulse) {
+    sign = std::abs(impulse) < (1 - 1e-9) * law.bound ? 0 : std::copysign(1.0, impulse);
+  }
+  // Returns whether it changed. A slide never turns round without first sticking.
+  bool revise_sign(double velocity) {
+    const double impulse = sticking(velocity);
+    if (sign == 0 ? !(std::abs(impulse) > law.bound) : !(sign * impulse < law.bound)) return false;
+    sign = sign == 0 ? std::copysign(1.0, impulse) : 0;
+    return true;
+  }
 };
 
 // Its rows are wrenches, which act on the first body of its pair and oppositely on the second.
@@ -91,6 +107,20 @@ struct Side {
   int dof;
 };
 
+// Visits the dofs that move one body against the other, with their sign: a Jacobian's columns.
+template <class Visit>
+void for_each_dof_between(Side first, Side second, Visit visit) {
+  int a = first.member ? first.dof : -1, b = second.member ? second.dof : -1;
+  while (first.member == second.member ? a != b : a >= 0) {
+    if (first.member != second.member || a > b)
+      visit(*first.member, a, 1.0), a = first.member->tree.parents[a];
+    else
+      visit(*second.member, b, -1.0), b = second.member->tree.parents[b];
+  }
+  for (; first.member != second.member && b >= 0; b = second.member->tree.parents[b])
+    visit(*second.member, b, -1.0);
+}
+
 // The contacts between two geoms.
 struct Manifold {
   Side first, second;
@@ -106,18 +136,9 @@ struct Manifold {
     return twist;
   }
 
-  // Visits the dofs that move one body against the other, with their sign: the Jacobian's columns.
   template <class Visit>
   void for_each_dof(Visit visit) const {
-    int a = first.member ? first.dof : -1, b = second.member ? second.dof : -1;
-    const bool is_one_tree = first.member == second.member;
-    while (is_one_tree ? a != b : a >= 0 || b >= 0) {
-      const bool is_first = is_one_tree ? a > b : a >= 0;
-      Member& member = *(is_first ? first : second).member;
-      int& dof = is_first ? a : b;
-      visit(member, dof, is_first ? 1.0 : -1.0);
-      dof = member.tree.parents[dof];
-    }
+    for_each_dof_between(first, second, visit);
   }
 };
 

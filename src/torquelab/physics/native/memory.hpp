@@ -22,8 +22,9 @@ class Memory {
     for (Stop& stop : m.stops) resume(stop.law, last_.stops[stop.memory]);
     std::fill_n(next_.stops.begin() + 2 * m.tree.first_range, 2 * m.tree.ranges.size(),
                 OneSidedMemory{});
-    for (auto& [dof, friction] : m.frictions)
-      friction.multiplier[0] = last_.joint_friction[m.tree.first_v + dof];
+    for (JointFriction& joint : m.frictions)
+      joint.take_sign_of(joint.law.multiplier[0] =
+                             last_.joint_friction[m.tree.first_v + joint.dof]);
   }
 
   void resume(Tie& tie) {
@@ -65,7 +66,7 @@ class Memory {
       next_.stops[stop.memory] =
           memory_of(stop.law, stop.restitution, stop.direction * m.v[stop.dof],
                     stop.direction * m.free[stop.dof]);
-    for (const auto& [dof, friction] : m.frictions)
+    for (const auto& [dof, friction, _] : m.frictions)
       next_.joint_friction[m.tree.first_v + dof] = friction.impulse[0];
   }
 

@@ -38,9 +38,7 @@ class Motion {
   }
   Motion(const Motion&) = delete;
 
-  const Pose& pose(int body) const {
-    return tree.is_lone ? free_pose_ : articulation_->pose(body);
-  }
+  const Pose& pose(int body) const { return tree.is_lone ? free_pose_ : articulation_->pose(body); }
 
   // Finds the poses and the columns alone.
   void place(const double* q) {
@@ -209,7 +207,7 @@ class Motion {
   Vector lift;     // of gravity compensation
   Vector excess;   // only while it is held
   bool is_held = false;
-  Vector mass;     // the entries of tree.sparsity
+  Vector mass;  // the entries of tree.sparsity
   const Vec6* columns = free_columns_.data();
 
  private:
@@ -272,7 +270,8 @@ class Motion {
     std::copy_n(acceleration, tree.size(), acceleration_.begin());
     tree.sparsity.multiply(mass, acceleration_, force_);
     mimics_->clear();
-    for (double entry : mass) mimics_->add_next(entry);
+    mimics_->add_next(mass);
+    mimics_->start_solve();
     mimics_->add_forces(0, force_);
     mimics_->solve();
     mimics_->get_solution(0, acceleration_);

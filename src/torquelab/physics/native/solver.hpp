@@ -7,7 +7,7 @@
 
 #include <numeric>
 
-#include "tie.hpp"
+#include "hessian.hpp"
 
 namespace torquelab {
 
@@ -22,7 +22,7 @@ class Solver {
   // balance the momentum within `tolerance`, and obey their laws within `leeway` times that.
   Convergence solve(Island& island, int most, double tolerance, double leeway) {
     island_ = &island;
-    assembly_ = nullptr;
+    hessian_.start(island);
     for (Member* m : island.members) find_momentum(*m);
     respond(0);
     // What is at rest stays so. The margin keeps the error from adding up to creep.
@@ -61,6 +61,8 @@ class Solver {
   }
 
  private:
+  static constexpr int most_attempts = 12, most_bold_attempts = 4;
+
   struct Error {
     double multiplier = 0, bound = 0;
   };
@@ -94,7 +96,7 @@ class Solver {
         stop.law.respond(stop.direction * velocity(stop.dof));
         power += stop.direction * stop.law.impulse * m->direction[stop.dof];
       }
-      for (auto& [dof, friction] : m->frictions) {
+      for (auto& [dof, friction, _] : m->frictions) {
         friction.respond({velocity(dof)});
         power += friction.impulse[0] * m->direction[dof];
       }
@@ -123,7 +125,7 @@ class Solver {
     for (Member* m : island_->members) {
       const Tree& tree = m->tree;
       for (const Stop& stop : m->stops) m->gradient[stop.dof] -= stop.direction * stop.law.impulse;
-      for (const auto& [dof, friction] : m->frictions) m->gradient[dof] -= friction.impulse[0];
+      for (const auto& [dof, friction, _] : m->frictions) m->gradient[dof] -= friction.impulse[0];
       for (int dof = tree.size() - 1; dof >= 0 && has_contacts(); --dof) {
         m->gradient[dof] -= dot(m->columns[dof], m->wrenches[dof]);
         if (tree.parents[dof] >= 0) add_scaled(m->wrenches[tree.parents[dof]], 1, m->wrenches[dof]);
@@ -138,156 +140,38 @@ class Solver {
     return largest;
   }
 
+  // Newton's step for a joint that slides takes no account of sticking, and so leaps over it. A
+  // line search would then settle one joint in each iteration. So the step is solved for again
+  // until each joint ends as it was taken to (a primal-dual active set), which costs far less.
   void find_direction() {
-    for (Member* m : island_->members) find_own_hessian(*m);
-    Member& first = *island_->members[0];
-    const auto couples = [&](const Manifold& manifold) {
-      const auto contacts = island_->contacts.begin();
-      return manifold.joins_two() &&
-             std::any_of(contacts + manifold.first_contact, contacts + manifold.end_contact,
-                         std::mem_fn(&Contact::is_active));
-    };
-    const auto pulls = [](const Tie* tie) {
-      return tie->linkage.is_equality() || tie->coordinates[0].stiffness() > 0;
-    };
-    if (island_->members.size() == 1 && first.tree.independent_count == first.tree.size() &&
-        std::none_of(island_->manifolds.begin(), island_->manifolds.end(), couples) &&
-        std::none_of(island_->ties.begin(), island_->ties.end(), pulls)) {
-      first.direction = first.gradient;
-      first.tree.sparsity.factor(first.hessian);
-      first.tree.sparsity.solve(first.hessian, first.direction);
-    } else {
-      solve_assembled();
+    hessian_.find();
+    for (int attempt = 0; attempt < most_attempts; ++attempt) {
+      solve_for_signs();
+      if (!revise_signs(attempt < most_bold_attempts)) return;
     }
     for (Member* m : island_->members)
-      for (double& part : m->direction) part = -part;
+      for (JointFriction& joint : m->frictions) joint.take_sign_of(joint.law.impulse[0]);
+    solve_for_signs();
   }
 
-  bool find_stiffness(const Manifold& manifold, Mat6& stiffness) const {
-    bool is_active = false;
-    for (int i = manifold.first_contact; i < manifold.end_contact; ++i)
-      if (const Contact& contact = island_->contacts[i]; contact.is_active()) {
-        contact.add_stiffness(stiffness);
-        is_active = true;
-      }
-    return is_active;
-  }
-
-  static Vec6 times(const Mat6& stiffness, const Vec6& twist) {
-    Vec6 wrench{};
-    for (int i = 0; i < 6; ++i) add_scaled(wrench, twist[i], stiffness[i]);
-    return wrench;
-  }
-
-  // The contacts with what never moves keep the Hessian as sparse as M: those of a body add up to
-  // one 6 by 6 matrix, which passes up the tree like an inertia.
-  void find_own_hessian(Member& m) {
-    const Sparsity& sparsity = m.tree.sparsity;
-    m.hessian = m.mass;
-    for (const Stop& stop : m.stops)
-      if (stop.law.impulse > 0) m.hessian[sparsity.diagonal(stop.dof)] += stop.law.stiffness;
-    for (const auto& [dof, friction] : m.frictions)
-      if (friction.scale == 1) m.hessian[sparsity.diagonal(dof)] += friction.penalty;
-    if (!has_contacts()) return;
-    stiffnesses_.clear();
-    stiffness_at_.assign(m.tree.size(), -1);
-    for (const Manifold& manifold : island_->manifolds) {
-      const Side& side = manifold.first.member ? manifold.first : manifold.second;
-      if (side.member != &m || manifold.joins_two()) continue;
-      int& at = stiffness_at_[side.dof];
-      if (at >= 0) {
-        find_stiffness(manifold, stiffnesses_[at]);
-      } else if (find_stiffness(manifold, stiffnesses_.emplace_back())) {
-        at = stiffnesses_.size() - 1;
-      }
-    }
-    for (int dof = m.tree.size() - 1; dof >= 0; --dof) {
-      const int at = stiffness_at_[dof], parent = m.tree.parents[dof];
-      if (at < 0) continue;
-      const Vec6 wrench = times(stiffnesses_[at], m.columns[dof]);
-      double* row = &m.hessian[sparsity.start(dof)];
-      for (int i = 0; i <= sparsity.width(dof); ++i)
-        row[i] += dot(m.columns[sparsity.columns(dof)[i]], wrench);
-      if (parent < 0) continue;
-      if (stiffness_at_[parent] < 0)
-        stiffness_at_[parent] = at;
-      else
-        for (int i = 0; i < 6; ++i)
-          add_scaled(stiffnesses_[stiffness_at_[parent]][i], 1, stiffnesses_[at][i]);
-    }
-  }
-
-  void solve_assembled() {
-    if (!assembly_) find_assembly();
-    assembly_->clear();
+  void solve_for_signs() {
     for (Member* m : island_->members) {
-      for (double entry : m->hessian) assembly_->add_next(entry);
-      assembly_->add_forces(m->number, m->gradient);
+      for (int dof = 0; dof < m->tree.size(); ++dof) m->direction[dof] = -m->gradient[dof];
+      for (const JointFriction& joint : m->frictions)
+        m->direction[joint.dof] += joint.impulse_at(m->next[joint.dof]) - joint.law.impulse[0];
     }
-    auto terms = assembly_->couplings.begin();
-    for (const Manifold& manifold : island_->manifolds) {
-      if (!manifold.joins_two()) continue;
-      const int count = terms->size();
-      if (Mat6 stiffness{}; find_stiffness(manifold, stiffness)) {
-        const auto column = [&](int i) -> const Vec6& {
-          return island_->members[(*terms)[i].tree]->columns[(*terms)[i].dof];
-        };
-        for (int i = 0; i < count; ++i) {
-          const Vec6 wrench = times(stiffness, column(i));
-          for (int j = 0; j <= i; ++j) assembly_->add_next(dot(column(j), wrench));
-        }
-      } else {
-        assembly_->skip(count * (count + 1) / 2);
+    hessian_.solve();
+  }
+
+  // Returns whether any was wrong. All at once can go round in a circle, and one at a time cannot.
+  bool revise_signs(bool all_at_once) {
+    bool has_revised = false;
+    for (Member* m : island_->members)
+      for (JointFriction& joint : m->frictions) {
+        has_revised |= joint.revise_sign(m->next[joint.dof] + m->direction[joint.dof]);
+        if (has_revised && !all_at_once) return true;
       }
-      ++terms;
-    }
-    for (const Tie* tie : island_->ties) add_stiffness(*tie);
-    assembly_->solve();
-    for (Member* m : island_->members) assembly_->get_solution(m->number, m->direction);
-  }
-
-  void add_stiffness(const Tie& tie) {
-    const int count = tie.columns.size();
-    tie_hessian_.assign(count * (count + 1) / 2, 0.0);
-    for (const Coordinate& coordinate : tie.coordinates) {
-      const double stiffness = coordinate.stiffness(), *slopes = coordinate.slopes.data();
-      double* entry = tie_hessian_.data();
-      for (int i = 0; i < count && stiffness > 0; ++i)
-        for (int j = 0; j <= i; ++j) *entry++ += stiffness * slopes[i] * slopes[j];
-    }
-    for (double entry : tie_hessian_) assembly_->add_next(entry);
-  }
-
-  // An island is usually joined as it was in the last step.
-  void find_assembly() {
-    trees_.clear();
-    for (Member* m : island_->members) {
-      m->number = trees_.size();
-      trees_.push_back(&m->tree);
-    }
-    std::size_t count = 0;
-    const auto next_terms = [&]() -> std::vector<Term>& {
-      if (count == couplings_.size()) couplings_.emplace_back();
-      couplings_[count].clear();
-      return couplings_[count++];
-    };
-    for (const Manifold& manifold : island_->manifolds) {
-      if (!manifold.joins_two()) continue;
-      std::vector<Term>& terms = next_terms();
-      manifold.for_each_dof(
-          [&](const Member& m, int dof, double sign) { terms.push_back({m.number, dof, sign}); });
-    }
-    for (const Tie* tie : island_->ties) {
-      std::vector<Term>& terms = next_terms();
-      for (const auto [m, dof] : tie->columns) terms.push_back({m->number, dof, 1});
-    }
-    couplings_.resize(count);
-    std::optional<Assembly>& kept = island_->members[0]->assembly;
-    if (!(kept && kept->trees == trees_ && kept->couplings == couplings_)) {
-      for (Member* m : island_->members) m->assembly.reset();
-      kept.emplace(trees_, couplings_);
-    }
-    assembly_ = &*kept;
+    return has_revised;
   }
 
   // Returns a step at which the cost's slope is nearly zero, and leaves the impulses set for it.
@@ -379,12 +263,8 @@ class Solver {
   }
 
   Island* island_ = nullptr;
-  Assembly* assembly_ = nullptr;
-  Vector on_leaders_, tie_hessian_;
-  std::vector<Mat6> stiffnesses_;
-  std::vector<int> stiffness_at_;  // by dof, or -1
-  std::vector<const Tree*> trees_;
-  std::vector<std::vector<Term>> couplings_;
+  Hessian hessian_;
+  Vector on_leaders_;
 };
 
 }  // namespace torquelab

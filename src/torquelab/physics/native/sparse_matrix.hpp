@@ -63,23 +63,12 @@ class Sparsity {
   // In place, into L' D L with the reciprocal of D on the diagonal.
   void factor(Vector& values) const {
     for (int row = size() - 1; row >= 0; --row) {
-      double* __restrict entries = &values[start(row)];
-      const int* others = columns(row);
-      const double reciprocal = entries[width(row)] = 1 / entries[width(row)];
-      for (int last = width(row) - 1; last >= 0; --last) {
-        const double ratio = entries[last] * reciprocal;
-        double* __restrict above = &values[start(others[last])];
-        if (width(others[last]) == last) {  // the same columns, as always in a tree
-          for (int i = 0; i <= last; ++i) above[i] -= ratio * entries[i];
-        } else {
-          const int* theirs = columns(others[last]);
-          for (int i = 0, at = 0; i <= last; ++i, ++at) {
-            while (theirs[at] != others[i]) ++at;
-            above[at] -= ratio * entries[i];
-          }
-        }
-        entries[last] = ratio;
-      }
+      // Along a chain, a row has its parent's columns. Two such rows go up in one pass.
+      const int count = width(row);
+      if (count > 2 && columns(row)[count - 1] == row - 1 && width(row - 1) == count - 1)
+        eliminate_two(values.data(), row--);
+      else
+        eliminate(values.data(), row);
     }
   }
 
@@ -101,6 +90,46 @@ class Sparsity {
   }
 
  private:
+  // Takes `change(i)` from the entry in each of a row's columns up to `last`, in that column's row.
+  template <class Change>
+  void subtract(double* values, const int* others, int last, Change change) const {
+    double* __restrict above = values + start(others[last]);
+    if (width(others[last]) == last) {  // the same columns, as always in a tree
+      for (int i = 0; i <= last; ++i) above[i] -= change(i);
+      return;
+    }
+    const int* theirs = columns(others[last]);
+    for (int i = 0, at = 0; i <= last; ++i, ++at) {
+      while (theirs[at] != others[i]) ++at;
+      above[at] -= change(i);
+    }
+  }
+
+  void eliminate(double* values, int row) const {
+    double* entries = values + start(row);
+    const double reciprocal = entries[width(row)] = 1 / entries[width(row)];
+    for (int last = width(row) - 1; last >= 0; --last) {
+      const double ratio = entries[last] * reciprocal;
+      subtract(values, columns(row), last, [=](int i) { return ratio * entries[i]; });
+      entries[last] = ratio;
+    }
+  }
+
+  void eliminate_two(double* values, int row) const {
+    const int shared = width(row - 1);
+    double *lower = values + start(row), *upper = values + start(row - 1);
+    const double of_lower = lower[shared + 1] = 1 / lower[shared + 1];
+    const double between = lower[shared] * of_lower;
+    for (int i = 0; i <= shared; ++i) upper[i] -= between * lower[i];
+    lower[shared] = between;
+    const double of_upper = upper[shared] = 1 / upper[shared];
+    for (int last = shared - 1; last >= 0; --last) {
+      const double a = lower[last] * of_lower, b = upper[last] * of_upper;
+      subtract(values, columns(row), last, [=](int i) { return a * lower[i] + b * upper[i]; });
+      lower[last] = a, upper[last] = b;
+    }
+  }
+
   std::vector<int> starts_{0}, columns_;
 };
 

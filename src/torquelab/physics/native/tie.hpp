@@ -47,12 +47,13 @@ struct Coordinate {
 class Tie {
  public:
   Tie(const Model& model, int number, std::deque<Member>& members)
-      : number(number), linkage(model.linkages[number]), model_(model), members_(members) {
+      : number(number), linkage(model.linkages[number]), model_(model), column_of_(model.nv, -1) {
+    for (Member& member : members) members_.push_back(&member);
     std::visit([&](const auto& geometry) { list(geometry); }, linkage.geometry);
     // What moves every anchor alike changes no coordinate.
     for (const auto& [key, count] : carried_counts_)
       if (count != anchor_count_) {
-        keys_.push_back(key);
+        column_of_[model.trees[key.first]->first_v + key.second] = columns.size();
         columns.push_back({&members[key.first], key.second});
       }
     for (const auto& [key, count] : carried_counts_) depend_on(key);
@@ -63,7 +64,7 @@ class Tie {
 
   // Sets each coordinate's value and slopes. The members must be placed at `q`, a state's row.
   void measure(const double* q) {
-    q_ = q;
+    q_ = q, wants_slopes_ = true;
     measured_q_.clear();
     if (!linkage.is_equality())  // which is measured ahead in between
       for (int slot : slots_) measured_q_.push_back(q[slot]);
@@ -71,6 +72,11 @@ class Tie {
       std::fill(coordinate.slopes.begin(), coordinate.slopes.end(), 0.0);
       coordinate.loads.clear();
     }
+    std::visit([&](const auto& geometry) { measure(geometry); }, linkage.geometry);
+  }
+
+  void measure_values(const double* q) {
+    q_ = q, wants_slopes_ = false;
     std::visit([&](const auto& geometry) { measure(geometry); }, linkage.geometry);
   }
 
@@ -146,47 +152,55 @@ class Tie {
 
   Pose pose(const Anchor& anchor) const {
     return anchor.tree < 0 ? anchor.placement
-                           : members_[anchor.tree].pose(anchor.body) * anchor.placement;
+                           : members_[anchor.tree]->pose(anchor.body) * anchor.placement;
+  }
+
+  Vec3 origin(const Anchor& anchor) const {
+    const Vec3 own = anchor.placement.position;
+    return anchor.tree < 0 ? own : members_[anchor.tree]->pose(anchor.body) * own;
   }
 
   const double* position(int tree, int dof) const {
     return q_ + model_.trees[tree]->first_q + model_.trees[tree]->slots[dof];
   }
 
-  void add(Coordinate& coordinate, Key key, double slope) const {
-    const auto found = std::lower_bound(keys_.begin(), keys_.end(), key);
-    if (found != keys_.end() && *found == key) coordinate.slopes[found - keys_.begin()] += slope;
-  }
-
-  void add(Coordinate& coordinate, const Anchor& anchor, const Vec6& wrench) const {
-    if (anchor.link >= 0 && !model_.force_sensors.empty())
-      coordinate.loads.push_back({anchor.link, wrench});
-    for_each_carrier(anchor, [&](Key key) {
-      add(coordinate, key, dot(members_[key.first].columns[key.second], wrench));
-    });
+  void add(Coordinate& coordinate, const Member& m, int dof, double slope) const {
+    if (const int column = column_of_[m.tree.first_v + dof]; column >= 0)
+      coordinate.slopes[column] += slope;
   }
 
   // The wrench acts on the second, and oppositely on the first.
   void add(Coordinate& coordinate, const Anchor& first, const Anchor& second, Vec6 wrench) const {
-    add(coordinate, second, wrench);
-    add(coordinate, first, vec6(-linear(wrench), -angular(wrench)));
+    if (!wants_slopes_) return;
+    if (!model_.force_sensors.empty()) {
+      if (second.link >= 0) coordinate.loads.push_back({second.link, wrench});
+      if (first.link >= 0)
+        coordinate.loads.push_back({first.link, vec6(-linear(wrench), -angular(wrench))});
+    }
+    const auto side = [&](const Anchor& anchor) {
+      Member* m = anchor.tree < 0 ? nullptr : members_[anchor.tree];
+      return Side{m, m ? m->tree.last_dofs[anchor.body] : -1};
+    };
+    for_each_dof_between(side(second), side(first), [&](const Member& m, int dof, double sign) {
+      add(coordinate, m, dof, sign * dot(m.columns[dof], wrench));
+    });
   }
 
   void measure(const Loop& loop) {
     const Pose first = pose(loop.first), second = pose(loop.second), seen = first.seeing(second);
     // A hinge's angles are the sines of its axis' tilt; a weld's, twice those of half its turn.
-    const Quaternion turn = Quaternion::of(seen.rotation);
+    const Quaternion turn = loop.size == 6 ? Quaternion::of(seen.rotation) : Quaternion{};
     const double sign = turn.scalar < 0 ? -1 : 1;
     const Vec3 z{0, 0, 1}, axis = seen.rotation.z, half = sign * turn.vector;
     const Vec6 values = vec6(seen.position, loop.size == 5 ? cross(z, axis) : 2 * half);
     const Vec3 units[] = {{1, 0, 0}, {0, 1, 0}, z};
-    for (int i = 0; i < loop.size; ++i) {
+    for (int i = 0; i < loop.size; ++i) coordinates[i].value = values[i];
+    for (int i = 0; i < loop.size && wants_slopes_; ++i) {
       const Vec3 unit = units[i % 3];
       const Vec3 slope = i < 3            ? unit
                          : loop.size == 5 ? cross(axis, cross(unit, z))
                                           : sign * turn.scalar * unit + cross(half, unit);
       const Vec3 along = first.rotation * slope;
-      coordinates[i].value = values[i];
       add(coordinates[i], loop.first, loop.second,
           i < 3 ? force_at(second.position, along) : vec6({}, along));
     }
@@ -211,7 +225,7 @@ class Tie {
 
   void measure(const Thruster& thruster) {
     const Pose at = pose(thruster.anchor);
-    add(coordinates[0], thruster.anchor,
+    add(coordinates[0], Anchor{-1, -1, -1}, thruster.anchor,
         wrench_at(at.position, at.rotation * linear(thruster.wrench),
                   at.rotation * angular(thruster.wrench)));
   }
@@ -223,7 +237,7 @@ class Tie {
     double total = route.offset, share = 1;
     for (const auto& [tree, dof, coefficient] : route.joints) {
       total += coefficient * *position(tree, dof);
-      add(coordinate, {tree, dof}, weight * coefficient);
+      if (wants_slopes_) add(coordinate, *members_[tree], dof, weight * coefficient);
     }
     const Anchor* last = nullptr;
     Vec3 from;
@@ -238,13 +252,14 @@ class Tie {
     for (auto point = route.path.begin(); point != route.path.end(); ++point) {
       if (point->kind == Waypoint::pulley) {
         last = nullptr, share = 1 / point->size;
-      } else if (const Pose at = pose(point->anchor); point->kind == Waypoint::site) {
-        run_to(point->anchor, at.position);
+      } else if (point->kind == Waypoint::site) {
+        run_to(point->anchor, origin(point->anchor));
       } else {
+        const Pose at = pose(point->anchor);
         std::optional<Vec3> side;
-        if (point->side) side = at.seeing(pose(*point->side).position);
-        const auto arc = wrap(at.seeing(from), at.seeing(pose(point[1].anchor).position),
-                              point->size, point->kind == Waypoint::sphere, side);
+        if (point->side) side = at.seeing(origin(*point->side));
+        const auto arc = wrap(at.seeing(from), at.seeing(origin(point[1].anchor)), point->size,
+                              point->kind == Waypoint::sphere, side);
         if (!arc) continue;
         run_to(point->anchor, at * arc->first);
         total += share * arc->length, from = at * arc->last;
@@ -254,13 +269,14 @@ class Tie {
   }
 
   const Model& model_;
-  std::deque<Member>& members_;
+  std::vector<Member*> members_;
   std::map<Key, int> carried_counts_;  // how many anchors each dof moves
   int anchor_count_ = 0;
-  std::vector<Key> keys_;   // of the columns
-  std::vector<int> slots_;  // of q, on which it depends
-  Vector measured_q_;       // at those
+  std::vector<int> column_of_;  // by its place in v, or -1
+  std::vector<int> slots_;      // of q, on which it depends
+  Vector measured_q_;           // at those
   const double* q_ = nullptr;
+  bool wants_slopes_ = true;
 };
 
 // Trees that touch each other or are tied, directly or not, and what acts between them.

@@ -1,9 +1,7 @@
 // All of a model's linkages in one step: their springs before it, and their laws for its solve.
 #pragma once
 
-#include <numeric>
-
-#include "tie.hpp"
+#include "redundancy.hpp"
 
 namespace torquelab {
 
@@ -16,14 +14,9 @@ class Ties {
     for (Tie& tie : all) {
       if (tie.linkage.stiffness != 0) enlist(forcing_, tie);
       if (tie.linkage.is_equality()) enlist(equalities_, tie);
-      if (!tie.linkage.is_rigid()) continue;
-      rigid.push_back(&tie);
-      for (const Side& column : tie.columns) freedoms_.emplace(freedom_of(column), 0);
+      if (tie.linkage.is_rigid()) rigid.push_back(&tie);
     }
-    int count = 0;
-    for (auto& [_, index] : freedoms_) index = count++;
-    for (const Tie* tie : rigid)
-      for (const Side& column : tie->columns) places_.push_back(freedoms_[freedom_of(column)]);
+    redundancies_ = Redundancy::among(rigid);
     for (Member* m : forcing_.members) m->is_pulled = true;
     is_forcing_.resize(all.size());
     for (const Tie* tie : forcing_.ties) is_forcing_[tie->number] = true;
@@ -51,9 +44,11 @@ class Ties {
       m->guess(row + model_.previous_v(), m->next);
       m->finish(m->next, &ahead_[m->tree.first_q], m->direction.data());
     }
-    equalities_.measure(ahead_.data());
-    for (Tie* tie : equalities_.ties)
+    equalities_.place(ahead_.data());
+    for (Tie* tie : equalities_.ties) {
+      tie->measure_values(ahead_.data());
       for (Coordinate& coordinate : tie->coordinates) coordinate.equality.target = coordinate.value;
+    }
   }
 
   // After they have started. Measures the rest, and sets each equality's target.
@@ -79,61 +74,14 @@ class Ties {
     }
   }
 
-  // A planar loop says three things of two freedoms. If its file's numbers are rounded, the third
-  // can't be met, and would jam it. So only coordinates that are independent of the earlier ones
-  // are held, as Gram-Schmidt with pivoting finds them.
   void drop_redundant() {
-    const int size = freedoms_.size();
-    int rank = 0;
-    const int* places = places_.data();
-    for (Tie* tie : rigid) {
-      const int count = tie->coordinates.size();
-      for (int first = 0; first < count; first += 3) {  // distances, and then angles
-        const int candidates = std::min(3, count - first);
-        basis_.resize((rank + candidates) * size);
-        Coordinate* waiting[3];
-        double largest = first == 0 ? 1e-24 : 1;  // a hinge turns by one rad per rad
-        for (int i = 0; i < candidates; ++i) {
-          waiting[i] = &tie->coordinates[first + i];
-          waiting[i]->is_redundant = true;
-          double* row = &basis_[(rank + i) * size];
-          std::fill_n(row, size, 0.0);
-          double squared = 0;
-          for (std::size_t j = 0; j < tie->columns.size(); ++j) {
-            const auto [member, dof] = tie->columns[j];
-            row[places[j]] += member->tree.dofs[dof].scale * waiting[i]->slopes[j];
-            squared += std::pow(waiting[i]->slopes[j], 2);
-          }
-          largest = std::max(largest, squared);
-          for (int earlier = 0; earlier < rank; ++earlier) remove(row, &basis_[earlier * size]);
-        }
-        for (int left = candidates; left > 0; --left, ++rank) {
-          double* rows = &basis_[rank * size];
-          int best = 0;
-          for (int i = 1; i < left; ++i)
-            if (inner(rows + i * size, rows + i * size) >
-                inner(rows + best * size, rows + best * size))
-              best = i;
-          if (best > 0) std::swap_ranges(rows, rows + size, rows + best * size);
-          const double squared = inner(rows, rows);
-          if (!(squared > least_independence * least_independence * largest)) break;
-          std::swap(waiting[0], waiting[best]);
-          waiting[0]->is_redundant = false;
-          std::rotate(waiting, waiting + 1, waiting + left);
-          for (int j = 0; j < size; ++j) rows[j] /= std::sqrt(squared);
-          for (int i = 1; i < left; ++i) remove(rows + i * size, rows);
-        }
-      }
-      places += tie->columns.size();
-    }
+    for (Redundancy& redundancy : redundancies_) redundancy.mark();
   }
 
   std::deque<Tie> all;
   std::vector<Tie*> rigid;
 
  private:
-  // Of a row, beside the longest of its kind in the loop. A right angle typed as 1.57 gives 8e-4.
-  static constexpr double least_independence = 3e-3;
   static constexpr double fastest_closing = 0.5;  // m/s or rad/s, of a loop that is set open
 
   struct Group {
@@ -145,9 +93,12 @@ class Ties {
     void measure(const double* q) const {
       const auto is_known = [&](const Tie* tie) { return tie->is_measured_at(q); };
       if (std::all_of(ties.begin(), ties.end(), is_known)) return;
+      place(q);
+      for (Tie* tie : ties) tie->measure(q);
+    }
+    void place(const double* q) const {
       if (has_anchors)
         for (Member* m : members) m->place(q + m->tree.first_q);
-      for (Tie* tie : ties) tie->measure(q);
     }
   };
 
@@ -158,18 +109,6 @@ class Ties {
       if (std::find(group.members.begin(), group.members.end(), column.member) ==
           group.members.end())
         group.members.push_back(column.member);
-  }
-
-  static int freedom_of(const Side& column) {
-    return column.member->tree.first_v + column.member->tree.dofs[column.dof].leader;
-  }
-
-  double inner(const double* a, const double* b) const {
-    return std::inner_product(a, a + freedoms_.size(), b, 0.0);
-  }
-  void remove(double* row, const double* unit) const {
-    if (const double along = inner(row, unit); along != 0)
-      for (std::size_t i = 0; i < freedoms_.size(); ++i) row[i] -= along * unit[i];
   }
 
   // Each target comes in as the coordinate's value at the expected end of the step.
@@ -194,9 +133,7 @@ class Ties {
   Group forcing_, equalities_;
   std::vector<char> is_forcing_;  // by tie
   Vector ahead_;                  // q at the expected end of the step
-  std::map<int, int> freedoms_;   // numbers the independent velocities of the rigid ties
-  std::vector<int> places_;       // among those, of each column of each rigid tie
-  Vector basis_;
+  std::vector<Redundancy> redundancies_;
 };
 
 }  // namespace torquelab

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <utility>
 
 #include "triangles.hpp"
 
@@ -16,6 +17,7 @@ struct PairCache {
   double clearance = 0;
   Pose clear_pose;
   bool were_touching = false;
+  bool is_patch = false;  // of two faces
 };
 
 class NarrowPhase {
@@ -47,9 +49,51 @@ class NarrowPhase {
   // Returns whether the shapes, or their hulls, are within reach.
   bool add_convex_touches(const PlacedConvex& own, const PlacedConvex& other, double reach,
                           PairCache& cache) {
-    const auto gap_along = [&](Vec3 n) { return dot(n, own.support(-n) - other.support(n)); };
     const bool is_known = dot(cache.normal, cache.normal) > 0;
-    if (is_known && (cache.gap = gap_along(cache.normal)) >= reach) return false;
+    const bool was_patch = std::exchange(cache.is_patch, false);
+    if (is_known && (cache.gap = gap_along(own, other, cache.normal)) >= reach) return false;
+    std::optional<Touch> nearest;
+    if (is_known && was_patch) nearest = add_same_patch(own, other, reach, cache);
+    if (!nearest) {
+      nearest = find_nearest(own, other, cache);
+      if (!(nearest->gap < reach)) return false;
+      if (own.shape.kind == Shape::sphere || other.shape.kind == Shape::sphere) {
+        touches_.push_back(*nearest);
+      } else if (!add_patch(own, other, *nearest, reach, touches_)) {
+        cache.normal = {};
+        if (keeps_grazes) touches_.push_back(*nearest);
+      }
+    }
+    const auto& [point, normal, gap] = *nearest;
+    cache.is_patch = touches_.size() > 2;
+    if (own.shape.kind != Shape::sphere && !other.shape.mesh && !touches_.empty())
+      add_centre_guard(own, point - gap * normal, normal, reach, touches_);
+    return true;
+  }
+
+  // The distance is at least this.
+  static double gap_along(const PlacedConvex& own, const PlacedConvex& other, Vec3 normal) {
+    return dot(normal, own.support(-normal) - other.support(normal));
+  }
+
+  // Faces that met in the last step most often still do. If a point of their patch is as near as
+  // the lower bound, nothing is nearer, and that point is returned.
+  std::optional<Touch> add_same_patch(const PlacedConvex& own, const PlacedConvex& other,
+                                      double reach, PairCache& cache) {
+    if (cache.gap > -most_lift && add_facing_points(own, other, cache.normal, reach, touches_) &&
+        !touches_.empty()) {
+      const Touch nearest = *std::min_element(touches_.begin(), touches_.end(), is_deeper);
+      if (nearest.gap < gap_along(own, other, nearest.normal) + 1e-6) {
+        cache.normal = nearest.normal, cache.gap = nearest.gap;
+        return nearest;
+      }
+    }
+    touches_.clear();
+    return {};
+  }
+
+  Touch find_nearest(const PlacedConvex& own, const PlacedConvex& other, PairCache& cache) {
+    const bool is_known = dot(cache.normal, cache.normal) > 0;
     // GJK is quick and exact on shapes that are apart, and EPA is neither on those that just touch.
     // So the first shape is lifted clear along the last normal, unless a round skin does as much.
     const auto skin = [](const Shape& shape) {
@@ -66,20 +110,11 @@ class NarrowPhase {
       nearest.point = nearest.point - lift * cache.normal;
     // Between parallel faces, GJK's normal can be off by a little that their width makes much of.
     // Each of these three is a lower bound on the gap.
-    if (const double gap = gap_along(nearest.normal); !is_known || gap > cache.gap - 1e-6)
+    if (const double gap = gap_along(own, other, nearest.normal);
+        !is_known || gap > cache.gap - 1e-6)
       cache.normal = nearest.normal, cache.gap = gap;
     nearest.normal = cache.normal, nearest.gap = std::max(cache.gap, nearest.gap - lift);
-    if (!(nearest.gap < reach)) return false;
-    if (own.shape.kind == Shape::sphere || other.shape.kind == Shape::sphere)
-      touches_.push_back(nearest);
-    else if (!add_patch(own, other, nearest, reach, touches_)) {
-      cache.normal = {};
-      if (keeps_grazes) touches_.push_back(nearest);
-    }
-    if (own.shape.kind != Shape::sphere && !other.shape.mesh && !touches_.empty())
-      add_centre_guard(own, nearest.point - nearest.gap * nearest.normal, nearest.normal, reach,
-                       touches_);
-    return true;
+    return nearest;
   }
 
   // Whether the hulls touch only where they are the true surfaces.

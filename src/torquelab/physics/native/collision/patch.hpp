@@ -12,6 +12,8 @@ using Touches = std::vector<Touch>;
 // rad; also the least by which a shape is taken to be about to turn.
 inline constexpr double least_tilt = 0.005;
 
+inline bool is_deeper(const Touch& a, const Touch& b) { return a.gap < b.gap; }
+
 // The part of `feature` that lies over or under a flat face.
 inline Feature clipped(Feature feature, const Feature& face) {
   const Vec3* p = face.points;
@@ -98,13 +100,13 @@ inline void add_shared_stretch(const Feature& first, const Feature& second, Vec3
 
 // Returns false if the shapes only graze, and then adds nothing.
 template <class Second>
-bool add_patch(const PlacedConvex& first, const Second& second, const Touch& nearest, double reach,
-               Touches& touches) {
+bool add_facing_points(const PlacedConvex& first, const Second& second, Vec3 normal, double reach,
+                       Touches& touches) {
   constexpr double aligned = 0.999;
   const std::size_t start = touches.size();
-  const Feature own = first.feature(-nearest.normal), other = second.feature(nearest.normal);
-  const double own_facing = -dot(own.normal, nearest.normal);
-  const double other_facing = dot(other.normal, nearest.normal);
+  const Feature own = first.feature(-normal), other = second.feature(normal);
+  const double own_facing = -dot(own.normal, normal);
+  const double other_facing = dot(other.normal, normal);
   if (other_facing > aligned && other_facing > own_facing - 1e-9) {
     const Feature patch = clipped(own.size > 2 ? own : first.feature(-other.normal), other);
     if (own.size > 2 && grazes(patch, other)) return false;
@@ -116,8 +118,17 @@ bool add_patch(const PlacedConvex& first, const Second& second, const Touch& nea
     for (auto touch = touches.begin() + start; touch != touches.end(); ++touch)
       *touch = {touch->point - touch->gap * touch->normal, -touch->normal, touch->gap};
   } else {
-    add_shared_stretch(own, other, nearest.normal, reach, touches);
+    add_shared_stretch(own, other, normal, reach, touches);
   }
+  return true;
+}
+
+// Likewise, and it makes sure of a point that is as near as the nearest.
+template <class Second>
+bool add_patch(const PlacedConvex& first, const Second& second, const Touch& nearest, double reach,
+               Touches& touches) {
+  const std::size_t start = touches.size();
+  if (!add_facing_points(first, second, nearest.normal, reach, touches)) return false;
   const auto is_as_near = [&](const Touch& touch) { return touch.gap < nearest.gap + 1e-5; };
   if (std::none_of(touches.begin() + start, touches.end(), is_as_near)) touches.push_back(nearest);
   return true;
@@ -126,7 +137,6 @@ bool add_patch(const PlacedConvex& first, const Second& second, const Touch& nea
 // Of the touches that share a normal, keeps those that would be deepest after a slight tilt.
 inline void thin_out(Touches& touches, double tilt) {
   constexpr int most_normals = 16;
-  const auto is_deeper = [](const Touch& a, const Touch& b) { return a.gap < b.gap; };
   std::size_t kept = 0;
   auto rest = touches.begin();
   for (int group = 0; group < most_normals && rest != touches.end(); ++group) {
