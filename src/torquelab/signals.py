@@ -1,9 +1,12 @@
 """What passes between the plant and a controller. SI units; quaternions are x, y, z, w."""
 
+# A cast would be a call for each reading.
+# mypy: warn-return-any=False
+
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
-from typing import Any, ClassVar, cast
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +15,7 @@ Array = NDArray[np.float64]
 Indices = NDArray[np.intp]
 
 
-@dataclass(frozen=True)
+@dataclass
 class Base:
     """The pose and velocity of a floating base.
 
@@ -84,7 +87,7 @@ class ObjectState:
     v: Array
 
 
-@dataclass(frozen=True)
+@dataclass
 class Imu:
     """What an inertial measurement unit reads.
 
@@ -121,42 +124,42 @@ class Observation:
     @property
     def effort(self) -> Array:
         """The effort applied in the step that just ended."""
-        return cast("Array", self.readings["effort"])
+        return self.readings["effort"]
 
     @property
     def base(self) -> Base | None:
         """None on a fixed base."""
-        return cast("Base | None", self.readings["base"])
+        return self.readings["base"]
 
     @property
     def imu(self) -> Imu | None:
         """None on a fixed base, unless the scenario mounts an IMU."""
-        return cast("Imu | None", self.readings["imu"])
+        return self.readings["imu"]
 
     @property
     def contacts(self) -> dict[str, Array]:
         """The force and torque on each link that the ground or an object pushes, in its frame."""
-        return cast("dict[str, Array]", self.readings["contacts"])
+        return self.readings["contacts"]
 
     @property
     def objects(self) -> Mapping[str, ObjectState]:
         """Each object's true state, by name."""
-        return cast("Mapping[str, ObjectState]", self.readings["objects"])
+        return self.readings["objects"]
 
     @property
     def wrenches(self) -> dict[str, Array]:
         """What all beyond each force-torque sensor exerts on it: N, then N·m, in its frame."""
-        return cast("dict[str, Array]", self.readings["wrenches"])
+        return self.readings["wrenches"]
 
     @property
     def touches(self) -> dict[str, float]:
         """The sum of the normal forces on each touch sensor, in N."""
-        return cast("dict[str, float]", self.readings["touches"])
+        return self.readings["touches"]
 
     @property
     def ranges(self) -> dict[str, float]:
         """The m to what each range sensor sees, or infinity if nothing is within its reach."""
-        return cast("dict[str, float]", self.readings["ranges"])
+        return self.readings["ranges"]
 
 
 @dataclass(slots=True)

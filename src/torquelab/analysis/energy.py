@@ -37,7 +37,7 @@ class EnergyBalance:
         return self._gain if self._gain > max(self._least_gain, _SHARE * self._in_play) else 0.0
 
     def _sample(self, block: Block, row: int) -> None:
-        kinetic, potential = self._world.energy(*(part[row] for part in block.states[:4]))
+        kinetic, potential = self._world.energy(*[part[row] for part in block.states[:4]])
         balance = kinetic + potential - self._work
         self._lowest_balance = min(self._lowest_balance, balance)
         self._gain = max(self._gain, balance - self._lowest_balance)

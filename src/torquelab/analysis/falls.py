@@ -1,5 +1,7 @@
 """Whether a floating robot has fallen."""
 
+import math
+
 import numpy as np
 import pinocchio as pin
 from numpy.typing import NDArray
@@ -41,7 +43,7 @@ class Falls:
         carrier = robot.carrier(robot.base_link)[0]
         shapes: list[tuple[Shape, pin.SE3]] = []
         self._trunk: list[tuple[Shape, pin.SE3]] = []
-        self._trunk_columns, self._trunk_links = [], []
+        self._trunk_links = []
         for index, (link, pose) in enumerate(poses.items()):
             frame = pose.placement
             own = [(s, frame * s.placement) for s in robot.description.links[link].collisions]
@@ -49,7 +51,8 @@ class Falls:
             if robot.carrier(link)[0] == carrier:
                 self._trunk += own
                 self._trunk_links.append(index)
-                self._trunk_columns += [len(Figure) + 6 * index + axis for axis in range(3)]
+        forces = 6 * np.array(self._trunk_links, dtype=int)[:, None] + np.arange(3)
+        self._trunk_columns = len(Figure) + forces.ravel()
         self._centre = robot.model.inertias[carrier].lever
         self._stance = float(self._height(shapes, up[None])[0])
         self._rolling_axes = _rolling_axes(shapes)
@@ -58,12 +61,14 @@ class Falls:
     def has_fallen(self, block: Block) -> bool:
         if not self._can_fall:
             return False
-        if self._lies_on_its_limbs(block):
+        if block.has_hits and self._lies_on_its_limbs(block):
             return True
         report, turns = block.states.report, block.states.q[:, 3:7]
-        is_on_trunk = report[:, self._trunk_columns].any(axis=1)
-        if not is_on_trunk.any() and abs(turns @ self._start).min() > np.cos(_TIPPED / 2):
-            return False  # it has not turned far enough from its start
+        on_trunk = report[:, self._trunk_columns] != 0
+        has_turned = np.count_nonzero(abs(turns.dot(self._start)) <= math.cos(_TIPPED / 2))
+        if not (has_turned or np.count_nonzero(on_trunk)):
+            return False
+        is_on_trunk = on_trunk.any(axis=1)
         x, y, z, w = turns.T
         ups = np.column_stack((2 * (x * z - y * w), 2 * (y * z + x * w), 1 - 2 * (x * x + y * y)))
         if self._has_limbs and is_on_trunk.any():
@@ -80,11 +85,14 @@ class Falls:
         ):
             return False
         q = states.q[-1]
+        up = rotation_of(q[3:7])[2]
+        if self._height(self._trunk, up[None])[0] >= _FOLDED * self._stance:
+            return False  # its own shapes alone reach down that far
         poses = Dynamics(self._robot, q, states.v[-1]).poses(self._links)
         shapes = [
             (s, at.placement * s.placement) for n, at in poses.items() for s in links[n].collisions
         ]
-        centre = q[2] + rotation_of(q[3:7])[2] @ self._centre
+        centre = q[2] + up @ self._centre
         return bool(centre + _reach(shapes, -np.eye(3)[2:])[0] < _FOLDED * self._stance)
 
     def _is_tipped(self, ups: Array) -> NDArray[np.bool_]:

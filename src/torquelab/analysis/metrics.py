@@ -1,5 +1,6 @@
 """A run's figures, from the true state, gathered block by block."""
 
+import cmath
 import hashlib
 from typing import Any
 
@@ -10,7 +11,7 @@ from torquelab.analysis.signals import SignalStatistics
 from torquelab.analysis.tracking import Tracking
 from torquelab.robot.description import EFFORT_UNITS
 from torquelab.scenario.scenario import Scenario
-from torquelab.signals import Array, ObjectState
+from torquelab.signals import ObjectState
 from torquelab.simulation.log import Block
 from torquelab.world.objects import ObjectStates
 
@@ -25,40 +26,42 @@ class Metrics:
         self.saturated_steps_by_joint = np.zeros(len(self._robot.joints), dtype=int)
         self._hash = hashlib.sha256()
         self._world = scenario.world
-        self._first: tuple[Array, ...]
-        self._last: tuple[Array, ...]
-        self._first = self._last = scenario.initial_motion
+        self._layout = scenario.model.layout
+        self._first = self._last = np.concatenate(scenario.initial_motion)
         self.hits: dict[frozenset[str], float] = {}  # when each two links first pushed each other
         self.tracking, self._signals = Tracking(scenario), SignalStatistics()
         self._travel = np.zeros(3)  # forward, left and turn
-        self._heading: float | None = None
+        self._heading: complex | None = None
         self._peak = (0.0, 0, 0)  # effort, joint, the step that it acted in
         self._switches: list[dict[str, Any]] = []
         self._controller: str | None = None
         self.fell = False
 
     def add(self, block: Block) -> None:
-        states, rate = block.states, self._scenario.clock.rate
+        motions = block.rows[:, : self._layout.motion_width].copy()
         if block.first_step == 0:
-            self._first = tuple(part[0] for part in states[:4])
-        self.steps, self._last = block.first_step + len(block) - 1, tuple(p[-1] for p in states[:4])
-        self._hash.update(np.concatenate(states[:4], axis=1).data)
-        if states.hits.any():
+            self._first = motions[0]
+        self.steps, self._last = block.first_step + len(motions) - 1, motions[-1]
+        self._hash.update(motions.data)
+        if block.has_hits:
             self._add_hits(block)
         self.tracking.add(block)
-        self._signals.add(block)
+        if block.happenings.signals:
+            self._signals.add(block)
         if self._robot.floating:
             self._add_travel(block)
         self._add_efforts(block)
         if block.controller != self._controller:
             self._controller = block.controller
-            time = max(block.first_step - 1, 0) / rate
+            time = max(block.first_step - 1, 0) / self._scenario.clock.rate
             self._switches.append({"time": time, "controller": block.controller})
         self.fell = self.fell or self._falls.has_fallen(block)
 
     def _add_hits(self, block: Block) -> None:
         world, hits = self._world, block.states.hits
-        rows, links = hits.nonzero()
+        is_new = hits != 0
+        is_new[1:] &= hits[1:] != hits[:-1]
+        rows, links = is_new.nonzero()
         _, firsts = np.unique(hits[rows, links] * hits.shape[1] + links, return_index=True)
         firsts.sort()
         for row, link in zip(rows[firsts].tolist(), links[firsts].tolist(), strict=True):
@@ -66,23 +69,27 @@ class Metrics:
             self.hits.setdefault(pair, (block.first_step + row - 1) / self._scenario.clock.rate)
 
     def _add_travel(self, block: Block) -> None:
-        """Add up the base's velocity in the frame of its heading."""
-        (x, y, z, w), v = block.states.q[:, 3:7].T, block.states.v
-        heading = np.arctan2(2 * (w * z + x * y), 1 - 2 * (y * y + z * z))
-        velocity = (v[:, 0] + 1j * v[:, 1]) * np.exp(-1j * heading)
-        headings = np.append(heading[0] if self._heading is None else self._heading, heading)
-        turn = ((np.diff(headings) + np.pi) % (2 * np.pi) - np.pi).sum()
-        distance = velocity[block.first_step == 0 :].sum() * self._scenario.clock.step_size
+        """Add up the base's velocity in the frame of its heading, with the plane as complex."""
+        # Its x axis is (x + iy)² + (w + iz)², which is to say (x + iy)² - conj(z + iw)².
+        squares = np.square(block.states.q[:, 3:7].view(complex))
+        axes = squares[:, 0] - squares[:, 1].conj()
+        axes += 1e-300  # one that points straight up heads along x
+        headings = axes / abs(axes)
+        velocities, start = block.states.v[:, :2].view(complex)[:, 0], int(block.first_step == 0)
+        distance = np.vdot(headings[start:], velocities[start:]) * self._scenario.clock.step_size
+        turns = headings[1:] * headings[:-1].conj()
+        turn = np.arctan2(turns.imag, turns.real).sum()
+        turn += cmath.phase(headings[0] / (self._heading or headings[0]))
         self._travel += distance.real, distance.imag, turn
-        self._heading = heading[-1]
+        self._heading = headings[-1]
 
     def _travel_figures(self) -> dict[str, Any]:
         if not self._robot.floating:
             return dict.fromkeys(("final_base_position", "distance", "mean_speed", "mean_velocity"))
         seconds = max(self.steps, 1) * self._scenario.clock.step_size
-        distance = float(np.linalg.norm(self._last[0][:2] - self._first[0][:2]))
+        distance = float(np.linalg.norm(self._last[:2] - self._first[:2]))
         return {
-            "final_base_position": self._last[0][:3].tolist(),
+            "final_base_position": self._last[:3].tolist(),
             "distance": distance,
             "mean_speed": distance / seconds,
             "mean_velocity": (self._travel / seconds).tolist(),
@@ -90,10 +97,10 @@ class Metrics:
 
     def _add_efforts(self, block: Block) -> None:
         robot, efforts = self._robot, abs(block.states.effort)
-        if efforts.max(initial=0) > self._peak[0]:
-            row, joint = divmod(int(efforts.argmax()), efforts.shape[1])
-            self._peak = float(efforts[row, joint]), joint, block.first_step + row - 1
-        if (block.states.demand != block.states.effort).any():  # else nothing was clipped
+        if efforts.size and (peak := efforts.item(index := int(efforts.argmax()))) > self._peak[0]:
+            row, joint = divmod(index, efforts.shape[1])
+            self._peak = peak, joint, block.first_step + row - 1
+        if np.count_nonzero(block.states.demand != block.states.effort):  # else none was clipped
             demand = block.states.demand
             is_clipped = (demand > robot.effort_upper) | (demand < robot.effort_lower)
             is_saturated = is_clipped & (robot.effort_limits > 0)
@@ -102,8 +109,9 @@ class Metrics:
 
     def figures(self) -> dict[str, Any]:
         robot, rate = self._robot, self._scenario.clock.rate
-        q, object_q, _, object_v = self._last
-        energy_drift = sum(self._world.energy(*self._last)) - sum(self._world.energy(*self._first))
+        first, last = (self._layout.views(motion)[:4] for motion in (self._first, self._last))
+        q, object_q, _, object_v = last
+        energy_drift = sum(self._world.energy(*last)) - sum(self._world.energy(*first))
         objects = ObjectStates(self._world.objects, object_q, object_v)
         units = robot.units or ("rad",)
         positions = list(zip(robot.joints, robot.coordinates.positions(q).tolist(), strict=True))

@@ -40,7 +40,7 @@ class Symptoms:
         self._scenario, self._robot, self._metrics = scenario, scenario.robot, metrics
         joints = len(self._robot.joints)
         self._solves = self._capped = self._touching = self._footfalls = 0
-        self._peaks = np.zeros(len(Figure))
+        self._peaks = [0.0] * len(Figure)
         self._slide = self._total_depth = 0.0
         self._chattering = np.zeros(len(scenario.world.contact_links))
         self._error = self._drift_start = self._overshoot = np.zeros(joints)
@@ -55,7 +55,7 @@ class Symptoms:
         fell = self._metrics.fell
         self._add_drift(block, fell)
         self._energy.add(block)
-        for name, values in block.signals.items():
+        for name, values in block.signals.items() if block.happenings.signals else ():
             if f"/{OUT_OF_RANGE}" in name and (outside := np.flatnonzero(values > 0)).size:
                 time = (block.first_step + outside[0] - 1) * self._scenario.clock.step_size
                 first, worst = self._out_of_range.get(name, (time, 0.0))
@@ -64,42 +64,48 @@ class Symptoms:
             speeds = self._robot.coordinates.velocities(block.states.v)
             driven = (speeds * np.sign(block.states.effort)).max(axis=0)
             self._driven_speeds = np.maximum(self._driven_speeds, driven)
-        figures = block.states.report[:, : len(Figure)]
-        solves = int(np.count_nonzero(figures[:, Figure.ITERATIONS]))
-        if not solves:
-            return
-        self._solves += solves
-        self._capped += int(
-            (figures[:, Figure.RESIDUAL] > self._scenario.options.physics.tolerance).sum()
-        )
-        self._peaks = np.maximum(self._peaks, figures.max(axis=0))
-        if figures[:, Figure.OVERSHOOT].any():
+        if solves := np.count_nonzero(block.states.report[:, Figure.ITERATIONS]):
+            self._solves += int(solves)
+            self._add_solves(block, fell)
+
+    def _add_solves(self, block: Block, fell: bool) -> None:
+        report = block.states.report
+        figures = report[:, : len(Figure)].T.copy()  # NumPy is far quicker along rows
+        peaks, totals = figures.max(axis=1).tolist(), figures.sum(axis=1).tolist()
+        self._peaks = [*map(max, self._peaks, peaks)]
+        if peaks[Figure.RESIDUAL] > (tolerance := self._scenario.options.physics.tolerance):
+            self._capped += int(np.count_nonzero(figures[Figure.RESIDUAL] > tolerance))
+        if peaks[Figure.OVERSHOOT] > min(_DRIFT.values()):
             q = self._robot.coordinates.positions(block.states.q)
             beyond = np.maximum(self._robot.lower - q, q - self._robot.upper)
             self._overshoot = np.maximum(self._overshoot, beyond.max(axis=0))
-        self._total_depth += figures[:, Figure.PENETRATION].sum()
-        is_loaded = block.states.report[:, len(Figure) + 2 :: 6] != 0
-        self._touching += int((is_loaded.any(axis=1) | (figures[:, Figure.PENETRATION] > 0)).sum())
-        if not fell:  # a fallen robot slides and rattles as a matter of course
-            touchdowns = (is_loaded[1:] & ~is_loaded[:-1]).sum(axis=0)
+        self._total_depth += totals[Figure.PENETRATION]
+        is_loaded = report[:, len(Figure) + 2 :: 6] != 0
+        is_touching = figures[Figure.PENETRATION] > 0
+        if np.count_nonzero(is_loaded):
+            is_touching |= is_loaded.any(axis=1)
+        self._touching += int(np.count_nonzero(is_touching))
+        if fell:  # it then slides and rattles as a matter of course
+            return
+        self._slide += totals[Figure.SLIP] * self._scenario.clock.step_size
+        if np.count_nonzero(lands := is_loaded[1:] > is_loaded[:-1]):
+            touchdowns = lands.sum(axis=0)
             self._chattering += touchdowns >= _CHATTER_TOUCHDOWNS
             self._footfalls += int(np.count_nonzero(touchdowns))
-            self._slide += figures[:, Figure.SLIP].sum() * self._scenario.clock.step_size
 
     def _add_drift(self, block: Block, fell: bool) -> None:
-        times = (block.first_step + np.array([0, len(block)])) / self._scenario.clock.rate
-        (before, target), should_hold = block.targets(times)
+        first, count, rate = block.first_step, len(block), self._scenario.clock.rate
+        targets, should_hold = block.targets(np.array([first / rate, (first + count) / rate]))
+        before, target = targets[0], targets[1]
         for driver in block.drivers:
-            should_hold[driver.owned] |= driver.name in self._passive
+            if driver.name in self._passive:
+                should_hold[driver.owned] = True
         positions = self._robot.coordinates.positions(block.states.q[-1])
         error = abs(self._robot.difference(positions, target))
-        is_leaving = (
-            (error > self._error)
-            & (before == target)
-            & (error - self._error < _CREEPING * (times[1] - times[0]))
-            & (should_hold & self._metrics.tracking.is_free & (not fell))
-        )
-        self._drift_steps = is_leaving * (self._drift_steps + len(block))
+        growth, most = error - self._error, 0.0 if fell else _CREEPING * count / rate
+        is_still = (before == target) & should_hold & self._metrics.tracking.is_free
+        is_leaving = (growth > 0.0) & (growth < most) & is_still
+        self._drift_steps = np.where(is_leaving, self._drift_steps + float(count), 0.0)
         self._drift_start = np.where(is_leaving, self._drift_start, error)
         self._error = error
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from torquelab.scenario.scenario import Scenario
-from torquelab.simulation.log import Block
+from torquelab.simulation.log import Block, Driver
 
 
 class Tracking:
@@ -21,28 +21,41 @@ class Tracking:
         self.is_free = (robot.effort_limits > 0) | (not is_tied)
         self._squared, self._samples = 0.0, 0
         self._final_errors = np.zeros(len(robot.joints))
-        self._is_scored = self._was_scored = np.zeros(len(robot.joints), dtype=bool)
+        self._was_scored = np.zeros(len(robot.joints), dtype=bool)
         self._last_step, self._last_outside = 0, -1
+        self._take_up(())
 
     def add(self, block: Block) -> None:
         scenario, robot = self._scenario, self._robot
         self._last_step = block.first_step + len(block) - 1
-        self._is_scored = np.zeros(len(robot.joints), dtype=bool)
-        if not any(driver.is_scored for driver in block.drivers):
+        if [(d.name, d.is_scored) for d in block.drivers] != self._drivers:
+            self._take_up(block.drivers)
+        if not self._scored_count:
             return
-        times = np.arange(block.first_step, self._last_step + 1) / scenario.clock.rate
-        targets, is_scored = block.targets(times)
-        self._is_scored = is_scored = is_scored & self.is_free
-        self._was_scored = self._was_scored | is_scored
-        errors = abs(robot.difference(robot.coordinates.positions(block.states.q), targets))
-        if not is_scored.all():
-            errors *= is_scored
-        self._squared += float(np.square(errors).sum())
-        self._samples += len(block) * int(is_scored.sum())
-        self._final_errors = errors[-1]
-        (outside,) = (errors > scenario.settling_band).ravel().nonzero()
-        if len(outside):
-            self._last_outside = block.first_step + int(outside[-1]) // len(is_scored)
+        times = np.arange(block.first_step, self._last_step + 1.0) / scenario.clock.rate
+        targets, q = block.targets(times)[0], block.states.q
+        if self._scores_balls:
+            errors = robot.difference(robot.coordinates.positions(q), targets)
+        else:
+            errors = targets - robot.coordinates.along_axes(q)
+        if self._scored_count < len(robot.joints):
+            errors *= self._is_scored
+        self._squared += float(np.einsum("ij,ij", errors, errors))
+        self._samples += len(errors) * self._scored_count
+        self._final_errors = np.abs(errors, out=errors)[-1]
+        is_outside = (errors > scenario.settling_band).ravel()[::-1]
+        if is_outside[from_end := int(is_outside.argmax())]:
+            self._last_outside = self._last_step - from_end // len(robot.joints)
+
+    def _take_up(self, drivers: tuple[Driver, ...]) -> None:
+        self._drivers = [(driver.name, driver.is_scored) for driver in drivers]
+        self._is_scored = np.zeros_like(self.is_free)
+        for driver in drivers:
+            self._is_scored[driver.owned] = driver.is_scored
+        self._is_scored &= self.is_free
+        self._was_scored = self._was_scored | self._is_scored
+        self._scored_count = int(self._is_scored.sum())
+        self._scores_balls = bool(self._is_scored @ self._robot.coordinates.is_of_ball)
 
     def figures(self) -> dict[str, Any]:
         ends_scored = self._is_scored.any()

@@ -18,13 +18,17 @@ class Pd(Controller):
 
     def setup(self) -> None:
         self._integrates = bool(self.ki.any())
+        self._turns_balls = bool((self.kp + self.kd + self.ki) @ self.robot.coordinates.is_of_ball)
 
     def reset(self, observation: Observation) -> None:
         self._integral = np.zeros(len(observation.q))  # as an effort, so a new ki makes no jump
 
     def update(self, observation: Observation) -> Array:
         target = self.reference.at(observation.time)
-        error, rate, _ = self.robot.tracking(target, observation.q, observation.v)
+        if self._turns_balls:
+            error, rate, _ = self.robot.tracking(target, observation.q, observation.v)
+        else:
+            error, rate = target.q - observation.q, target.v - observation.v
         effort = self.kp * error + self.kd * rate
         return self._with_integral(effort, error) if self._integrates else effort
 

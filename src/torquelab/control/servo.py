@@ -3,6 +3,7 @@ import math
 import numpy as np
 
 from torquelab.control.base import Controller
+from torquelab.control.spline import at_rest
 from torquelab.errors import InputError, listed
 from torquelab.signals import Command, Observation
 
@@ -15,7 +16,8 @@ class Servo(Controller):
 
     def setup(self) -> None:
         robot = self.robot
-        self._has_kp, self._has_kd = bool(robot.servo_kp.any()), bool(robot.servo_kd.any())
+        self._has_kp, self._has_kd = robot.has_servo_kp, robot.has_servo_kd
+        self._no_effort = at_rest(robot.default_positions).v
         if not (self._has_kp or self._has_kd):
             raise InputError("needs servo_kp and servo_kd under robot.joints", ("type",))
         path = self.reference.positions(np.append(self.reference.outline(math.inf), -1.0))
@@ -30,5 +32,7 @@ class Servo(Controller):
 
     def update(self, observation: Observation) -> Command:
         target = self.reference.at(observation.time)
-        velocity = self.robot.rates(target)[0] if self._has_kd else None
-        return Command(np.zeros(len(target.q)), target.q if self._has_kp else None, velocity)
+        velocity = self.robot.rates(target)[0] if self.robot.coordinates.balls else target.v
+        return Command(
+            self._no_effort, target.q if self._has_kp else None, velocity if self._has_kd else None
+        )

@@ -92,7 +92,7 @@ class Spline:
         return Setpoint(q, v / span, a / span**2)
 
     def positions(self, times: Array) -> Array:
-        if times.min(initial=math.inf) >= self.times[-1]:
+        if not np.count_nonzero(times < self.times[-1]):
             return self._last.q[None].repeat(len(times), axis=0)
         rows = np.where(times[:, None] >= self.times[-1], self._last.q, self._first.q)
         indices = np.searchsorted(self.times, times, side="right") - 1

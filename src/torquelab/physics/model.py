@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from types import SimpleNamespace as Record
 
 import numpy as np
@@ -22,6 +22,7 @@ from torquelab.world.world import Geom, World
 
 _JOINTS = {"revolute": 0, "prismatic": 1, "ball": 2, "floating": 2, "translation": 3}
 _FRICTION_AXES = {1: 0, 3: 2, 4: 3, 6: 5}
+_SURFACES_KEPT = 2048  # for the next Plant
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,7 @@ class Model:
         self.places = places = Places(world)
         robot, linkages = world.robot, list(linkage_records(places, step))
         self.linkages = [linkage for linkage, _ in linkages]  # in the native order
+        self._surfaces = lru_cache(_SURFACES_KEPT)(partial(_surface, world.geoms, pairs, step))
         whole = Record(
             step=step,
             gravity=world.gravity,
@@ -58,9 +60,13 @@ class Model:
             touch_sensors=touch_sensors(places),
             imu=places.anchor(robot, Anchor(robot.imu_frame)) if robot.imu_frame else None,
             links=(places.anchor(robot, Anchor(link)) for link in world.solid_links),
-            surface_between=partial(_surface, world.geoms, pairs, step),
+            surface_between=self._surfaces,
         )
         self.native = native.Model(whole)
+
+    def forget_surfaces(self) -> None:
+        """Call when its pairs have changed. Plants that are made afterwards see that."""
+        self._surfaces.cache_clear()
 
     def pushes_on(self, pushes: list[Push]) -> Iterator[Record]:
         """Leave out those on what never moves."""

@@ -37,6 +37,11 @@ class Coordinates:
         self._joint_slots = self.slots[self.dofs]
         firsts = np.searchsorted(self.dofs, [in_v.start for _, in_v in self._balls]).tolist()
         self.balls = [slice(first, first + 3) for first in firsts]  # among the joints' values
+        self._ball_places = [
+            ((..., in_q), (..., ball))
+            for (in_q, _), ball in zip(self._balls, self.balls, strict=True)
+        ]
+        self.is_of_ball = np.array([self.owners[dof].kind == "ball" for dof in self.dofs], bool)
         # A floating base turns on a ball too, after its three translations.
         self.first_ball_dofs = [3] * bool(self.base_dofs) + [in_v.start for _, in_v in self._balls]
         self._link_followers()
@@ -69,10 +74,16 @@ class Coordinates:
     def positions(self, q: Array) -> Array:
         if self.is_plain:
             return q[..., self.first_slot :].copy()
-        positions = q.take(self._joint_slots, -1)
-        for (in_q, _), ball in zip(self._balls, self.balls, strict=True) if self._balls else ():
-            positions[..., ball] = rotation_vector(q[..., in_q])
+        positions = self.along_axes(q)
+        for in_q, ball in self._ball_places:
+            positions[ball] = rotation_vector(q[in_q])
         return positions
+
+    def along_axes(self, q: Array) -> Array:
+        """Like `positions`, but it may be a view, and those of a ball joint mean nothing."""
+        if self.is_plain:
+            return q[..., self.first_slot :]
+        return q[self._joint_slots] if q.ndim == 1 else q[..., self._joint_slots]
 
     def difference(self, positions: Array, targets: Array) -> Array:
         """Return the motion that takes joint positions, or rows of them, to their targets."""

@@ -210,6 +210,12 @@ class Dynamics:
         return float(pin.computePotentialEnergy(*self._state) + springs)
 
 
+def rigid_energies(robot: Multibody, q: Array, v: Array) -> tuple[float, float]:
+    """Return the kinetic energy and gravity's, at the model's q and v. It places the links."""
+    model, data = robot.model, robot.data
+    return pin.computeKineticEnergy(model, data, q, v), pin.computePotentialEnergy(model, data)
+
+
 def along(
     robot: Multibody, q: Array, v: Array | None, frames: Sequence[str] = ()
 ) -> tuple[Array, Array]:
@@ -225,8 +231,7 @@ def along(
         if v is None:
             pin.forwardKinematics(model, data, row)
         else:
-            kinetic = pin.computeKineticEnergy(model, data, row, v[index])
-            energies.append((kinetic, pin.computePotentialEnergy(model, data)))
+            energies.append(rigid_energies(robot, row, v[index]))
         for number in numbers:
             poses.append(pin.SE3ToXYZQUAT(pin.updateFramePlacement(model, data, number)))
     found, placed = np.array(energies).reshape(-1, 2), np.reshape(poses, (len(q), len(frames), 7))

@@ -54,6 +54,7 @@ class Robot(Multibody):
         self.velocity_limits = self.by_joint(lambda joint: joint.velocity_limit)
         self.servo_kp = self.by_joint(lambda joint: joint.servo_kp)
         self.servo_kd = self.by_joint(lambda joint: joint.servo_kd)
+        self.has_servo_kp, self.has_servo_kd = bool(self.servo_kp.any()), bool(self.servo_kd.any())
         self.units = tuple(self.coordinates.owners[dof].unit for dof in self.coordinates.dofs)
 
     def by_joint(self, value: Callable[[Joint], float]) -> Array:

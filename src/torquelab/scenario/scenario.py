@@ -174,6 +174,7 @@ class Scenario:
             return probe.gaps(reach)
 
         pairs.excuse_overlaps_by_design(find_gaps, self.initial_q)
+        self.model.forget_surfaces()
 
     def _with_lengths(self, positions: Array) -> Array:
         """Return joint positions, with each tendon's at the length that they give it."""

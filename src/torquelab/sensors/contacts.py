@@ -9,6 +9,8 @@ from torquelab.sensors.imperfection import Steps
 from torquelab.sensors.sensor import Rig, Sensor
 from torquelab.signals import Array
 
+_WHOLE_WRENCH = np.ones(6, dtype=bool)
+
 
 class Contacts(Sensor):
     """The wrench of the ground and the objects on each link, in its frame, or else zero."""
@@ -31,15 +33,20 @@ class Contacts(Sensor):
         ]
 
     def measure(self, rows: Array, steps: Steps) -> Array:
-        values: Array = rows.take(self.columns, -1)
+        values = self.true_values(rows)
         if self.imperfection.is_ideal:
             return values
-        is_touching = values.reshape(-1, 6).any(axis=1).repeat(6).reshape(values.shape)
-        return np.where(is_touching, self.imperfection.measured(steps, values), 0.0)
+        is_clear = ~(values != 0).reshape(-1, 6).dot(_WHOLE_WRENCH)  # quicker than `any`
+        self.imperfection.measured(steps, values).reshape(-1, 6)[is_clear] = 0.0
+        return values
 
     def received(self, message: Any) -> Array:
         return messages.numbers(message.wrench.force, message.wrench.torque)
 
     def present(self, reading: Array) -> dict[str, Array]:
-        links, touching = self._links, dict.fromkeys((reading.nonzero()[0] // 6).tolist())
-        return {links[link]: reading[6 * link : 6 * link + 6] for link in touching}
+        wrenches, end = {}, 0
+        for index in reading.nonzero()[0].tolist():
+            if index >= end:
+                end = index - index % 6 + 6
+                wrenches[self._links[index // 6]] = reading[end - 6 : end]
+        return wrenches

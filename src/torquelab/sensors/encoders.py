@@ -19,6 +19,7 @@ class Encoders(Sensor):
         columns, coordinates = rig.plant.layout.columns, self._coordinates
         positions = columns.q[coordinates.slots[coordinates.dofs]]
         self.columns = np.concatenate((positions, columns.v[coordinates.dofs], columns.effort))
+        self._efforts = slice(2 * len(self._joints), None)
         self.imperfection = rig.imperfection("position", "velocity", "effort")
         self.is_exact = rig.imperfection("position", "velocity").is_ideal
         self.is_tabled = bool(self.delay or self.rate or not self.is_exact)
@@ -39,13 +40,13 @@ class Encoders(Sensor):
         ]
 
     def measure(self, rows: Array, steps: Steps) -> Array:
-        values = rows.take(self.columns, -1)
+        values = self.true_values(rows)
         if self._coordinates.balls:  # a row starts with q
             values[..., : len(self._joints)] = self._coordinates.positions(rows)
         return self.imperfection.measured(steps, values)
 
     def present(self, reading: Array) -> Array:
-        return reading[2 * len(self._joints) :]
+        return reading[self._efforts]
 
     def _fields(self, position: Array, velocity: Array, effort: Array) -> messages.Fields:
         names = list(self._joints)

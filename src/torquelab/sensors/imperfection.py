@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
 
 from torquelab.robot.rotations import quaternions
-from torquelab.signals import Array, Indices
+from torquelab.signals import Array, Indices, slices
 
 Steps = int | Indices  # one step, or a step for each row
 
@@ -39,16 +39,20 @@ class Errors:
     def variance(self) -> float:
         return float(self.std.max(initial=0)) ** 2
 
-    @property
+    @cached_property
+    def is_noisy(self) -> bool:
+        return bool(self.std.any())
+
+    @cached_property
     def is_offset(self) -> bool:
-        return bool(self.std.any() or np.any(self.bias))
+        return self.is_noisy or bool(np.any(self.bias))
 
 
 @lru_cache(8)  # the base and the IMU share some quantities
 def _offsets(errors: Errors, seed: int, draw: int) -> Array:
     """Return the bias plus the noise for each step of a draw; for an orientation, as a matrix."""
     offsets = np.zeros((_STEPS_PER_DRAW, *errors.std.shape))
-    if errors.std.any():
+    if errors.is_noisy:
         np.random.default_rng((seed, errors.stream, draw)).standard_normal(out=offsets)
         offsets *= errors.std
     offsets += errors.bias
@@ -62,14 +66,16 @@ class Imperfection:
     """
 
     def __init__(self, seed: int, *quantities: Errors) -> None:
-        self._seed, self._quantities, self._turn = seed, quantities, None
+        self._seed, self._quantities = seed, quantities
         cutoffs, resolutions = list[Array](), list[Array]()
         for each in quantities:
             shape = (4,) if each.is_orientation else each.std.shape
-            if each.is_orientation:
-                self._turn = slice(first := sum(map(len, cutoffs)), first + 4)
             cutoffs.append(np.full(shape, np.inf if each.is_orientation else each.cutoff))
             resolutions.append(np.full(shape, each.resolution, dtype=float))
+        self._parts = slices(*(each.shape[-1] for each in cutoffs))
+        self._shape = *cutoffs[0].shape[:-1], self._parts[-1].stop
+        turns = (p for each, p in zip(quantities, self._parts, strict=True) if each.is_orientation)
+        self._turn: Any = next(turns, None)
         cutoff, resolution = (np.concatenate(each, -1).ravel() for each in (cutoffs, resolutions))
         self._cutoff = None if np.isinf(cutoff).all() else cutoff
         self._resolution = resolution if resolution.any() else None
@@ -85,15 +91,23 @@ class Imperfection:
 
     def measured(self, steps: Steps, values: Array) -> Array:
         """Turn true values, or rows of them, into readings in place, and return them."""
-        if self.is_ideal and not self._turn:
-            return values
-        if self._is_offset:
-            offset, turn = self._at(steps)
-            values += offset
-            if self._is_turned:
-                values[..., self._turn] = (turn @ values[..., self._turn, None])[..., 0]
-        if (own := self._turn) and (values.ndim > 1 or values[own.stop - 1] < 0):
-            values[..., own] *= np.where(values[..., own.stop - 1, None] < 0, -1, 1)  # so w >= 0
+        turn = self._turn
+        if not isinstance(steps, np.ndarray):  # as for rows, in a third of the time
+            if self._is_offset:
+                offsets, turns = self._draw(steps // _STEPS_PER_DRAW)
+                values += offsets[steps % _STEPS_PER_DRAW]
+                if self._is_turned:
+                    values[turn] = turns[steps % _STEPS_PER_DRAW] @ values[turn]
+            if turn and values.item(turn.stop - 1) < 0:
+                values[turn] *= -1
+        else:
+            if self._is_offset:
+                offsets, turns = self._at(steps)
+                values += offsets
+                if self._is_turned:
+                    values[:, turn] = (turns @ values[:, turn, None])[..., 0]
+            if turn:  # so that w >= 0
+                values[:, turn] *= np.where(values[:, turn.stop - 1, None] < 0, -1, 1)
         if (size := self._resolution) is not None:
             rounded = np.rint(values / np.where(size > 0, size, 1)) * size
             np.copyto(values, rounded, where=size > 0)
@@ -101,18 +115,16 @@ class Imperfection:
             np.minimum(np.maximum(values, -self._cutoff), self._cutoff, out=values)
         return values
 
-    def _at(self, steps: Steps) -> Sequence[Array]:
-        if isinstance(steps, int):
-            (offsets, turns), row = self._draw(steps // _STEPS_PER_DRAW), steps % _STEPS_PER_DRAW
-            return offsets[row], turns[row]
+    def _at(self, steps: Indices) -> Sequence[Array]:
         first, last = (int(end) // _STEPS_PER_DRAW for end in (steps[0], steps[-1]))
         tables = zip(*map(self._draw, range(first, last + 1)), strict=True)
         return [np.concatenate(table)[steps - first * _STEPS_PER_DRAW] for table in tables]
 
     def _drawn(self, draw: int) -> tuple[Array, Array]:
-        offsets, turns = [], np.zeros(_STEPS_PER_DRAW)
-        for each in self._quantities:
-            offsets.append(_offsets(each, self._seed, draw))
-            if each.is_orientation:
-                turns, offsets[-1] = offsets[-1], np.zeros((_STEPS_PER_DRAW, 4))
-        return np.concatenate(offsets, -1).reshape(_STEPS_PER_DRAW, -1), turns
+        offsets, turns = np.zeros((_STEPS_PER_DRAW, *self._shape)), np.zeros(_STEPS_PER_DRAW)
+        for each, part in zip(self._quantities, self._parts, strict=True):
+            if each.is_offset and each.is_orientation:
+                turns = _offsets(each, self._seed, draw)
+            elif each.is_offset:
+                offsets[..., part] = _offsets(each, self._seed, draw)
+        return offsets.reshape(_STEPS_PER_DRAW, -1), turns

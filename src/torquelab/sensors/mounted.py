@@ -1,6 +1,6 @@
 """Sensors that have a name and a frame, from the robot's file or from the scenario."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, Self
 
@@ -72,9 +72,8 @@ class MountedSensor(Sensor):
         return (cls(rig, name) for name, mount in mounts.items() if mount.kind == cls.key)
 
     @classmethod
-    def gathered(cls, sensors: Sequence[Self], readings: Sequence[Array]) -> Any:
-        pairs = zip(sensors, readings, strict=True)
-        return {sensor.name: sensor.present(reading) for sensor, reading in pairs}
+    def gathered(cls, sensors: Sequence[Self], read: Callable[[Self], Array]) -> Any:
+        return {sensor.name: sensor.present(read(sensor)) for sensor in sensors}
 
     def cutoff(self) -> Any:
         return self.mount.cutoff

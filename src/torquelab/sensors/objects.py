@@ -22,8 +22,7 @@ class ObjectTracker(Sensor):
         return len(self.columns)
 
     def measure(self, rows: Array, steps: Steps) -> Array:
-        values: Array = rows.take(self.columns, -1)
-        return values
+        return self.true_values(rows)
 
     def present(self, reading: Array) -> ObjectStates:
         count = len(self._objects.initial_q)

@@ -1,7 +1,7 @@
 """What every kind of sensor derives from, and what it is built with."""
 
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from copy import copy
 from functools import cache
 from typing import Any, ClassVar, Self
@@ -104,9 +104,9 @@ class Sensor:
         yield cls(rig)
 
     @classmethod
-    def gathered(cls, sensors: Sequence[Self], readings: Sequence[Array]) -> Any:
+    def gathered(cls, sensors: Sequence[Self], read: Callable[[Self], Array]) -> Any:
         """Return the Observation's attribute, from a reading of each sensor of this kind."""
-        return sensors[0].present(readings[0]) if sensors else None
+        return sensors[0].present(read(sensors[0])) if sensors else None
 
     def reseeded(self, seed: int) -> Self:
         """Return one that differs only in its noise."""
@@ -121,7 +121,11 @@ class Sensor:
 
     def measure(self, rows: Array, steps: Steps) -> Array:
         """Return a new reading from a state's row, or a reading for each of some rows."""
-        return self.imperfection.measured(steps, rows.take(self.columns, -1))
+        return self.imperfection.measured(steps, self.true_values(rows))
+
+    def true_values(self, rows: Array) -> Array:
+        values: Array = rows[self.columns] if rows.ndim == 1 else rows.take(self.columns, -1)
+        return values
 
     def received(self, message: Any) -> Array:
         """Return one channel's numbers from its message, which is how a real robot gives them."""

@@ -1,7 +1,7 @@
 """All of a robot's sensors, and which state each one's reading at a step is of."""
 
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from copy import copy
 from typing import Any, cast
 
@@ -67,7 +67,7 @@ class Sensors:
         self.lags, self.is_noisy = bool(self._timings), rig.is_noisy
         self._is_true = self._encoders.is_exact and not self.lags
         # Without balls or mimics, the joints' values are simply the end of q and of v.
-        coordinates = plant.robot.coordinates
+        self._coordinates = coordinates = plant.robot.coordinates
         self._is_plain = coordinates.is_plain and self._is_true
         self._live_q = plant.live.q[coordinates.first_slot :]
         self._live_v = plant.live.v[coordinates.base_dofs :]
@@ -97,7 +97,7 @@ class Sensors:
             readings = Readings(self, (self.plant.row, step), _ALL_CURRENT)
             return Observation(time, self._live_q.copy(), self._live_v.copy(), readings)
         if self._is_true:
-            coordinates, live = self.plant.robot.coordinates, self.plant.live
+            coordinates, live = self._coordinates, self.plant.live
             q, v = coordinates.positions(live.q), live.v[coordinates.dofs]
             return Observation(time, q, v, Readings(self, (self.plant.row, step), _ALL_CURRENT))
         late = {}
@@ -158,18 +158,17 @@ class Readings(Mapping[str, Any]):
 
     def of(self, sensor: Sensor) -> Array:
         known, source = self._known, self._source
-        reading: Array | None = known.get(sensor)
-        if reading is not None:
-            return reading
-        if not isinstance(source, tuple):
+        if sensor in known:
+            reading: Array = known[sensor]
+        elif not isinstance(source, tuple):
             reading = source[self._sensors.parts[sensor]].copy()
-        elif sensor in self.late:
+        elif self.late and sensor in self.late:
             row, step = self.late[sensor]
             reading = sensor.measure(np.frombuffer(row), step)
         else:
-            if (values := known.get(None)) is None:
-                values = known[None] = np.frombuffer(source[0])
-            reading = sensor.measure(values, source[1])
+            if None not in known:
+                known[None] = np.frombuffer(source[0])
+            reading = sensor.measure(known[None], source[1])
         known[sensor] = reading
         return reading
 
@@ -177,13 +176,13 @@ class Readings(Mapping[str, Any]):
         return np.concatenate([self.of(sensor) for sensor in self._sensors.all])
 
     def __getitem__(self, attribute: str) -> Any:
-        if attribute in self._known:
-            return self._known[attribute]
+        known = self._known
+        if attribute in known:
+            return known[attribute]
         kind, sensors = self._sensors.kinds[attribute]
-        readings = [self.of(sensors[0])] if len(sensors) == 1 else [*map(self.of, sensors)]
         if type(self._source) is not tuple:
-            _refuse_absent(sensors, readings)
-        value = self._known[attribute] = kind.gathered(sensors, readings)
+            _refuse_absent(sensors, self.of)
+        value = known[attribute] = kind.gathered(sensors, self.of)
         return value
 
     def __iter__(self) -> Iterator[str]:
@@ -196,8 +195,8 @@ class Readings(Mapping[str, Any]):
         return dict, (dict(self),)
 
 
-def _refuse_absent(sensors: list[Sensor], readings: list[Array]) -> None:
+def _refuse_absent(sensors: list[Sensor], read: Callable[[Sensor], Array]) -> None:
     """Of a real robot, a reading that has not come is NaN."""
-    for sensor, reading in zip(sensors, readings, strict=True):
-        if len(reading) and reading[-1] != reading[-1]:
+    for sensor in sensors:
+        if len(reading := read(sensor)) and reading[-1] != reading[-1]:
             raise ControllerError(NO_READING + listed(each.topic for each in sensor.channels))

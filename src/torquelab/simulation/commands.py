@@ -64,16 +64,16 @@ def with_gains(command: Command, kp: Any, kd: Any, robot: Robot) -> Command:
 
 def refuse_idle_setpoints(command: Command, robot: Robot) -> None:
     """Raise for a setpoint that no drive has a gain for. Zero velocity asks for nothing."""
-    has_velocity = command.velocity is not None and command.velocity.any()
-    for what, is_given, gain, gains in (
-        ("position", command.position is not None, "servo_kp", robot.servo_kp),
-        ("velocity", has_velocity, "servo_kd", robot.servo_kd),
-    ):
-        if is_given and not gains.any():
-            raise ControllerError(
-                f"its command has a {what} setpoint, but no drive has the servo gain to follow it; "
-                f"set {gain} under robot.joints, or give the command a {gain[-2:]}"
-            )
+    if not robot.has_servo_kp and command.position is not None:
+        what, gain = "position", "kp"
+    elif not robot.has_servo_kd and command.velocity is not None and command.velocity.any():
+        what, gain = "velocity", "kd"
+    else:
+        return
+    raise ControllerError(
+        f"its command has a {what} setpoint, but no drive has the servo gain to follow it; "
+        f"set servo_{gain} under robot.joints, or give the command a {gain}"
+    )
 
 
 def joint_values(values: Any, joints: tuple[str, ...]) -> Array:

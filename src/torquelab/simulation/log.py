@@ -76,9 +76,14 @@ class Block:
         return self.layout.views(self.rows)
 
     @cached_property
+    def has_hits(self) -> bool:
+        """Whether any of the robot's links pushed another."""
+        return bool(np.count_nonzero(self.states.hits != 0))
+
+    @cached_property
     def signals(self) -> dict[str, Array]:
         """The value of each in the step that ended at each state, or NaN before it had one."""
-        stamps = self.first_stamp + np.arange(len(self))
+        stamps = np.arange(self.first_stamp, self.first_stamp + len(self))
         return {
             name: np.array(values)[np.searchsorted(logged, stamps) - 1]
             for name, (logged, values) in self.happenings.signals.items()

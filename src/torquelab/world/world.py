@@ -9,7 +9,7 @@ import pinocchio as pin
 
 from torquelab.errors import InputError, refuse_features, unknown
 from torquelab.robot.description import WORLD, Shape
-from torquelab.robot.dynamics import along
+from torquelab.robot.dynamics import rigid_energies
 from torquelab.robot.linkages import Anchor
 from torquelab.robot.robot import Robot
 from torquelab.signals import Array
@@ -84,8 +84,11 @@ class World:
 
     def energy(self, q: Array, object_q: Array, v: Array, object_v: Array) -> tuple[float, float]:
         """Return the kinetic and the potential energy of all that moves, in J."""
-        found = self.objects.energies(object_q[None], object_v[None], self.gravity)
-        kinetic, potential = (found + along(self.robot, q[None], v[None])[0])[0].tolist()
+        kinetic, potential = rigid_energies(self.robot, q, v)
+        potential += float(self.robot.passive.energy(q))
+        if len(object_q):
+            more = self.objects.energies(object_q[None], object_v[None], self.gravity)[0].tolist()
+            return kinetic + more[0], potential + more[1]
         return kinetic, potential
 
     def faults(self) -> list[str]:

@@ -49,7 +49,7 @@ class Formulation {
 
  private:
   // In multiples of the mass that a constraint moves or carries.
-  static constexpr double normal_penalty = 30, friction_penalty = 10, joint_friction_penalty = 500;
+  static constexpr double normal_penalty = 30, friction_penalty = 10, joint_friction_penalty = 100;
   static constexpr double rigid_stiffness = 1e6;  // any more, and rounding would unbalance it
   // Of a rigid constraint, relative to its own mobility. It bounds the force in a press fit.
   static constexpr double least_compliance = 1e-5;
