@@ -10,6 +10,7 @@ import numpy as np
 
 from torquelab.errors import DivergenceError, InputError, require, within
 from torquelab.scenario.scenario import Scenario, load_scenario
+from torquelab.sensors.sensors import Readings
 from torquelab.settings import JointValues, fill, per_joint, setting
 from torquelab.signals import Array, Command, Observation
 from torquelab.simulation.notes import Timing
@@ -111,8 +112,8 @@ class Environment(gymnasium.Env):
         return np.array(self._observe(seen), float), reward, is_terminated, simulation.is_over, info
 
     def _sensed(self, seen: Observation) -> Array:
-        sensors, readings = self.simulation.sensors.all[1:], seen.readings
-        others = (readings.of(each) for each in sensors if not each.is_sparse)  # type: ignore[attr-defined]
+        assert isinstance(seen, Readings)
+        others = (seen.of(each) for each in self.simulation.sensors.all[1:] if not each.is_sparse)
         # A range sensor that sees nothing reads infinity, which no network can take.
         return np.array(np.nan_to_num(np.concatenate((seen.q, seen.v, *others)), posinf=-1.0))
 

@@ -113,53 +113,56 @@ class Observation:
         v: each joint's velocity in rad/s or m/s.
     """
 
-    __slots__ = ("q", "readings", "time", "v")
+    __slots__ = ("_known", "q", "time", "v")
 
-    def __init__(self, time: float, q: Array, v: Array, readings: Mapping[str, Any]) -> None:
+    def __init__(self, time: float, q: Array, v: Array, readings: dict[Any, Any]) -> None:
         self.time = time
         self.q = q
         self.v = v
-        self.readings = readings  # by the name of each property
+        self._known = readings  # by the name of each property
+
+    def _read(self, attribute: str) -> Any:
+        return self._known[attribute]
 
     @property
     def effort(self) -> Array:
         """The effort applied in the step that just ended."""
-        return self.readings["effort"]
+        return self._read("effort")
 
     @property
     def base(self) -> Base | None:
         """None on a fixed base."""
-        return self.readings["base"]
+        return self._read("base")
 
     @property
     def imu(self) -> Imu | None:
         """None on a fixed base, unless the scenario mounts an IMU."""
-        return self.readings["imu"]
+        return self._read("imu")
 
     @property
     def contacts(self) -> dict[str, Array]:
         """The force and torque on each link that the ground or an object pushes, in its frame."""
-        return self.readings["contacts"]
+        return self._read("contacts")
 
     @property
     def objects(self) -> Mapping[str, ObjectState]:
         """Each object's true state, by name."""
-        return self.readings["objects"]
+        return self._read("objects")
 
     @property
     def wrenches(self) -> dict[str, Array]:
         """What all beyond each force-torque sensor exerts on it: N, then N·m, in its frame."""
-        return self.readings["wrenches"]
+        return self._read("wrenches")
 
     @property
     def touches(self) -> dict[str, float]:
         """The sum of the normal forces on each touch sensor, in N."""
-        return self.readings["touches"]
+        return self._read("touches")
 
     @property
     def ranges(self) -> dict[str, float]:
         """The m to what each range sensor sees, or infinity if nothing is within its reach."""
-        return self.readings["ranges"]
+        return self._read("ranges")
 
 
 @dataclass(slots=True)

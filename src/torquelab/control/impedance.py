@@ -69,7 +69,11 @@ class Impedance(Controller):
         self._task: Any = _ALL if len(axes) == 6 else axes
         self._stiffness, self._damping = stiffness[axes], np.nan_to_num(damping[axes])
         self._is_damping_given = bool(self._damping.any())
-        self._is_sprung, self._least_mobility = ~is_held[axes], (_HEAVIEST * robot.mass) ** -2
+        self._is_sprung = ~is_held[axes]
+        # NumPy is quicker with an array than with a number.
+        self._least_mobility = np.full(len(axes), (_HEAVIEST * robot.mass) ** -2)
+        self._posture_kp = np.full(len(robot.joints), float(self.posture_kp))
+        self._posture_kd = np.full(len(robot.joints), float(self.posture_kd))
         # With these on both sides, the root of the mass gives 2 ratio sqrt(mass stiffness).
         self._roots = (
             np.isnan(damping[axes]) * np.sqrt(2 * self.damping_ratio) * self._stiffness**0.25
@@ -89,20 +93,21 @@ class Impedance(Controller):
 
     def update(self, observation: Observation) -> Array:
         # On arrays this small, `dot` takes half the time of `@`.
-        own, task, v = self._own, self._task, observation.v
+        own, task, time, v = self._own, self._task, observation.time, observation.v
         pose, jacobian, inertia, bias = self._terms(observation)
-        target, velocity, acceleration = self._target_at(observation.time)
+        target, velocity, acceleration = self._target_at(time)
         if self._force_loop:  # along an axis of force, there is no place to be
             is_held = self._force_loop.is_held
             target = Pose(np.where(is_held[:3], pose.translation, target.position), target.rotation)
             velocity, acceleration = velocity * ~is_held, acceleration * ~is_held
         if target is not self._logged:
             self._log_target(target)
-        turn = pin.log3(target.rotation.dot(pose.rotation.T))
-        error = np.concatenate((target.position - pose.translation, turn))
+        error = np.empty(6)
+        error[:3] = target.position - pose.translation
+        error[3:] = pin.log3(target.rotation.dot(pose.rotation.T))
         error_rate = velocity - jacobian.dot(v)
-        away = self.robot.difference(observation.q, self.reference.at(observation.time).q)
-        posture = self.posture_kp * away - self.posture_kd * v
+        away = self.robot.coordinates.difference(observation.q, self.reference.at(time).q)
+        posture = self._posture_kp * away - self._posture_kd * v
         if task is not _ALL or own is not _ALL:
             error, error_rate, jacobian = error[task], error_rate[task], jacobian[task][:, own]
             inertia, bias, posture = inertia[own][:, own], bias[own], posture[own]
@@ -133,15 +138,15 @@ class Impedance(Controller):
         wrench += loop.wrench(measured, self.period)[task]
         # Through the inertia, what speeds the frame up along the other axes would press too.
         coupled = mobility[held] @ ((wrench - measured[task]) * self._is_sprung)
-        own_mobility = mobility[held][:, held] + np.eye(len(coupled)) * self._least_mobility**0.5
+        own_mobility = mobility[held][:, held] + np.diag(self._least_mobility[held] ** 0.5)
         wrench[held] -= lapack.dposv(own_mobility, coupled)[1]
         return wrench
 
     def _log_target(self, target: Pose) -> None:
         if not self._logged or target.rotation is not self._logged.rotation:
-            self._quaternion = target.quaternion
+            self._quaternion = target.quaternion.tolist()
         self._logged = target
-        self.log("target_pose", np.concatenate((target.position, self._quaternion)))
+        self.logged_signals["target_pose"] = target.position.tolist() + self._quaternion
 
     def _terms(self, seen: Observation) -> tuple[pin.SE3, Array, Array, Array]:
         """Return the frame's pose and Jacobian, M, and the bias less the passive forces."""

@@ -130,7 +130,7 @@ class RequestCodec:
 
     def encode(self, request: Request) -> bytes:
         turn, timeline, events_done, nanoseconds, observation = request
-        assert isinstance(observation.readings, Readings)
+        assert isinstance(observation, Readings)
         header = (
             timeline,
             events_done,
@@ -139,7 +139,7 @@ class RequestCodec:
             *turn[:-1],
             self.simulator,
         )
-        return self._template.encode(0, np.concatenate((header, observation.readings.packed())))
+        return self._template.encode(0, np.concatenate((header, observation.packed())))
 
     def decode(self, raw: bytes) -> Request | None:
         """Return None if it is for a robot of another size."""

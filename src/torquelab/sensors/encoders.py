@@ -43,7 +43,7 @@ class Encoders(Sensor):
         values = self.true_values(rows)
         if self._coordinates.balls:  # a row starts with q
             values[..., : len(self._joints)] = self._coordinates.positions(rows)
-        return self.imperfection.measured(steps, values)
+        return values if self.imperfection.is_ideal else self.imperfection.measured(steps, values)
 
     def present(self, reading: Array) -> Array:
         return reading[self._efforts]

@@ -1,7 +1,7 @@
 """All of a robot's sensors, and which state each one's reading at a step is of."""
 
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from copy import copy
 from typing import Any, cast
 
@@ -14,6 +14,7 @@ from torquelab.sensors.contacts import Contacts
 from torquelab.sensors.encoders import Encoders
 from torquelab.sensors.force_torque import ForceTorque
 from torquelab.sensors.imu import InertialUnit
+from torquelab.sensors.mounted import MountedSensor
 from torquelab.sensors.objects import ObjectTracker
 from torquelab.sensors.odometry import Odometry
 from torquelab.sensors.options import LONGEST_DELAY, LOWEST_RATE, SensorOptions
@@ -34,6 +35,7 @@ KINDS: tuple[type[Sensor], ...] = (
 )
 
 Sample = tuple[bytes, int]  # a state's row, and its step
+_UNREAD = np.zeros(0)
 
 
 class Sensors:
@@ -66,6 +68,11 @@ class Sensors:
         self.history: deque[bytes] = deque([plant.row], max(ages, default=0))
         self.lags, self.is_noisy = bool(self._timings), rig.is_noisy
         self._is_true = self._encoders.is_exact and not self.lags
+        self.prompt = {  # by attribute, each that is alone in it and is not late
+            sensor.attribute: sensor
+            for sensor in self.all
+            if not (isinstance(sensor, MountedSensor) or sensor in self._timings)
+        }
         # Without balls or mimics, the joints' values are simply the end of q and of v.
         self._coordinates = coordinates = plant.robot.coordinates
         self._is_plain = coordinates.is_plain and self._is_true
@@ -80,6 +87,7 @@ class Sensors:
             for attribute, (kind, sensors) in self.kinds.items()
         }
         other.all, other._encoders = list(new.values()), cast("Encoders", new[self._encoders])
+        other.prompt = {attribute: new[sensor] for attribute, sensor in self.prompt.items()}
         other.parts = {new[sensor]: part for sensor, part in self.parts.items()}
         other._timings = {new[sensor]: timing for sensor, timing in self._timings.items()}
         other.history = deque([self.plant.row], self.history.maxlen)
@@ -91,21 +99,20 @@ class Sensors:
         first = max(len(rows) - width * (self.history.maxlen or 0), 0)
         self.history.extend(rows[at : at + width] for at in range(first, len(rows), width))
 
-    def observe(self, step: int, time: float) -> Observation:
+    def observe(self, step: int, time: float) -> "Readings":
         """Measure the plant's current state, which is that of `step`."""
+        now = self.plant.row, step
         if self._is_plain:
-            readings = Readings(self, (self.plant.row, step), _ALL_CURRENT)
-            return Observation(time, self._live_q.copy(), self._live_v.copy(), readings)
+            return Readings(time, self._live_q.copy(), self._live_v.copy(), self, now)
         if self._is_true:
             coordinates, live = self._coordinates, self.plant.live
             q, v = coordinates.positions(live.q), live.v[coordinates.dofs]
-            return Observation(time, q, v, Readings(self, (self.plant.row, step), _ALL_CURRENT))
+            return Readings(time, q, v, self, now)
         late = {}
         for sensor in self._timings:
             sampled = self._sampled(sensor, step)
             late[sensor] = self.history[sampled - step - 1], sampled
-        readings = Readings(self, (self.plant.row, step), late)
-        return self._observation(time, readings.of(self._encoders), readings)
+        return self._with_encoders(Readings(time, _UNREAD, _UNREAD, self, now, late))
 
     def read_all(self, rows: Array, first_step: int) -> Array:
         """Take in the states of the next steps, and return a row of packed readings for each."""
@@ -127,34 +134,39 @@ class Sensors:
             return steps >= 0
         return (steps == 0) | (self._sampled(sensor, steps) != self._sampled(sensor, steps - 1))
 
-    def unpacked(self, time: float, values: Array) -> Observation:
+    def unpacked(self, time: float, values: Array) -> "Readings":
         """Return the observation whose readings gave `values` when they were packed."""
-        return self._observation(time, values, Readings(self, values, _ALL_CURRENT))
+        return self._with_encoders(Readings(time, _UNREAD, _UNREAD, self, values))
 
-    def _observation(self, time: float, values: Array, readings: "Readings") -> Observation:
+    def _with_encoders(self, seen: "Readings") -> "Readings":
         # Copies, so that a law gets arrays that are aligned and writable under either carrier.
-        count = self._joint_count
-        return Observation(time, values[:count].copy(), values[count : 2 * count].copy(), readings)
+        values, count = seen.of(self._encoders), self._joint_count
+        seen.q, seen.v = values[:count].copy(), values[count : 2 * count].copy()
+        return seen
 
     def _sampled(self, sensor: Sensor, steps: Any) -> Any:
         delay, ticks = self._timings[sensor]
         return ticks.latest((steps - delay) * (steps > delay))
 
 
-_ALL_CURRENT: Mapping[Sensor, Sample] = {}
+class Readings(Observation):
+    """What the sensors observe. Most laws use few of them, so each is measured on first use."""
 
-
-class Readings(Mapping[str, Any]):
-    """An Observation's attributes. Most laws use few, so each is worked out on first use."""
-
-    __slots__ = ("_known", "_sensors", "_source", "late")
+    __slots__ = ("_late", "_sensors", "_source")
 
     def __init__(
-        self, sensors: Sensors, source: Sample | Array, late: Mapping[Sensor, Sample]
+        self,
+        time: float,
+        q: Array,
+        v: Array,
+        sensors: Sensors,
+        source: Sample | Array,
+        late: Mapping[Sensor, Sample] | None = None,
     ) -> None:
         """`source` is the current sample, or all readings as they are packed."""
-        self._sensors, self._source, self.late = sensors, source, late
-        self._known: dict[Any, Any] = {}
+        self.time, self.q, self.v = time, q, v
+        self._sensors, self._source, self._late = sensors, source, late
+        self._known = {}
 
     def of(self, sensor: Sensor) -> Array:
         known, source = self._known, self._source
@@ -162,37 +174,33 @@ class Readings(Mapping[str, Any]):
             reading: Array = known[sensor]
         elif not isinstance(source, tuple):
             reading = source[self._sensors.parts[sensor]].copy()
-        elif self.late and sensor in self.late:
-            row, step = self.late[sensor]
-            reading = sensor.measure(np.frombuffer(row), step)
         else:
-            if None not in known:
-                known[None] = np.frombuffer(source[0])
-            reading = sensor.measure(known[None], source[1])
+            row, step = self._late.get(sensor, source) if self._late else source
+            reading = sensor.measure(np.frombuffer(row), step)
         known[sensor] = reading
         return reading
 
     def packed(self) -> Array:
         return np.concatenate([self.of(sensor) for sensor in self._sensors.all])
 
-    def __getitem__(self, attribute: str) -> Any:
-        known = self._known
+    def _read(self, attribute: str) -> Any:
+        known, source = self._known, self._source
         if attribute in known:
             return known[attribute]
-        kind, sensors = self._sensors.kinds[attribute]
-        if type(self._source) is not tuple:
-            _refuse_absent(sensors, self.of)
-        value = known[attribute] = kind.gathered(sensors, self.of)
+        sensor = self._sensors.prompt.get(attribute)
+        if sensor and type(source) is tuple:  # as below, in half the calls
+            value = sensor.present(sensor.measure(np.frombuffer(source[0]), source[1]))
+        else:
+            kind, sensors = self._sensors.kinds[attribute]
+            if type(source) is not tuple:
+                _refuse_absent(sensors, self.of)
+            value = kind.gathered(sensors, self.of)
+        known[attribute] = value
         return value
 
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._sensors.kinds)
-
-    def __len__(self) -> int:
-        return len(self._sensors.kinds)
-
     def __reduce__(self) -> tuple[Any, ...]:
-        return dict, (dict(self),)
+        readings = {attribute: self._read(attribute) for attribute in self._sensors.kinds}
+        return Observation, (self.time, self.q, self.v, readings)
 
 
 def _refuse_absent(sensors: list[Sensor], read: Callable[[Sensor], Array]) -> None:

@@ -13,14 +13,11 @@ from torquelab.simulation.simulation import Simulation
 def answer_directly(simulation: Simulation, host: Host, ticks: int, must_stop: Sized) -> Command:
     """Answer up to `ticks` ticks, and take the steps between them. Return the last answer.
 
-    It stops early at an answer that logs anything, is more than efforts, or cannot be stepped with.
+    It stops early at an answer that is more than efforts, or cannot be stepped with.
     """
     controller, plant, rate = host.controller, simulation.plant, simulation.clock.rate
-    observe, update, keep = (
-        simulation.sensors.observe,
-        controller.update,
-        simulation.log.rows.append,
-    )
+    log, observe, update = simulation.log, simulation.sensors.observe, controller.update
+    keep = log.rows.append
     step_under, step = plant.step_under, simulation.step
     last = step + ticks - 1
     try:
@@ -28,10 +25,14 @@ def answer_directly(simulation: Simulation, host: Host, ticks: int, must_stop: S
             while True:
                 seen = observe(step, step / rate)
                 given = update(seen)
-                if step == last or must_stop or controller.logged_signals:
+                if step == last or must_stop:
                     break
+                signals = controller.logged_signals and host.take_signals()
                 if not (row := step_under(given)):
+                    controller.logged_signals = signals
                     break
+                if signals:
+                    log.add_signals(host.entry.name, simulation.stamp_offset + step, signals)
                 plant.row, step = row, step + 1
                 keep(row)
             return host.accept(given, seen)

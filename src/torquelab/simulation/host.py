@@ -19,7 +19,7 @@ from torquelab.settings import own_name, plain
 from torquelab.settings.filling import input_value
 from torquelab.signals import Command, Observation
 from torquelab.simulation.commands import checked
-from torquelab.simulation.notes import Notes, Timing, Turn
+from torquelab.simulation.notes import Notes, Signals, Timing, Turn
 
 
 class _Running:
@@ -123,21 +123,25 @@ class Host:
         """Whether nothing is to steer it, and its last answer was efforts alone."""
         return (
             self._gave_efforts
-            and not (self.notes or self._has_news or self._untold)
+            and not (self._has_news or self._untold)
             and (turn, events_done) == (self._turn, self._events_done)
         )
 
+    def take_signals(self) -> Signals:
+        """Return what the law has logged since the last call."""
+        signals, self.controller.logged_signals = self.controller.logged_signals, {}
+        for name, value in signals.items():
+            size = -1 if type(value) is float else len(value)
+            if self._sizes.get(name) != size:
+                self._admit(name, size)
+        self.latest_signals |= signals
+        return signals
+
     def _take_notes(self) -> None:
         self.notes, self._untold = self._untold, None
-        if signals := self.controller.logged_signals:
-            self.controller.logged_signals = {}
-            for name, value in signals.items():
-                size = -1 if type(value) is float else len(value)
-                if self._sizes.get(name) != size:
-                    self._admit(name, size)
+        if self.controller.logged_signals:
             self.notes = self.notes or Notes()
-            self.notes.signals = signals
-            self.latest_signals |= signals
+            self.notes.signals = self.take_signals()
 
     def _admit(self, name: str, size: int) -> None:
         if not (isinstance(name, str) and name and size):

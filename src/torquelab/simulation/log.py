@@ -85,7 +85,7 @@ class Block:
         """The value of each in the step that ended at each state, or NaN before it had one."""
         stamps = np.arange(self.first_stamp, self.first_stamp + len(self))
         return {
-            name: np.array(values)[np.searchsorted(logged, stamps) - 1]
+            name: np.array(values, float)[np.searchsorted(logged, stamps) - 1]
             for name, (logged, values) in self.happenings.signals.items()
         }
 

@@ -101,7 +101,7 @@ class Runner:
     def _ask_for_long(self, slot: Slot, most: int, must_stop: Sized) -> int:
         """Return how many steps it has taken on the way."""
         simulation, host, first = self.simulation, self.hosts[slot.name], self.simulation.step
-        is_routine = not host.notes and slot.ticks.are_steps and slot.name not in self._idle
+        is_routine = slot.ticks.are_steps and slot.name not in self._idle
         ticks = min(simulation.direct_ticks(), most) if is_routine else 0
         if ticks > 1 and host.is_routine(slot.turn, simulation.events_done):
             self._asked = slot.name

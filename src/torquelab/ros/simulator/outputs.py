@@ -52,9 +52,9 @@ class Outputs:
     def publish_state(self, nanoseconds: int, observation: Observation) -> None:
         self.last_stamp = stamp = self._simulation.stamp
         self._last_nanoseconds = nanoseconds
-        readings = observation.readings
-        assert isinstance(readings, Readings)
-        self._last_state = dict(self._streams.encode(nanoseconds, self._simulation.step, readings))
+        assert isinstance(observation, Readings)
+        step = self._simulation.step
+        self._last_state = dict(self._streams.encode(nanoseconds, step, observation))
         self._send_state(self._awaited_contacts if self.is_for_external else ())
         if stamp % _UNHEARD_CLOCK_STEPS == 0:
             self._is_clock_heard = self._clock.get_subscription_count() > 0
