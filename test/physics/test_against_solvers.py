@@ -4,6 +4,7 @@ import numpy as np
 import pinocchio as pin
 import pytest
 from pytest import approx
+from scipy.optimize import lsq_linear
 
 from support import G, link, scenario_of, simulate, urdf, write
 from torquelab import Simulation, load_robot
@@ -109,3 +110,26 @@ def test_an_impulse_acts_through_pinocchios_mass_matrix(seed, height):
     # In world axes, ABA rounds by the whole mass times height squared over the least inertia.
     rounding = 1e-10 + np.finfo(float).eps * robot.mass * height**2 / 0.02
     assert simulation.forward(np.zeros(23)).acceleration == approx(expected, abs=rounding)
+
+
+def test_dry_friction_in_every_joint_agrees_with_bounded_least_squares():
+    friction, random = 2.0, np.random.default_rng(0)
+    scenario = scenario_of(
+        {"robot": {"model": "ur5e", "joints": {"*": {"friction": friction, "damping": 0}}}},
+        "initial.q=[0, -1.5, 1.5, -1.5, -1.5, 0]",
+    )
+    simulation, step, patterns = Simulation(scenario), scenario.clock.step_size, set()
+    for _ in range(200):
+        seen = simulation.observe()
+        state = scenario.robot.at(seen.q, seen.v)
+        bias, mass = state.inverse_dynamics(np.zeros(6)), state.mass_matrix
+        net = random.normal(0, friction, 6)
+        # Friction leaves the least kinetic energy that its bounds allow.
+        root = np.linalg.inv(np.linalg.cholesky(mass))
+        momentum, most = mass @ seen.v + step * net, step * friction
+        impulse = lsq_linear(root, -root @ momentum, (-most, most), "bvls", tol=1e-14).x
+        simulation.submit(bias + net)
+        simulation.advance()
+        assert simulation.state.v == approx(np.linalg.solve(mass, momentum + impulse), abs=2e-6)
+        patterns.add(tuple(abs(simulation.state.v) > 1e-5))
+    assert len(patterns) > 10  # of joints that stick and joints that slide

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from support import G, constant, joint, link, rotor, simulate, urdf, write
+from support import G, constant, joint, link, rotor, scenario_of, simulate, urdf, write
+from torquelab import Simulation
 
 INTEGRATORS = ("semi_implicit_euler", "explicit_euler", "rk4")
 by_integrator = pytest.mark.parametrize("integrator", INTEGRATORS)
@@ -171,3 +172,31 @@ def test_gravity_can_point_anywhere():
     model = rotor(kind="prismatic")
     assert spin(model).v[-1, 0] == approx(-G)
     assert spin(model, "world.gravity=[5, 0, 1.5]").v[-1, 0] == approx(1.5)
+
+
+@pytest.mark.parametrize("gap", [3e-4, 0.002, 0.02])
+def test_a_joint_that_friction_holds_does_not_pass_into_a_wall_at_a_sudden_effort(gap):
+    slider = urdf(
+        '<link name="base"/>',
+        link("tip", 0.01, shape='<box size="0.02 0.02 0.02"/>'),
+        joint("j", "base", "tip", "prismatic", "1 0 0", inside='<limit lower="-1" upper="1"/>'),
+    )
+    wall = {"box": [0.02, 1, 1], "position": [0.02 + gap, 0, 0], "fixed": True}
+    robot = {"model": slider, "joints": {"j": {"friction": 0.1, "effort_limit": 1000}}}
+    simulation = Simulation(scenario_of({"robot": robot, "world": {"objects": {"wall": wall}}}))
+    simulation.advance(10)
+    simulation.submit([0.01 * 2 * gap / 0.001**2])  # in one step, it would go twice as far
+    simulation.advance()
+    assert simulation.state.q[0] == approx(gap, abs=1e-5)
+
+
+def test_a_follower_with_friction_keeps_its_ratio_through_a_long_run():
+    friction = '<dynamics friction="0.01"/>'
+    model = urdf(
+        '<link name="base"/>',
+        *(link(name, centre="0.1 0 0") for name in "ab"),
+        joint("j", "base", "a", axis="0 1 0", inside=friction),
+        joint("k", "base", "b", axis="0 1 0", inside='<mimic joint="j" multiplier="0.7"/>'),
+    )
+    run = simulate({"robot": {"model": model}, "controllers": constant(1e-3), "duration": 100})
+    assert abs(run.q[:, 1] - 0.7 * run.q[:, 0]).max() < 1e-10

@@ -115,7 +115,11 @@ class Formulation {
 
   void guess_velocity(Member& m) const {
     m.guess(&state_.row[model_.previous_v()], m.next);
-    if (m.tree.number == 0 && !island_.manifolds.empty()) m.find_twists(m.next, m.twists);
+    if (m.tree.number > 0 || island_.manifolds.empty()) return;
+    if (m.is_held)
+      m.twists = m.free_twists;
+    else
+      m.find_twists(m.next, m.twists);
   }
 
   void scale_by_mass(Tie& tie) const {

@@ -7,11 +7,10 @@ namespace torquelab {
 
 class Hessian {
  public:
-  void start(Island& island) { island_ = &island, assembly_ = nullptr, found_for_.clear(); }
+  void start(Island& island) { island_ = &island, assembly_ = nullptr; }
 
   // At the impulses as they are. It leaves out the joints' friction.
   void find() {
-    if (!has_changed()) return;
     for (Member* m : island_->members) find_own_hessian(*m);
     is_assembled_ = !is_one_plain_tree();
     if (is_assembled_) assemble();
@@ -39,23 +38,6 @@ class Hessian {
   }
 
  private:
-  // Most iterations only move multipliers, or the joints' friction.
-  bool has_changed() {
-    laws_.assign(1, 0.0);
-    for (const Contact& contact : island_->contacts) {
-      const Cone<5>& friction = contact.friction;
-      laws_.push_back(contact.push.impulse > 0 ? contact.push.stiffness : 0);
-      // A slide turns a little each time, and NaN equals nothing.
-      laws_.push_back(!(friction.bound > 0) ? 0 : friction.scale < 1 ? NAN : friction.penalty);
-    }
-    for (const Member* m : island_->members)
-      for (const Stop& stop : m->stops)
-        laws_.push_back(stop.law.impulse > 0 ? stop.law.stiffness : 0);
-    for (const Tie* tie : island_->ties) laws_.push_back(tie->coordinates[0].stiffness());
-    std::swap(laws_, found_for_);
-    return laws_ != found_for_;
-  }
-
   bool is_one_plain_tree() const {
     const auto couples = [&](const Manifold& manifold) {
       const auto contacts = island_->contacts.begin();
@@ -195,7 +177,6 @@ class Hessian {
   Island* island_ = nullptr;
   Assembly* assembly_ = nullptr;
   bool is_assembled_ = false;
-  Vector laws_, found_for_;  // the stiffness of each
   Vector factors_, tie_hessian_;
   std::vector<Mat6> stiffnesses_;
   std::vector<int> stiffness_at_;  // by dof, or -1

@@ -64,6 +64,11 @@ struct Tree {
       has_springs |= dof.stiffness != 0;
       is_plain &= damped_armature.back() == 0 && dof.dry_friction == 0;
     }
+    for (int dof = 0; dof < size() && independent_count < size(); ++dof) {
+      const auto leads = [&](const Dof& d) { return d.leader == dofs[dof].leader && d.scale == 1; };
+      const int leader = std::find_if(dofs.begin(), dofs.end(), leads) - dofs.begin();
+      if (leader != dof && leader < size()) followers.emplace_back(dof, leader);
+    }
     is_lone = is_plain && floats() && bodies.size() == 2;
     if (!is_lone || is_robot) articulation.emplace(bodies, gravity, armature, damped_armature);
   }
@@ -80,6 +85,7 @@ struct Tree {
   std::vector<int> slots;      // by dof, in q; a ball's three start at its quaternion's x
   std::vector<int> last_dofs;  // by body
   std::vector<int> first_ball_dofs;
+  std::vector<std::pair<int, int>> followers;  // each with the dof that it follows
   Vector damped_armature;
   Sparsity sparsity;
   std::optional<Articulation> articulation;  // a lone object needs none

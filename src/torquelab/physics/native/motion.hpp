@@ -108,6 +108,9 @@ class Motion {
     velocity = v;
     if (tree.number > 0 || tree.is_lone) return;
     for (int dof = 0; dof < tree.size(); ++dof) velocity[dof] += v[dof] - previous_v[dof];
+    // Or a follower's rounding would go on too, and add up.
+    for (auto [dof, leader] : tree.followers)
+      velocity[dof] = tree.dofs[dof].scale * velocity[leader];
   }
 
   // For the coming starts: the efforts fall by these, times the change of velocity over the step.

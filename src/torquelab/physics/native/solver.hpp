@@ -103,7 +103,11 @@ class Solver {
     }
     for (Tie* tie : island_->ties)
       for (Coordinate& coordinate : tie->coordinates) {
-        const double slope = tie->rate(coordinate, &Member::direction);
+        if (!coordinate.has_law()) {
+          coordinate.impulse = 0;
+          continue;
+        }
+        const double slope = step == 0 ? 0 : tie->rate(coordinate, &Member::direction);
         coordinate.respond(tie->rate(coordinate, &Member::next) + step * slope);
         power += coordinate.impulse * slope;
       }
@@ -120,7 +124,8 @@ class Solver {
     for (Member* m : island_->members) m->gradient = m->momentum;
     for (const Tie* tie : island_->ties)
       for (const Coordinate& coordinate : tie->coordinates)
-        tie->spread(coordinate, -coordinate.impulse, &Member::gradient);
+        if (coordinate.impulse != 0)
+          tie->spread(coordinate, -coordinate.impulse, &Member::gradient);
     double largest = 0;
     for (Member* m : island_->members) {
       const Tree& tree = m->tree;

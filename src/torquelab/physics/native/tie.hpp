@@ -26,6 +26,8 @@ struct Coordinate {
   Cone<1> friction;
   double impulse = 0;  // of all three
 
+  bool has_law() const { return equality.stiffness > 0 || !stops.empty() || friction.bound > 0; }
+
   void respond(double velocity) {
     impulse = equality.impulse(velocity);
     for (Stop& stop : stops) {
