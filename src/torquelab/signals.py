@@ -15,7 +15,7 @@ Array = NDArray[np.float64]
 Indices = NDArray[np.intp]
 
 
-@dataclass
+@dataclass(eq=False)
 class Base:
     """The pose and velocity of a floating base.
 
@@ -87,7 +87,7 @@ class ObjectState:
     v: Array
 
 
-@dataclass
+@dataclass(eq=False)
 class Imu:
     """What an inertial measurement unit reads.
 

@@ -2,7 +2,11 @@
 
 import pytest
 
-from support import simulate
+from support import scenario_of, simulate
+from torquelab import Simulation, run
+from torquelab.analysis.findings import check_before_run
+from torquelab.analysis.summary import Scorer
+from torquelab.simulation.runner import run_to_end
 
 SLIPPERY = "world.ground={type: plane, slope: 0.02, friction: 0.01}"
 
@@ -43,3 +47,22 @@ SLIPPERY = "world.ground={type: plane, slope: 0.02, friction: 0.01}"
 def test_a_symptom_and_its_cure(symptom, name, cause, cure):
     assert symptom in simulate(name, "duration=3", *cause).symptoms
     assert symptom not in simulate(name, "duration=3", *cause, cure).symptoms
+
+
+@pytest.mark.parametrize(
+    "case",
+    [
+        ("humanoid_collapse",),
+        ("humanoid_stand", SLIPPERY, "duration=3"),
+        ("humanoid_stand", "controllers.pd.kd=100", "initial.v=0.01", "duration=2.1"),
+        ("quadruped_walk", "events=[]", "duration=2.3"),
+        ("ur5e_impedance", "events=[]", "duration=2.3"),
+        ("arm_step",),
+    ],
+)
+def test_the_short_blocks_of_a_live_run_give_the_same_summary_to_the_bit(case):
+    scenario = scenario_of(*case)
+    simulation = Simulation(scenario)
+    scorer = Scorer(simulation, check_before_run(scenario))
+    live, whole = scorer.summary(run_to_end(simulation), 1.0), run(scenario)
+    assert live | {"real_time_factor": None} == whole | {"real_time_factor": None}

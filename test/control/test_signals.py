@@ -25,7 +25,7 @@ class Law(Controller):
         if observation.time >= 0.3:
             self.log("late", np.array([observation.time, 2]))
         {more}
-        return [self.push]
+        return np.array([self.push])
 """
 
 
@@ -98,9 +98,17 @@ def test_an_input_has_a_default_a_setting_and_events_and_ends_with_its_turn():
         ('self.log("grows", [0] * int(1 + 100 * observation.time))', "has changed its size"),
     ],
 )
-def test_a_signal_that_is_no_number_is_a_fault(more, words):
+@pytest.mark.parametrize("rate", [100, 1000])
+def test_a_signal_that_is_no_number_is_a_fault(more, words, rate):
     with pytest.raises(ControllerError, match=words):
-        run(scenario(more=more))
+        run(scenario(f"controllers.mine.rate={rate}", more=more))
+
+
+def test_at_the_physics_rate_each_row_has_its_own_signal():
+    result = simulate(scenario("controllers.mine.rate=1000"))
+    assert np.array_equal(result.columns["mine/angle"][:600], result.q[:600, 0])
+    assert np.array_equal(result.columns["mine/late/0"][300:600], result.time[300:600])
+    assert np.isnan(result.columns["mine/late/0"][:300]).all()
 
 
 def test_a_signal_that_is_not_finite_leaves_the_summary_valid_json():

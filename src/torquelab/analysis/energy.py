@@ -12,7 +12,7 @@ _SETTLING = 0.02  # m by which all may be lifted, as soft feet that start sunk l
 
 
 class EnergyBalance:
-    """Energy less the work of drives and pushes can only fall. It is sampled once a block."""
+    """Energy less the work of drives and pushes can only fall. It is sampled once a window."""
 
     def __init__(self, world: World) -> None:
         self._world = world
@@ -22,15 +22,16 @@ class EnergyBalance:
         self._lowest_balance = math.inf
 
     def add(self, block: Block) -> None:
-        works = block.states.work[:, 0]
-        if math.isnan(work := float(works.sum())):  # a state that was set starts afresh
-            placed = np.flatnonzero(np.isnan(works))[-1]
-            self._lowest_balance = math.inf
-            self._sample(block, placed)
-            work = float(works[placed + 1 :].sum())
-        self._work += work
-        self._in_play = max(self._in_play, abs(work))
-        self._sample(block, -1)
+        for window in block.windows:
+            works = block.states.work[window, 0]
+            if math.isnan(work := float(works.sum())):  # a state that was set starts afresh
+                placed = np.flatnonzero(np.isnan(works))[-1]
+                self._lowest_balance = math.inf
+                self._sample(block, window.start + placed)
+                work = float(works[placed + 1 :].sum())
+            self._work += work
+            self._in_play = max(self._in_play, abs(work))
+            self._sample(block, window.stop - 1)
 
     def unexplained(self) -> float:
         """Return the J gained, or 0 if that is within the integrator's error."""

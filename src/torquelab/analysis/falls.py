@@ -58,12 +58,19 @@ class Falls:
         self._rolling_axes = _rolling_axes(shapes)
         self._has_limbs = len(self._trunk) < len(shapes)
 
-    def has_fallen(self, block: Block) -> bool:
-        if not self._can_fall:
-            return False
-        if block.has_hits and self._lies_on_its_limbs(block):
-            return True
-        report, turns = block.states.report, block.states.q[:, 3:7]
+    def windows_upright(self, block: Block) -> int:
+        """Return how many of a block's windows come before the one in which it has fallen."""
+        may_be_down = self._can_fall and self._is_down(block, slice(None))
+        may_be_folded = self._can_fall and block.has_hits
+        for count, window in enumerate(block.windows):
+            if (may_be_down and self._is_down(block, window)) or (
+                may_be_folded and self._lies_on_its_limbs(block, window.stop - 1)
+            ):
+                return count
+        return len(block.windows)
+
+    def _is_down(self, block: Block, rows: slice) -> bool:
+        report, turns = block.states.report[rows], block.states.q[rows, 3:7]
         on_trunk = report[:, self._trunk_columns] != 0
         has_turned = np.count_nonzero(abs(turns.dot(self._start)) <= math.cos(_TIPPED / 2))
         if not (has_turned or np.count_nonzero(on_trunk)):
@@ -77,18 +84,18 @@ class Falls:
                 return True
         return bool(report[self._is_tipped(ups), len(Figure) :].any())
 
-    def _lies_on_its_limbs(self, block: Block) -> bool:
+    def _lies_on_its_limbs(self, block: Block, row: int) -> bool:
         """Legs that fold under the trunk keep it just off the ground."""
         states, links = block.states, self._robot.description.links
         if not (
-            states.hits[-1, self._trunk_links].any() and states.report[-1, len(Figure) :].any()
+            states.hits[row, self._trunk_links].any() and states.report[row, len(Figure) :].any()
         ):
             return False
-        q = states.q[-1]
+        q = states.q[row]
         up = rotation_of(q[3:7])[2]
         if self._height(self._trunk, up[None])[0] >= _FOLDED * self._stance:
             return False  # its own shapes alone reach down that far
-        poses = Dynamics(self._robot, q, states.v[-1]).poses(self._links)
+        poses = Dynamics(self._robot, q, states.v[row]).poses(self._links)
         shapes = [
             (s, at.placement * s.placement) for n, at in poses.items() for s in links[n].collisions
         ]

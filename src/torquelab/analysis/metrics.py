@@ -1,10 +1,10 @@
 """A run's figures, from the true state, gathered block by block."""
 
-import cmath
 import hashlib
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from torquelab.analysis.falls import Falls
 from torquelab.analysis.signals import SignalStatistics
@@ -30,12 +30,13 @@ class Metrics:
         self._first = self._last = np.concatenate(scenario.initial_motion)
         self.hits: dict[frozenset[str], float] = {}  # when each two links first pushed each other
         self.tracking, self._signals = Tracking(scenario), SignalStatistics()
-        self._travel = np.zeros(3)  # forward, left and turn
-        self._heading: complex | None = None
+        self._velocities, self._turn = 0j, 0.0  # sums over steps: forward + i left, and rad
+        self._heading: NDArray[np.complex128] | None = None
         self._peak = (0.0, 0, 0)  # effort, joint, the step that it acted in
         self._switches: list[dict[str, Any]] = []
         self._controller: str | None = None
         self.fell = False
+        self.windows_upright = 0  # of the last block
 
     def add(self, block: Block) -> None:
         motions = block.rows[:, : self._layout.motion_width].copy()
@@ -55,7 +56,8 @@ class Metrics:
             self._controller = block.controller
             time = max(block.first_step - 1, 0) / self._scenario.clock.rate
             self._switches.append({"time": time, "controller": block.controller})
-        self.fell = self.fell or self._falls.has_fallen(block)
+        self.windows_upright = 0 if self.fell else self._falls.windows_upright(block)
+        self.fell = self.windows_upright < len(block.windows)
 
     def _add_hits(self, block: Block) -> None:
         world, hits = self._world, block.states.hits
@@ -75,24 +77,25 @@ class Metrics:
         axes = squares[:, 0] - squares[:, 1].conj()
         axes += 1e-300  # one that points straight up heads along x
         headings = axes / abs(axes)
-        velocities, start = block.states.v[:, :2].view(complex)[:, 0], int(block.first_step == 0)
-        distance = np.vdot(headings[start:], velocities[start:]) * self._scenario.clock.step_size
-        turns = headings[1:] * headings[:-1].conj()
-        turn = np.arctan2(turns.imag, turns.real).sum()
-        turn += cmath.phase(headings[0] / (self._heading or headings[0]))
-        self._travel += distance.real, distance.imag, turn
-        self._heading = headings[-1]
+        first = headings[:1] if self._heading is None else self._heading
+        turns = headings * np.concatenate((first, headings[:-1])).conj()
+        velocities = block.states.v[:, :2].view(complex)[:, 0] * headings.conj()
+        velocities[0] *= block.first_step > 0
+        self._velocities = block.added_to(self._velocities, velocities)
+        self._turn = block.added_to(self._turn, np.arctan2(turns.imag, turns.real))
+        self._heading = headings[-1:]
 
     def _travel_figures(self) -> dict[str, Any]:
         if not self._robot.floating:
             return dict.fromkeys(("final_base_position", "distance", "mean_speed", "mean_velocity"))
         seconds = max(self.steps, 1) * self._scenario.clock.step_size
+        mean = self._velocities / max(self.steps, 1)
         distance = float(np.linalg.norm(self._last[:2] - self._first[:2]))
         return {
             "final_base_position": self._last[:3].tolist(),
             "distance": distance,
             "mean_speed": distance / seconds,
-            "mean_velocity": (self._travel / seconds).tolist(),
+            "mean_velocity": [float(each) for each in (mean.real, mean.imag, self._turn / seconds)],
         }
 
     def _add_efforts(self, block: Block) -> None:

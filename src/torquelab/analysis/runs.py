@@ -13,7 +13,7 @@ from torquelab.recording.folder import RunFiles
 from torquelab.recording.table import Table
 from torquelab.scenario.scenario import Scenario
 from torquelab.signals import Array
-from torquelab.simulation.log import Block
+from torquelab.simulation.log import BLOCK_STEPS, Block
 from torquelab.simulation.runner import (
     CTRL_C,
     Ending,
@@ -22,6 +22,8 @@ from torquelab.simulation.runner import (
     run_to_end,
 )
 from torquelab.simulation.simulation import Simulation
+
+_MOST_WINDOWS, _BLOCK_NUMBERS = 4, 600_000
 
 
 def run(
@@ -34,7 +36,7 @@ def run(
 
     Args:
         scenario: from `load_scenario`. It needs a duration.
-        listeners: each is called with the states, a Block of up to 250 steps at a time.
+        listeners: each is called with the states, a Block of up to 1,000 steps at a time.
         kinematic: put the joints on the reference, with no dynamics and no controller.
 
     Returns:
@@ -113,7 +115,9 @@ def run_to_summary(
     refuse_unrunnable(scenario)
     kinematic = kinematic or scenario.kinematic
     checkup = checkup or (Checkup([], {}, {}) if kinematic else check_before_run(scenario))
-    simulation = Simulation(scenario)
+    # Most of the cost of scoring a block is the same however long it is.
+    windows = min(_MOST_WINDOWS, _BLOCK_NUMBERS // (BLOCK_STEPS * scenario.model.layout.width))
+    simulation = Simulation(scenario, block_steps=BLOCK_STEPS * max(windows, 1))
     scorer = Scorer(simulation, checkup)
     outside = [*listeners, *([files.add] if files else [])]
     seconds_outside = 0.0

@@ -30,10 +30,11 @@ class SignalStatistics:
                 nothing, zero = np.nan * values[0], np.zeros(values.shape[1:])
                 totals = self._totals[name] = _Totals(nothing, nothing, zero, zero, nothing)
             if values.shape[1:] == totals.total.shape:
+                is_known = values == values
                 totals.least = np.fmin(totals.least, np.fmin.reduce(values))
                 totals.most = np.fmax(totals.most, np.fmax.reduce(values))
-                totals.total = totals.total + np.nansum(values, axis=0)
-                totals.steps = totals.steps + (values == values).sum(axis=0)
+                totals.total = block.added_to(totals.total, np.where(is_known, values, 0.0))
+                totals.steps = totals.steps + is_known.sum(axis=0)
                 totals.final = values[-1]
 
     def figures(self) -> dict[str, dict[str, Any]]:

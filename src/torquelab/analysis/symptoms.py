@@ -14,8 +14,8 @@ from torquelab.simulation.log import Block
 
 _DEEP, _DEEP_AT_REST = 0.01, 0.001  # m: at any step, and on average while touching
 _SLIDE = 0.005  # m, for each time that a link lands
-_CHATTER_TOUCHDOWNS = 8  # of one link within a block of steps
-_CHATTER_BLOCKS = 2  # one such block can be an impact dying down
+_CHATTER_TOUCHDOWNS = 8  # of one link within a window of steps
+_CHATTER_WINDOWS = 2  # one such window can be an impact dying down
 _DRIFT = {"rad": 0.02, "m": 0.002}  # from a still reference, or past a stop
 _DRIFT_TIME = 2.0  # s of moving steadily away
 _CREEPING = 0.25  # rad/s; faster than this, it is falling or swinging and not drifting
@@ -41,7 +41,7 @@ class Symptoms:
         joints = len(self._robot.joints)
         self._solves = self._capped = self._touching = self._footfalls = 0
         self._peaks = [0.0] * len(Figure)
-        self._slide = self._total_depth = 0.0
+        self._slips = self._total_depth = 0.0  # sums over steps
         self._chattering = np.zeros(len(scenario.world.contact_links))
         self._error = self._drift_start = self._overshoot = np.zeros(joints)
         self._drift_steps = np.zeros(joints)
@@ -52,8 +52,7 @@ class Symptoms:
         self._passive = {name for name, e in scenario.controllers.items() if e.type == "passive"}
 
     def add(self, block: Block) -> None:
-        fell = self._metrics.fell
-        self._add_drift(block, fell)
+        self._add_drift(block)
         self._energy.add(block)
         for name, values in block.signals.items() if block.happenings.signals else ():
             if f"/{OUT_OF_RANGE}" in name and (outside := np.flatnonzero(values > 0)).size:
@@ -66,12 +65,12 @@ class Symptoms:
             self._driven_speeds = np.maximum(self._driven_speeds, driven)
         if solves := np.count_nonzero(block.states.report[:, Figure.ITERATIONS]):
             self._solves += int(solves)
-            self._add_solves(block, fell)
+            self._add_solves(block)
 
-    def _add_solves(self, block: Block, fell: bool) -> None:
+    def _add_solves(self, block: Block) -> None:
         report = block.states.report
         figures = report[:, : len(Figure)].T.copy()  # NumPy is far quicker along rows
-        peaks, totals = figures.max(axis=1).tolist(), figures.sum(axis=1).tolist()
+        peaks = figures.max(axis=1).tolist()
         self._peaks = [*map(max, self._peaks, peaks)]
         if peaks[Figure.RESIDUAL] > (tolerance := self._scenario.options.physics.tolerance):
             self._capped += int(np.count_nonzero(figures[Figure.RESIDUAL] > tolerance))
@@ -79,35 +78,41 @@ class Symptoms:
             q = self._robot.coordinates.positions(block.states.q)
             beyond = np.maximum(self._robot.lower - q, q - self._robot.upper)
             self._overshoot = np.maximum(self._overshoot, beyond.max(axis=0))
-        self._total_depth += totals[Figure.PENETRATION]
+        self._total_depth = block.added_to(self._total_depth, figures[Figure.PENETRATION])
         is_loaded = report[:, len(Figure) + 2 :: 6] != 0
         is_touching = figures[Figure.PENETRATION] > 0
         if np.count_nonzero(is_loaded):
             is_touching |= is_loaded.any(axis=1)
         self._touching += int(np.count_nonzero(is_touching))
-        if fell:  # it then slides and rattles as a matter of course
+        # A fallen robot slides and rattles as a matter of course.
+        if not (upright := block.windows[: self._metrics.windows_upright]):
             return
-        self._slide += totals[Figure.SLIP] * self._scenario.clock.step_size
-        if np.count_nonzero(lands := is_loaded[1:] > is_loaded[:-1]):
-            touchdowns = lands.sum(axis=0)
+        figures[Figure.SLIP, upright[-1].stop :] = 0
+        self._slips = block.added_to(self._slips, figures[Figure.SLIP])
+        lands = is_loaded[1:] > is_loaded[:-1]
+        for window in upright if np.count_nonzero(lands) else ():
+            touchdowns = lands[window.start : window.stop - 1].sum(axis=0)
             self._chattering += touchdowns >= _CHATTER_TOUCHDOWNS
             self._footfalls += int(np.count_nonzero(touchdowns))
 
-    def _add_drift(self, block: Block, fell: bool) -> None:
-        first, count, rate = block.first_step, len(block), self._scenario.clock.rate
-        targets, should_hold = block.targets(np.array([first / rate, (first + count) / rate]))
-        before, target = targets[0], targets[1]
+    def _add_drift(self, block: Block) -> None:
+        edges = np.array([0, *(window.stop for window in block.windows)])
+        times = (block.first_step + edges) / self._scenario.clock.rate
+        targets, should_hold = block.targets(times)
         for driver in block.drivers:
             if driver.name in self._passive:
                 should_hold[driver.owned] = True
-        positions = self._robot.coordinates.positions(block.states.q[-1])
-        error = abs(self._robot.difference(positions, target))
-        growth, most = error - self._error, 0.0 if fell else _CREEPING * count / rate
-        is_still = (before == target) & should_hold & self._metrics.tracking.is_free
-        is_leaving = (growth > 0.0) & (growth < most) & is_still
-        self._drift_steps = np.where(is_leaving, self._drift_steps + float(count), 0.0)
-        self._drift_start = np.where(is_leaving, self._drift_start, error)
-        self._error = error
+        positions = self._robot.coordinates.positions(block.states.q[edges[1:] - 1])
+        errors = abs(self._robot.difference(positions, targets[1:]))
+        growths = errors - np.concatenate((self._error[None], errors[:-1]))
+        fastest = _CREEPING * (times[1:] - times[:-1])[:, None]
+        are_leaving = (growths > 0.0) & (growths < fastest) & (targets[1:] == targets[:-1])
+        are_leaving &= should_hold & self._metrics.tracking.is_free
+        are_leaving[self._metrics.windows_upright :] = False
+        for window, error, is_leaving in zip(block.windows, errors, are_leaving, strict=True):
+            self._drift_steps = (self._drift_steps + float(window.stop - window.start)) * is_leaving
+            self._drift_start = np.where(is_leaving, self._drift_start, error)
+        self._error = errors[-1]
 
     def found(self) -> Iterator[Symptom]:
         if self._metrics.fell:
@@ -198,16 +203,17 @@ class Symptoms:
                 "mm on average",
                 "lower world.ground.time_constant, or raise physics.rate",
             )
-        if self._chattering.max(initial=0) >= _CHATTER_BLOCKS:
+        if self._chattering.max(initial=0) >= _CHATTER_WINDOWS:
             link = self._scenario.world.contact_links[self._chattering.argmax()]
             remedy = "lower kd or raise the control rate, or raise world.ground.damping_ratio"
             yield Symptom("foot chatter", f"'{link}' kept losing and regaining contact", remedy)
         entries = self._scenario.controllers.values()
         is_wiping = any(e.type == "impedance" and e.settings.get("force") for e in entries)
-        if self._slide > _SLIDE * max(self._footfalls, 1) and not is_wiping:
+        slide = self._slips * self._scenario.clock.step_size
+        if slide > _SLIDE * max(self._footfalls, 1) and not is_wiping:
             yield Symptom(
                 "slip",
-                f"the loaded contacts slid {1000 * self._slide:.0f} mm",
+                f"the loaded contacts slid {1000 * slide:.0f} mm",
                 "raise world.ground.friction"
                 + ", or the objects'" * bool(self._scenario.world.objects.by_name),
             )

@@ -19,7 +19,7 @@ class Tracking:
         robot = scenario.robot
         is_tied = bool(robot.description.linkages or robot.description.actuators)
         self.is_free = (robot.effort_limits > 0) | (not is_tied)
-        self._squared, self._samples = 0.0, 0
+        self._squared, self._samples = np.zeros(len(robot.joints)), 0
         self._final_errors = np.zeros(len(robot.joints))
         self._was_scored = np.zeros(len(robot.joints), dtype=bool)
         self._last_step, self._last_outside = 0, -1
@@ -40,7 +40,7 @@ class Tracking:
             errors = targets - robot.coordinates.along_axes(q)
         if self._scored_count < len(robot.joints):
             errors *= self._is_scored
-        self._squared += float(np.einsum("ij,ij", errors, errors))
+        self._squared = block.added_to(self._squared, np.square(errors))
         self._samples += len(errors) * self._scored_count
         self._final_errors = np.abs(errors, out=errors)[-1]
         is_outside = (errors > scenario.settling_band).ravel()[::-1]
@@ -61,11 +61,12 @@ class Tracking:
         ends_scored = self._is_scored.any()
         has_settled = ends_scored and self._last_outside < self._last_step
         settling_time = max(self._last_outside, 0) / self._scenario.clock.rate
+        mean_square = float(self._squared.sum()) / max(self._samples, 1)
         return {
             "final_error": float(self._final_errors.max()) if ends_scored else None,
             "final_error_joint": self._robot.joints[self._worst()] if ends_scored else None,
             "settling_time": settling_time if has_settled else None,
-            "rms_error": (self._squared / self._samples) ** 0.5 if self._samples else None,
+            "rms_error": mean_square**0.5 if self._samples else None,
         }
 
     def units(self) -> dict[str, str]:

@@ -34,7 +34,7 @@ class Coordinates:
             slots += range(first, first + size)
         self.slots = np.array(slots, dtype=int)
         self.dofs = np.flatnonzero([bool(joint.coordinates) for joint in self.owners])
-        self._joint_slots = self.slots[self.dofs]
+        self.joint_slots = self.slots[self.dofs]
         firsts = np.searchsorted(self.dofs, [in_v.start for _, in_v in self._balls]).tolist()
         self.balls = [slice(first, first + 3) for first in firsts]  # among the joints' values
         self._ball_places = [
@@ -83,7 +83,7 @@ class Coordinates:
         """Like `positions`, but it may be a view, and those of a ball joint mean nothing."""
         if self.is_plain:
             return q[..., self.first_slot :]
-        return q[self._joint_slots] if q.ndim == 1 else q[..., self._joint_slots]
+        return q[self.joint_slots] if q.ndim == 1 else q[..., self.joint_slots]
 
     def difference(self, positions: Array, targets: Array) -> Array:
         """Return the motion that takes joint positions, or rows of them, to their targets."""

@@ -23,7 +23,7 @@ class PoseOptions:
     quaternion: Quaternion | None = setting(None, "x, y, z, w; in place of rpy")
 
 
-@dataclass
+@dataclass(eq=False)
 class Pose:
     """A frame's `position` in m and its 3 by 3 `rotation`, in the world.
 

@@ -17,7 +17,7 @@ class Encoders(Sensor):
         super().__init__(rig)
         self._coordinates, self._joints = rig.robot.coordinates, rig.robot.joints
         columns, coordinates = rig.plant.layout.columns, self._coordinates
-        positions = columns.q[coordinates.slots[coordinates.dofs]]
+        positions = columns.q[coordinates.joint_slots]
         self.columns = np.concatenate((positions, columns.v[coordinates.dofs], columns.effort))
         self._efforts = slice(2 * len(self._joints), None)
         self.imperfection = rig.imperfection("position", "velocity", "effort")

@@ -73,11 +73,9 @@ class Sensors:
             for sensor in self.all
             if not (isinstance(sensor, MountedSensor) or sensor in self._timings)
         }
-        # Without balls or mimics, the joints' values are simply the end of q and of v.
         self._coordinates = coordinates = plant.robot.coordinates
-        self._is_plain = coordinates.is_plain and self._is_true
-        self._live_q = plant.live.q[coordinates.first_slot :]
-        self._live_v = plant.live.v[coordinates.base_dofs :]
+        self._has_balls = bool(coordinates.balls)
+        self._live = plant.live.q, coordinates.joint_slots, plant.live.v, coordinates.dofs
 
     def reseeded(self, seed: int) -> "Sensors":
         """Return the same sensors with other noise, and with no history."""
@@ -102,12 +100,10 @@ class Sensors:
     def observe(self, step: int, time: float) -> "Readings":
         """Measure the plant's current state, which is that of `step`."""
         now = self.plant.row, step
-        if self._is_plain:
-            return Readings(time, self._live_q.copy(), self._live_v.copy(), self, now)
         if self._is_true:
-            coordinates, live = self._coordinates, self.plant.live
-            q, v = coordinates.positions(live.q), live.v[coordinates.dofs]
-            return Readings(time, q, v, self, now)
+            q, slots, v, dofs = self._live
+            positions = self._coordinates.positions(q) if self._has_balls else q[slots]
+            return Readings(time, positions, v[dofs], self, now)
         late = {}
         for sensor in self._timings:
             sampled = self._sampled(sensor, step)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +15,8 @@ from torquelab.physics.state import Layout, Row
 from torquelab.scenario.events import JOINER
 from torquelab.signals import Array, Command, Indices
 from torquelab.simulation.notes import Signals
+
+BLOCK_STEPS = 250  # or a multiple, where nothing waits for the block
 
 Answer = tuple[str, int, Command]  # a controller, the stamp that it answered, and its command
 Samples = tuple[list[int], list[Any]]  # stamps, and values; the first is what held before
@@ -76,6 +79,12 @@ class Block:
         return self.layout.views(self.rows)
 
     @cached_property
+    def windows(self) -> list[slice]:
+        """The rows of each BLOCK_STEPS steps. What is sampled is sampled once in each."""
+        cuts = range(BLOCK_STEPS + (self.first_step == 0), len(self), BLOCK_STEPS)
+        return [slice(*ends) for ends in pairwise((0, *cuts, len(self)))]
+
+    @cached_property
     def has_hits(self) -> bool:
         """Whether any of the robot's links pushed another."""
         return bool(np.count_nonzero(self.states.hits != 0))
@@ -88,6 +97,12 @@ class Block:
             name: np.array(values, float)[np.searchsorted(logged, stamps) - 1]
             for name, (logged, values) in self.happenings.signals.items()
         }
+
+    def added_to(self, total: Any, values: NDArray[Any]) -> Any:
+        """Return a total plus some rows, in an order that the length of blocks doesn't change."""
+        for part in np.add.reduceat(values, [window.start for window in self.windows]):
+            total = total + part
+        return total
 
     def targets(self, times: Array) -> tuple[Array, NDArray[np.bool_]]:
         """Return a row of the references' positions for each time, and which are to be followed."""

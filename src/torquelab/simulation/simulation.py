@@ -21,11 +21,9 @@ from torquelab.settings import fill, plain
 from torquelab.signals import Array, Command, Observation
 from torquelab.simulation.commands import checked
 from torquelab.simulation.lineup import Lineup, Slot
-from torquelab.simulation.log import Driver, Log
+from torquelab.simulation.log import BLOCK_STEPS, Driver, Log
 from torquelab.simulation.notes import Notes, Turn
 from torquelab.simulation.rollout import Paths, rollout
-
-BLOCK_STEPS = 250
 
 _Pushes = dict[object, tuple[Push, Fraction]]  # each with its end, in steps
 
@@ -71,12 +69,14 @@ class Simulation:
     _pushes: _Pushes
     last_step: int  # of the run; it is endless until the last reset among its events is done
 
-    def __init__(self, scenario: Scenario, plant: Plant | None = None) -> None:
+    def __init__(
+        self, scenario: Scenario, plant: Plant | None = None, block_steps: int = BLOCK_STEPS
+    ) -> None:
         self.scenario, self.clock, self.seed = scenario, scenario.clock, scenario.options.seed
         self.plant = plant or scenario.create_plant()
         self.sensors = scenario.create_sensors(self.plant)
         self.log, self._row_bytes = Log(self.plant.layout), len(self.plant.row)
-        self.lineup = Lineup(scenario)
+        self.lineup, self._block_steps = Lineup(scenario), block_steps
         self.stamp_offset = 0  # a state's stamp is this plus its step
         self.events_done = 0  # along the scenario's timeline
         self.is_braking = False
@@ -242,7 +242,7 @@ class Simulation:
         self.step, self.lineup, self._pushes = saved.step, saved.lineup.copy(), dict(saved.pushes)
         self._turn, self.events_done = saved.turn, saved.events_done
         self.log.rows.append(self.plant.row)
-        self._block_end = self.step + BLOCK_STEPS
+        self._block_end = self.step + self._block_steps
         self._plan()
 
     def __copy__(self) -> "Simulation":
@@ -327,7 +327,7 @@ class Simulation:
 
     def flush(self) -> None:
         """Hand on what the log holds."""
-        self._block_end = self.step + BLOCK_STEPS
+        self._block_end = self.step + self._block_steps
         self.log.cut(self.step, self.stamp, self.drivers, tuple(self.plant.pushes))
 
     def quiet_steps(self) -> int:
@@ -370,7 +370,7 @@ class Simulation:
         self._start()
 
     def _start(self) -> None:
-        self.step, self._block_end = 0, BLOCK_STEPS
+        self.step, self._block_end = 0, self._block_steps
         self._pushes = {}
         self._is_state_logged = False  # it belongs to what the events at step 0 make of the run
         self._begin_afresh(self.scenario.active, self.events_done)

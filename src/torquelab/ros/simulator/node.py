@@ -18,9 +18,10 @@ from torquelab.ros.simulator.recorder import recording
 from torquelab.ros.simulator.services import serve
 from torquelab.ros.terminal import drop_dead_output
 from torquelab.simulation.exchange import Exchange
+from torquelab.simulation.log import BLOCK_STEPS
 from torquelab.simulation.pacing import Pacer
 from torquelab.simulation.runner import CTRL_C, Ending
-from torquelab.simulation.simulation import BLOCK_STEPS, Simulation
+from torquelab.simulation.simulation import Simulation
 
 _CHORE_INTERVAL = 0.25  # s
 _MOST_LAG = {"lockstep": 0.1, "free": 1.0}  # s that it makes up for by stepping faster
