@@ -37,7 +37,7 @@ class Discarding(PortableStore):
 )
 def test_no_step_of_physics_sensors_law_or_recording_keeps_memory(name, monkeypatch):
     LIBC.mallinfo2.restype = MallocInfo
-    scenario = scenario_of(name, "events=[]", "duration=3")
+    scenario = scenario_of(name, "events=[]", "duration=12")
     scenario = scenario.with_value("active", list(scenario.controllers)[-1])
     folder, in_use = claim_folder(Path("run")), []
 
@@ -47,5 +47,5 @@ def test_no_step_of_physics_sensors_law_or_recording_keeps_memory(name, monkeypa
 
     monkeypatch.setattr(thinning, "MOST_VALUES", 0)  # so that it is full from the start
     run_to_summary(scenario, [note], files=RunFiles(scenario, folder, folder / "bag", Discarding))
-    growth = min(in_use[8:]) - max(in_use[2:4])  # over at least 1,250 steps
-    assert growth < 1250 * 16  # one of malloc's smallest blocks a step would be twice this
+    growth = min(in_use[8:]) - max(in_use[2:4])  # over at least 5,000 steps
+    assert growth < 5000 * 16  # one of malloc's smallest blocks a step would be twice this
