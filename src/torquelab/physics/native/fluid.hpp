@@ -17,22 +17,25 @@ struct DragBox {
 
   // From the body's pose and twist.
   Vec6 wrench(const Fluid& fluid, const Pose& body_pose, const Vec6& twist) const {
-    const auto [axes, centre] = body_pose * placement;
-    const Vec6 velocity = vec6(axes.transposed_times(velocity_at(centre, twist) - fluid.wind),
-                               axes.transposed_times(angular(twist)));
-    const double side[] = {sides.x, sides.y, sides.z}, diameter = (sides.x + sides.y + sides.z) / 3;
-    Vec6 local;
-    for (int i = 0; i < 3; ++i) {
-      const double a = side[(i + 1) % 3], b = side[(i + 2) % 3];
-      const double speed = velocity[i], spin = velocity[3 + i];
-      // Stokes's drag on a sphere, and the pressure on the faces.
-      local[i] = -speed * (3 * M_PI * diameter * fluid.viscosity +
-                           fluid.density * a * b * std::abs(speed) / 2);
-      local[3 + i] =
-          -spin * (M_PI * diameter * diameter * diameter * fluid.viscosity +
-                   fluid.density * side[i] * (a * a * a * a + b * b * b * b) * std::abs(spin) / 64);
+    const Vec3 centre = body_pose * placement.position, spin = angular(twist);
+    const Vec3 velocity = velocity_at(centre, twist) - fluid.wind;
+    // Stokes's drag on a sphere.
+    const double diameter = (sides.x + sides.y + sides.z) / 3;
+    const double viscous = -M_PI * diameter * fluid.viscosity;
+    Vec3 force = 3 * viscous * velocity, torque = diameter * diameter * viscous * spin;
+    if (fluid.density == 0) return wrench_at(centre, force, torque);
+    // The pressure on the faces.
+    const Mat3 axes = body_pose.rotation * placement.rotation;
+    const double side[] = {sides.x, sides.y, sides.z};
+    int i = 0;
+    for (Vec3 axis : {axes.x, axes.y, axes.z}) {
+      const double a = side[(i + 1) % 3], b = side[(i + 2) % 3], length = side[i++];
+      const double speed = dot(axis, velocity), rate = dot(axis, spin);
+      force = force - fluid.density * a * b * speed * std::abs(speed) / 2 * axis;
+      torque = torque - fluid.density * length * (a * a * a * a + b * b * b * b) * rate *
+                            std::abs(rate) / 64 * axis;
     }
-    return wrench_at(centre, axes * linear(local), axes * angular(local));
+    return wrench_at(centre, force, torque);
   }
 };
 

@@ -135,9 +135,10 @@ class Hessian {
     tie_hessian_.assign(count * (count + 1) / 2, 0.0);
     for (const Coordinate& coordinate : tie.coordinates) {
       const double stiffness = coordinate.stiffness(), *slopes = coordinate.slopes.data();
-      double* entry = tie_hessian_.data();
-      for (int i = 0; i < count && stiffness > 0; ++i)
-        for (int j = 0; j <= i; ++j) *entry++ += stiffness * slopes[i] * slopes[j];
+      double* __restrict row = tie_hessian_.data();
+      for (int i = 0; i < count && stiffness > 0; row += ++i)
+        if (const double weight = stiffness * slopes[i]; weight != 0)
+          for (int j = 0; j <= i; ++j) row[j] += weight * slopes[j];
     }
     assembly_->add_next(tie_hessian_);
   }

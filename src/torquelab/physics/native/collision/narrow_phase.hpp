@@ -36,11 +36,8 @@ class NarrowPhase {
       if (first.mesh && !uses_hulls) keep_to_mesh(own, GridSurface{second.field}, reach);
     } else {
       const PlacedConvex other{second, {}, cache.hints[1], tilt};
-      const bool is_concave = second.mesh && !uses_hulls;
-      if (is_concave && cache.clearance > reach &&
-          cache.clearance - motion_since(cache.clear_pose, own) > reach)
-        return touches_;
-      if (add_convex_touches(own, other, reach, cache) && is_concave && !hulls_serve(own, second))
+      if (add_convex_touches(own, other, reach, cache) && second.mesh && !uses_hulls &&
+          !hulls_serve(own, second))
         find_true_touches(own, other, reach, cache);
     }
     return touches_;
@@ -134,6 +131,7 @@ class NarrowPhase {
   void find_true_touches(const PlacedConvex& own, const PlacedConvex& other, double reach,
                          PairCache& cache) {
     touches_.clear();
+    if (cache.clearance - motion_since(cache.clear_pose, own) > reach) return;
     const Shape &first = own.shape, &second = other.shape;
     const Vec3 n = cache.normal;
     const bool is_known = dot(n, n) > 0;
