@@ -84,8 +84,8 @@ class RunFiles:
             readings = self._sensors.read_all(block.rows, block.first_step)
         with self._writing():
             self._kept.add(block)
+            self._bag.add(block, readings)  # first, so that after a kill it has all of the table
             self._add_rows(self._table.add(block, readings))
-            self._bag.add(block, readings)
             if (
                 shutil.disk_usage(self.folder).free
                 < _RESERVE_BYTES + _INDEX_BYTES_PER_STEP * block.first_stamp
