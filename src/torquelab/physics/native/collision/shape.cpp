@@ -25,6 +25,27 @@ std::vector<coal::Triangle> to_coal(const std::vector<Corners>& triangles) {
   return converted;
 }
 
+std::shared_ptr<coal::ShapeBase> polytope(const std::vector<Vec3>& vertices,
+                                          const std::vector<Corners>& triangles) {
+  return std::make_shared<coal::Convex<coal::Triangle>>(
+      std::make_shared<std::vector<coal::Vec3s>>(to_coal(vertices)), vertices.size(),
+      std::make_shared<std::vector<coal::Triangle>>(to_coal(triangles)), triangles.size());
+}
+
+// Not coal::Box: the first search of one in a process settles whether all are inflated by 1e-10,
+// so a run would depend on what came before it.
+std::shared_ptr<coal::ShapeBase> cuboid(Vec3 half) {
+  std::vector<Vec3> corners;
+  for (double z : {-half.z, half.z})
+    for (double y : {-half.y, half.y})
+      for (double x : {-half.x, half.x}) corners.push_back({x, y, z});
+  const std::array<int, 4> faces[] = {{0, 2, 3, 1}, {4, 5, 7, 6}, {0, 1, 5, 4},
+                                      {2, 6, 7, 3}, {0, 4, 6, 2}, {1, 3, 7, 5}};
+  std::vector<Corners> triangles;
+  for (const auto& [a, b, c, d] : faces) triangles.insert(triangles.end(), {{a, b, c}, {a, c, d}});
+  return polytope(corners, triangles);
+}
+
 }  // namespace
 
 const char* coal_version() { return COAL_VERSION; }
@@ -56,7 +77,7 @@ Shape Shape::primitive(Kind kind, Vec3 size) {
   if (kind == ellipsoid) shape.solid = std::make_shared<coal::Ellipsoid>(to_coal(size));
   if (kind == capsule) shape.solid = std::make_shared<coal::Capsule>(size.x, 2 * size.z);
   if (kind == cylinder) shape.solid = std::make_shared<coal::Cylinder>(size.x, 2 * size.z);
-  if (kind == box) shape.solid = std::make_shared<coal::Box>(to_coal(2 * size));
+  if (kind == box) shape.solid = cuboid(size);
   return shape;
 }
 
@@ -67,9 +88,7 @@ Shape Shape::convex_hull(std::vector<Vec3> vertices, const std::vector<Corners>&
   Vec3 low = vertices[0], high = low;
   for (Vec3 vertex : vertices) low = lesser(low, vertex), high = greater(high, vertex);
   shape.bounds = Bounds::between(low, high);
-  shape.solid = std::make_shared<coal::Convex<coal::Triangle>>(
-      std::make_shared<std::vector<coal::Vec3s>>(to_coal(vertices)), vertices.size(),
-      std::make_shared<std::vector<coal::Triangle>>(to_coal(triangles)), triangles.size());
+  shape.solid = polytope(vertices, triangles);
   shape.graph = VertexGraph(std::move(vertices), triangles);
   const std::vector<Vec3>& points = shape.graph.vertices;
   for (const auto& [a, b, c] : triangles) {
