@@ -17,7 +17,7 @@ struct PairCache {
   double clearance = 0;
   Pose clear_pose;
   bool were_touching = false;
-  bool is_patch = false;  // of two faces
+  bool is_on_face = false;  // the nearest touch lay on a flat face of either
 };
 
 class NarrowPhase {
@@ -50,22 +50,24 @@ class NarrowPhase {
   bool add_convex_touches(const PlacedConvex& own, const PlacedConvex& other, double reach,
                           PairCache& cache) {
     const bool is_known = dot(cache.normal, cache.normal) > 0;
-    const bool was_patch = std::exchange(cache.is_patch, false);
+    const bool was_on_face = std::exchange(cache.is_on_face, false);
     if (is_known && (cache.gap = gap_along(own, other, cache.normal)) >= reach) return false;
     std::optional<Touch> nearest;
-    if (is_known && was_patch) nearest = add_same_patch(own, other, reach, cache);
+    if (is_known && was_on_face) nearest = add_same_patch(own, other, reach, cache);
     if (!nearest) {
       nearest = find_nearest(own, other, cache);
       if (!(nearest->gap < reach)) return false;
       if (own.shape.kind == Shape::sphere || other.shape.kind == Shape::sphere) {
         touches_.push_back(*nearest);
-      } else if (!add_patch(own, other, *nearest, reach, touches_)) {
+      } else if (const Meeting meeting = add_patch(own, other, *nearest, reach, touches_);
+                 meeting == Meeting::graze) {
         cache.normal = {};
         if (keeps_grazes) touches_.push_back(*nearest);
+      } else {
+        cache.is_on_face = meeting == Meeting::face;
       }
     }
     const auto& [point, normal, gap] = *nearest;
-    cache.is_patch = touches_.size() > 2;
     if (own.shape.kind != Shape::sphere && !other.shape.mesh && !touches_.empty())
       add_centre_guard(own, point - gap * normal, normal, reach, touches_);
     return true;
@@ -76,15 +78,16 @@ class NarrowPhase {
     return dot(normal, own.support(-normal) - other.support(normal));
   }
 
-  // Faces that met in the last step most often still do. If a point of their patch is as near as
-  // the lower bound, nothing is nearer, and that point is returned.
+  // What lay on a face in the last step most often still does. If a point of its patch is as near
+  // as the lower bound, nothing is nearer, and that point is returned.
   std::optional<Touch> add_same_patch(const PlacedConvex& own, const PlacedConvex& other,
                                       double reach, PairCache& cache) {
-    if (cache.gap > -most_lift && add_facing_points(own, other, cache.normal, reach, touches_) &&
+    if (cache.gap > -most_lift &&
+        add_facing_points(own, other, cache.normal, reach, touches_) == Meeting::face &&
         !touches_.empty()) {
       const Touch nearest = *std::min_element(touches_.begin(), touches_.end(), is_deeper);
       if (nearest.gap < gap_along(own, other, nearest.normal) + 1e-6) {
-        cache.normal = nearest.normal, cache.gap = nearest.gap;
+        cache.normal = nearest.normal, cache.gap = nearest.gap, cache.is_on_face = true;
         return nearest;
       }
     }
@@ -144,6 +147,7 @@ class NarrowPhase {
       const HalfSpace side = is_known ? HalfSpace{n, dot(n, own.support(-n)) - sight} : HalfSpace{};
       second.mesh->for_each_near(
           first.bounds.at(own.pose).widened(sight), side, [&](const Corners& corners) {
+            if (!is_near(own, second.mesh->triangle(corners), sight)) return;
             const Facet facet(surface, corners);
             add_facet_touches(own, facet, sight, separation_, touches_);
             if (!facet.covers(own.centre())) return;
@@ -169,6 +173,13 @@ class NarrowPhase {
     if (crossed) touches_.push_back(*crossed);
     touches_.insert(touches_.end(), guards_.begin(), guards_.end());
     guards_.clear();
+  }
+
+  // In a tilted shape's own frame, its bounds are far tighter than in the mesh's.
+  static bool is_near(const PlacedConvex& own, const Triangle& triangle, double sight) {
+    const auto& [a, b, c] = triangle;
+    return bounds_of({own.pose.seeing(a), own.pose.seeing(b), own.pose.seeing(c)})
+        .overlaps(own.shape.bounds.widened(sight));
   }
 
   // Meshes that cross, as when one is set down exactly on another, are measured lifted clear.

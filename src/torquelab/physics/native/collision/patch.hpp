@@ -98,10 +98,12 @@ inline void add_shared_stretch(const Feature& first, const Feature& second, Vec3
   }
 }
 
-// Returns false if the shapes only graze, and then adds nothing.
+// How two shapes meet. A graze has no touches, and those on a face have the face's own normal.
+enum class Meeting { graze, face, edges };
+
 template <class Second>
-bool add_facing_points(const PlacedConvex& first, const Second& second, Vec3 normal, double reach,
-                       Touches& touches) {
+Meeting add_facing_points(const PlacedConvex& first, const Second& second, Vec3 normal,
+                          double reach, Touches& touches) {
   constexpr double aligned = 0.999;
   const std::size_t start = touches.size();
   const Feature own = first.feature(-normal), other = second.feature(normal);
@@ -109,29 +111,32 @@ bool add_facing_points(const PlacedConvex& first, const Second& second, Vec3 nor
   const double other_facing = dot(other.normal, normal);
   if (other_facing > aligned && other_facing > own_facing - 1e-9) {
     const Feature patch = clipped(own.size > 2 ? own : first.feature(-other.normal), other);
-    if (own.size > 2 && grazes(patch, other)) return false;
+    if (own.size > 2 && grazes(patch, other)) return Meeting::graze;
     add_points_over(patch, other.points[0], other.normal, reach, touches);
   } else if (own_facing > aligned) {
     const Feature patch = clipped(other.size > 2 ? other : second.feature(-own.normal), own);
-    if (other.size > 2 && grazes(patch, own)) return false;
+    if (other.size > 2 && grazes(patch, own)) return Meeting::graze;
     add_points_over(patch, own.points[0], own.normal, reach, touches);
     for (auto touch = touches.begin() + start; touch != touches.end(); ++touch)
       *touch = {touch->point - touch->gap * touch->normal, -touch->normal, touch->gap};
   } else {
     add_shared_stretch(own, other, normal, reach, touches);
+    return Meeting::edges;
   }
-  return true;
+  return Meeting::face;
 }
 
 // Likewise, and it makes sure of a point that is as near as the nearest.
 template <class Second>
-bool add_patch(const PlacedConvex& first, const Second& second, const Touch& nearest, double reach,
-               Touches& touches) {
+Meeting add_patch(const PlacedConvex& first, const Second& second, const Touch& nearest,
+                  double reach, Touches& touches) {
   const std::size_t start = touches.size();
-  if (!add_facing_points(first, second, nearest.normal, reach, touches)) return false;
+  const Meeting meeting = add_facing_points(first, second, nearest.normal, reach, touches);
+  if (meeting == Meeting::graze) return meeting;
   const auto is_as_near = [&](const Touch& touch) { return touch.gap < nearest.gap + 1e-5; };
-  if (std::none_of(touches.begin() + start, touches.end(), is_as_near)) touches.push_back(nearest);
-  return true;
+  if (std::any_of(touches.begin() + start, touches.end(), is_as_near)) return meeting;
+  touches.push_back(nearest);
+  return Meeting::edges;
 }
 
 // Of the touches that share a normal, keeps those that would be deepest after a slight tilt.

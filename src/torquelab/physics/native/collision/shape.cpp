@@ -130,15 +130,20 @@ void TriangleMesh::for_each_near(const Bounds& bounds, const HalfSpace& side,
 }
 
 bool TriangleMesh::passes_through(Vec3 point) const {
-  bool found = false;
-  for_each_near(Bounds{point, {}}.widened(tolerance), {}, [&](const Corners& corners) {
-    if (found) return;
+  const auto passes = [&](const Corners& corners) {
     const auto [a, b, c] = triangle(corners);
     const double squared =
         coal::Project::projectTriangle(to_coal(a), to_coal(b), to_coal(c), to_coal(point))
             .sqr_distance;
-    found = squared >= 0 && squared <= tolerance * tolerance;
+    return squared >= 0 && squared <= tolerance * tolerance;
+  };
+  if (const Corners* last = last_passed_; last && passes(*last)) return true;
+  const Corners* found = nullptr;
+  // Twice as wide, lest rounding hide a triangle from the search that passes when tried first.
+  for_each_near(Bounds{point, {}}.widened(2 * tolerance), {}, [&](const Corners& corners) {
+    if (!found && passes(corners)) found = &corners;
   });
+  if (found) last_passed_ = found;
   return found;
 }
 

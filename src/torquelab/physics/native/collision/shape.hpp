@@ -1,6 +1,7 @@
 // Collision shapes, each in its own frame. shape.cpp is the only file that includes coal.
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <memory>
 #include <mutex>
@@ -73,6 +74,7 @@ class TriangleMesh {
   const std::vector<Corners> triangles_;
   mutable std::unique_ptr<const Hierarchy> hierarchy_;  // most meshes never need theirs
   mutable std::once_flag built_;
+  mutable std::atomic<const Corners*> last_passed_{};  // tried first; it changes no answer
 };
 
 // Heights above z = 0 on a grid that is centred on the origin. Past its edges it keeps their

@@ -10,6 +10,11 @@
 
 namespace torquelab {
 
+inline Bounds bounds_of(const Triangle& triangle) {
+  const auto& [a, b, c] = triangle;
+  return Bounds::between(lesser(a, lesser(b, c)), greater(a, greater(b, c)));
+}
+
 struct MeshSurface {
   using Vertex = int;
   static constexpr bool is_two_sided = true;
@@ -167,7 +172,7 @@ void add_facet_touches(const PlacedConvex& convex, Facet<Surface> facet, double 
     const bool is_outside = Surface::is_two_sided || nearest.normal.z > -1e-3;
     if (is_outside &&
         facet.is_outermost(nearest.point - nearest.gap * nearest.normal, nearest.normal) &&
-        add_patch(convex, triangle, nearest, reach, touches))
+        add_patch(convex, triangle, nearest, reach, touches) != Meeting::graze)
       return;
     if (Surface::is_two_sided && nearest.gap < -shallow)
       touches.push_back({nearest.point, {}, nearest.gap});
@@ -243,8 +248,7 @@ inline Vec3 add_mesh_touches(const TriangleMesh& first, const Pose& pose, const 
   first.for_each_near(near, side, [&](const Corners& corners) {
     const auto [a, b, c] = first.triangle(corners);
     const Triangle placed{pose * a, pose * b, pose * c};
-    const Bounds bounds = Bounds::between(lesser(placed[0], lesser(placed[1], placed[2])),
-                                          greater(placed[0], greater(placed[1], placed[2])));
+    const Bounds bounds = bounds_of(placed);
     second.for_each_near(bounds.widened(reach + mesh_skin), {}, [&](const Corners& others) {
       const auto [point, normal, distance] = Separation::between(placed, second.triangle(others));
       if (distance < 1e-9) {
