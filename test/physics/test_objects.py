@@ -239,3 +239,12 @@ def test_a_mesh_has_the_inertia_of_its_solid():
     inertia = brick.mechanism.model.inertias[2]
     assert (inertia.mass, *inertia.lever) == approx((6, 0.15, 0.1, 0.05), rel=1e-6)
     assert inertia.inertia == approx(np.diag([0.05, 0.1, 0.13]) / 2, abs=1e-7)
+
+
+def test_a_rod_slides_round_a_parallel_one_until_it_flies_off():
+    rod, start = {"capsule": [0.05, 0.4], "rpy": [math.pi / 2, 0, 0], "friction": 0}, 0.1
+    upper = rod | {"position": [0.1 * math.sin(start), 0, 0.1 * math.cos(start)]}
+    lower = rod | {"position": [0, 0, 0], "fixed": True}
+    run = with_objects({"upper": upper, "lower": lower}, 0.6, ground="none")
+    cosine = 2 / 3 * math.cos(start)  # of its angle from the top, as it leaves
+    assert run.object_v[-1, 0] == approx(math.sqrt(0.1 * G * cosine) * cosine, rel=0.01)
