@@ -8,7 +8,7 @@ find_package(coal 3.0 REQUIRED)
 
 add_library(native MODULE articulation.cpp module.cpp collision/shape.cpp)
 target_compile_features(native PRIVATE cxx_std_17)
-target_compile_options(native PRIVATE -O3 -fno-math-errno -fno-trapping-math)
+target_compile_options(native PRIVATE -O3 -fno-math-errno -fno-trapping-math -Wno-psabi)
 target_include_directories(native SYSTEM PRIVATE ${HEADERS})
 target_link_libraries(native PRIVATE pinocchio::pinocchio coal::coal)
 target_link_options(native PRIVATE LINKER:--as-needed -s)

@@ -119,6 +119,9 @@ py::list gaps(Stepper& stepper, const State& state, double reach, bool within_ro
 }  // namespace
 
 PYBIND11_MODULE(_native, module) {
+  // Ubuntu 24.04's pybind11 takes NumPy 2's numbers to have no size, and so garbles arrays.
+  if (py::dtype::of<double>().itemsize() != sizeof(double))
+    throw py::import_error("NumPy 2 needs a build with pybind11 2.12 or later, which pip has");
   module.attr("built_for") =
       py::dict(py::arg("pinocchio") = pinocchio_version(), py::arg("coal") = coal_version());
   py::class_<Shape, std::shared_ptr<Shape>>(module, "Shape")
