@@ -130,8 +130,10 @@ void TriangleMesh::for_each_near(const Bounds& bounds, const HalfSpace& side,
 }
 
 bool TriangleMesh::passes_through(Vec3 point) const {
+  const Bounds near = Bounds{point, {}}.widened(tolerance);
   const auto passes = [&](const Corners& corners) {
     const auto [a, b, c] = triangle(corners);
+    if (!bounds_of({a, b, c}).overlaps(near)) return false;
     const double squared =
         coal::Project::projectTriangle(to_coal(a), to_coal(b), to_coal(c), to_coal(point))
             .sqr_distance;
@@ -139,8 +141,8 @@ bool TriangleMesh::passes_through(Vec3 point) const {
   };
   if (const Corners* last = last_passed_; last && passes(*last)) return true;
   const Corners* found = nullptr;
-  // Twice as wide, lest rounding hide a triangle from the search that passes when tried first.
-  for_each_near(Bounds{point, {}}.widened(2 * tolerance), {}, [&](const Corners& corners) {
+  // Wider, lest rounding hide from the search a triangle that would pass when tried first.
+  for_each_near(near.widened(1e-9), {}, [&](const Corners& corners) {
     if (!found && passes(corners)) found = &corners;
   });
   if (found) last_passed_ = found;

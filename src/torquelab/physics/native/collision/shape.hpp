@@ -18,6 +18,11 @@ namespace torquelab {
 using Triangle = std::array<Vec3, 3>;
 using Corners = std::array<int, 3>;  // a triangle, as the numbers of its vertices
 
+inline Bounds bounds_of(const Triangle& triangle) {
+  const auto& [a, b, c] = triangle;
+  return Bounds::between(lesser(a, lesser(b, c)), greater(a, greater(b, c)));
+}
+
 // Vertices, and which of them share an edge.
 class VertexGraph {
  public:

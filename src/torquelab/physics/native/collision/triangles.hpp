@@ -10,11 +10,6 @@
 
 namespace torquelab {
 
-inline Bounds bounds_of(const Triangle& triangle) {
-  const auto& [a, b, c] = triangle;
-  return Bounds::between(lesser(a, lesser(b, c)), greater(a, greater(b, c)));
-}
-
 struct MeshSurface {
   using Vertex = int;
   static constexpr bool is_two_sided = true;
