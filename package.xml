@@ -11,8 +11,8 @@
   <buildtool_depend>python3-setuptools</buildtool_depend>
   <build_depend>pybind11-dev</build_depend>
   <build_depend>python3-dev</build_depend>
-  <depend>coal</depend>
-  <depend>pinocchio</depend>
+  <depend version_gte="3.0">coal</depend>
+  <depend version_gte="4.1">pinocchio</depend>
 
   <exec_depend>python3-bs4</exec_depend>
   <exec_depend>python3-lxml</exec_depend>

@@ -6,7 +6,8 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 add_compile_options(-Wall -Wextra)
 
-foreach(package ament_cmake controller_manager hardware_interface pluginlib rclcpp sensor_msgs)
+foreach(package ament_cmake controller_interface controller_manager hardware_interface pluginlib
+                rclcpp realtime_tools sensor_msgs std_msgs urdf)
   find_package(${package} REQUIRED)
 endforeach()
 
@@ -19,11 +20,17 @@ target_link_libraries(torquelab_system
   torquelab_interfaces hardware_interface::hardware_interface pluginlib::pluginlib)
 pluginlib_export_plugin_description_file(hardware_interface plugins.xml)
 
-add_executable(manager src/manager.cpp)
+add_library(torquelab_effort_controller SHARED src/effort_controller.cpp)
+target_link_libraries(torquelab_effort_controller controller_interface::controller_interface
+  pluginlib::pluginlib realtime_tools::realtime_tools urdf::urdf ${std_msgs_TARGETS})
+pluginlib_export_plugin_description_file(controller_interface controllers.xml)
+
+add_executable(manager src/manager.cpp src/confinement.cpp)
 set_target_properties(manager PROPERTIES OUTPUT_NAME controller_manager)
 target_link_libraries(manager
   torquelab_interfaces controller_manager::controller_manager rclcpp::rclcpp ${sensor_msgs_TARGETS})
 
-install(TARGETS torquelab_interfaces torquelab_system LIBRARY DESTINATION lib)
+install(TARGETS torquelab_interfaces torquelab_system torquelab_effort_controller
+  LIBRARY DESTINATION lib)
 install(TARGETS manager RUNTIME DESTINATION lib/${PROJECT_NAME})
 ament_package()

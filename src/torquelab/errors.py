@@ -2,6 +2,7 @@
 
 import difflib
 import importlib
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from types import ModuleType
@@ -11,6 +12,9 @@ Key = tuple[str | int, ...]
 
 OUT_OF_MEMORY = "out of memory; close other programs, or lock joints or use a smaller terrain"
 NO_READING = "its law reads what has not come lately: "  # and then the topics
+
+# Of the packages that pip alone has. Under colcon, nothing has checked them.
+OLDEST_VERSIONS = {"gymnasium": "1.0", "mujoco": "4.2", "plotly": "6", "viser": "1.1"}
 
 _MOST_CHOICES_LISTED = 30
 
@@ -84,8 +88,20 @@ def refuse_features(found: Iterable[tuple[str, list[str]]]) -> None:
 
 def require(module: str, feature: str, package: str | None = None) -> ModuleType:
     """Import a module that only one feature needs, or say what to install."""
+    name = package or module.partition(".")[0]
     try:
-        return importlib.import_module(module)
+        found = importlib.import_module(module)
     except ModuleNotFoundError as error:
-        name = package or module.partition(".")[0]
         raise InputError(f"{feature} needs '{name}': pip install {name} ({error})") from error
+    if oldest := OLDEST_VERSIONS.get(name):
+        version = getattr(importlib.import_module(name), "__version__", oldest)
+        if _numbers(version) < _numbers(oldest):
+            raise InputError(
+                f"{feature} needs {name} {oldest} or later, and {version} is installed: "
+                f"pip install --upgrade {name}"
+            )
+    return found
+
+
+def _numbers(version: str) -> list[int]:
+    return [int(number) for number in re.findall(r"\d+", version)]

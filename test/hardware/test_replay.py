@@ -11,8 +11,6 @@ from pytest import approx
 from support import scenario_of, torquelab
 from torquelab.control.approach import Approach
 from torquelab.hardware.measurements import Measurements
-from torquelab.hardware.run import MeasuredRun
-from torquelab.simulation.runner import Runner
 
 
 @pytest.mark.parametrize(
@@ -74,6 +72,9 @@ def test_with_no_odometry_an_imu_gives_the_bases_attitude():
         orientation=Message(x=0, y=0, z=np.sin(1), w=np.cos(1)),
         angular_velocity=Message(x=1, y=0, z=0),
         linear_acceleration=zero,
+        orientation_covariance=[0],
+        angular_velocity_covariance=[0],
+        linear_acceleration_covariance=[0],
     )
     measurements.take("imu/data", imu, 0)
     base = sensors.unpacked(0, measurements.readings(0)).base
@@ -92,15 +93,3 @@ def test_an_approach_starts_at_rest_where_the_robot_is_and_its_rates_are_its_der
     assert approach.positions(np.array([2.0, 30])) == approx(
         np.array([now[0], scenario.reference.at(30).q])
     )
-
-
-def test_a_far_target_of_impedance_is_approached_too():
-    scenario = scenario_of("ur5e_impedance", "events=[]")
-    (measurements, _), robot = measurements_of(scenario), scenario.robot
-    q = scenario.initial_positions + 0.5
-    holding = robot.at(q).gravity
-    measurements.take("joint_states", state(robot.joints, q, effort=holding), 0)
-    run = MeasuredRun(scenario, lambda: measurements.readings(0), approach_speed=0.5)
-    run.begin()
-    assert Runner(run).run(steps=250) is None  # the fade is over
-    assert run.effort() == approx(holding, abs=1)

@@ -55,10 +55,12 @@ class Cell:
             "command_timeout": 3.0,  # both allow for an emulated and loaded machine
         }
         options = {"command_topic": "motors/commands", "state_timeout": 3.0} | options
+        options = {"max_error": 1000.0} | options  # the fickle law follows no reference
         lab.plan_robot(write("s.yaml", json.dumps(scenario)), controller=names[0], **options)
         self.lab = lab
         self.robot = lab.start_script(
-            USERS / "robot.py", joints=list(joints), fault=fault, **(robot or {})
+            USERS / "robot.py",
+            **{"joints": list(joints), "fault": fault, "interface_name": "effort"} | (robot or {}),
         )
         self.driver = lab.start("torquelab_driver")
         self.nodes = {name: lab.start(name) for name in names}
@@ -83,10 +85,10 @@ class Cell:
         assert self.lab.set(self.robot.name, name, value).successful
 
     def assert_safe_end(self, status, reason, effort=(0, 0)):
+        """Nothing loads the discs, so no effort holds them."""
         assert self.lab.exit_status(self.driver) == status
         assert reason in self.driver.output and "sent the safe command" in self.driver.output
         self.until_last(slice(1, 3), list(effort))
-        assert self.commands[-1, 1:3].tolist() == list(effort)
 
 
 def test_it_is_led_to_the_reference_swapped_recorded_and_replayed(lab):
@@ -101,7 +103,7 @@ def test_it_is_led_to_the_reference_swapped_recorded_and_replayed(lab):
     cell.set_robot("fault", "")
     cell.until_last(slice(3, 5), [-0.4, 0.2])
     first = cell.commands
-    assert first[0, 1:3] == approx([0.4, -0.2], abs=1e-9)  # the measured efforts
+    assert first[0, 1:3] == approx([0, 0], abs=1e-9)  # and not its brakes', which the model lacks
     assert abs(first[:, 1:3]).max() < 1  # a jump to the reference would ask for 2 N·m at once
 
     lab.until(lambda: lab.set("torquelab_driver", "controller", "model").successful)
@@ -115,7 +117,7 @@ def test_it_is_led_to_the_reference_swapped_recorded_and_replayed(lab):
     cell.until_last(slice(1, 3), [0.75, LIMIT])
     assert abs(cell.commands[:, 1:3]).max() == LIMIT
     cell.driver.signal(signal.SIGINT)
-    cell.assert_safe_end(0, "zero effort")
+    cell.assert_safe_end(0, "an effort that holds")
 
     summary = json.loads(Path("bag/summary.json").read_text())
     assert [switch["controller"] for switch in summary["switches"]] == ["model", "fickle"]

@@ -16,7 +16,6 @@ from torquelab.control.goals import TrajectoryOptions
 from torquelab.recording.folder import RunFiles, claim_folder
 from torquelab.ros.stores import open_store
 from torquelab.settings import fill
-from torquelab.simulation import exchange as exchange_module
 from torquelab.simulation.exchange import Exchange
 from torquelab.simulation.host import Host
 from torquelab.simulation.runner import Ending, Runner
@@ -93,12 +92,11 @@ def test_every_kind_of_steering_at_random_steps(seed):
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_free_mode_with_answers_that_are_late_or_never_asked_for(seed, monkeypatch):
+def test_free_mode_with_answers_that_are_late_or_never_asked_for(seed):
     scenario = scenario_of(CELL, "command_timeout=0.02")
     recorded, chance = Recorded(scenario), random.Random(seed)
     simulation, events = recorded.simulation, scenario.timeline.events
-    monkeypatch.setattr(exchange_module, "monotonic", lambda: simulation.stamp / 1000)
-    exchange = Exchange(simulation, lockstep=False, wait_for_first=False)
+    exchange = Exchange(simulation, False, False, now=lambda: simulation.stamp / 1000)
     hosts = {name: Host(entry, events) for name, entry in scenario.controllers.items()}
     for name in hosts:
         exchange.announce(name, "node", is_as_known=True)

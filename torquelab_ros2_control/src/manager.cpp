@@ -6,6 +6,7 @@
 #include <sensor_msgs/msg/joint_state.hpp>
 #include <thread>
 
+#include "confinement.hpp"
 #include "interfaces.hpp"
 
 namespace torquelab {
@@ -78,6 +79,7 @@ class Roster {
 class Link {
  public:
   Link() {
+    confine_sockets();  // the first node has made them
     const auto latest = rclcpp::QoS(1).best_effort();
     states_ = node_.create_subscription<JointState>("simulator/state_interfaces", latest,
                                                     [](const JointState&) {});

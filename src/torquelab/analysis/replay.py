@@ -9,8 +9,8 @@ import numpy as np
 from torquelab.analysis.findings import Checkup
 from torquelab.analysis.summary import Scorer, Summary, aligned
 from torquelab.errors import InputError
+from torquelab.hardware.backend import MeasuredBackend
 from torquelab.hardware.measurements import JOINT_STATES, Measurements
-from torquelab.hardware.run import MeasuredRun
 from torquelab.recording.bag_reading import Bag, opened_bag
 from torquelab.recording.folder import RunFiles
 from torquelab.robot.description import EFFORT_UNITS
@@ -18,6 +18,7 @@ from torquelab.scenario.scenario import Scenario
 from torquelab.signals import Array
 from torquelab.simulation.log import Block
 from torquelab.simulation.runner import CTRL_C, Ending, Runner, noting_ctrl_c
+from torquelab.simulation.simulation import Simulation
 
 _FIGURES = ("recorded_rms", "command_rms", "difference_rms", "difference_peak")
 _HOLD = 1e9  # s for which a reading counts, since a gap in a bag endangers nothing
@@ -88,11 +89,13 @@ def replay(path: Path, scenario: Scenario, files: RunFiles | None) -> Summary:
     try:
         with opened_bag(path) as bag, noting_ctrl_c() as interrupts:
             feed, comparison = Feed(bag, scenario), Comparison(scenario)
-            run = MeasuredRun(scenario, feed.measure)
+            backend = MeasuredBackend(scenario, feed.measure)
+            run = Simulation(scenario, backend)
             scorer = Scorer(run, Checkup([], {}, {}))
             run.log.listeners += [comparison.add, *([files.add] if files else [])]
             run.log.is_recorded = files is not None
-            run.begin()
+            backend.begin()
+            run.begin_again()
             runner, ending = Runner(run), None
             while not (ending or len(feed) or interrupts):
                 ending = runner.run(feed, steps=100)

@@ -6,6 +6,7 @@ import numpy as np
 
 from torquelab.control.ros2_control import PLUGIN
 from torquelab.errors import ControllerError, InputError, unknown
+from torquelab.hardware.scales import strengths
 from torquelab.robot.xml_file import Element, parse_xml
 from torquelab.scenario.scenario import Scenario
 from torquelab.signals import Array, Command, Observation
@@ -48,8 +49,6 @@ class StateInterfaces:
             self._scales[:, index] = mimic.multiplier, mimic.multiplier, 0
             self._offsets[0, index] = mimic.offset
         for system in found:
-            if system.get("type") != "system":
-                raise InputError(f"<ros2_control> '{system.get('name')}' must have type=\"system\"")
             for name in sorted(set(system.xpath("joint/@name")) - set(joints)):
                 raise InputError(f"<ros2_control>: {unknown('moving joint', name, joints)}")
         self._wrenches = [n for n, s in description.sensors.items() if s.kind == "force_torque"]
@@ -120,8 +119,7 @@ def _gains(scenario: Scenario) -> tuple[Array, Array, Array]:
     robot, step = scenario.robot, scenario.clock.step_size
     inertia = robot.at(scenario.initial_positions).mass_matrix.diagonal()
     inertia = inertia[robot.coordinates.base_dofs :]
-    strength = np.nan_to_num(robot.effort_limits, posinf=10 * robot.moving_mass)
-    firm = strength / [_FULL_EFFORT_AT[unit] for unit in robot.units]
+    firm = strengths(robot) / [_FULL_EFFORT_AT[unit] for unit in robot.units]
     kp = np.maximum(firm, inertia / (_STEPS_PER_RADIAN * step) ** 2)
     kd = np.maximum(2 * np.sqrt(kp * inertia), 2 * step * kp)
     is_given = (robot.servo_kp > 0) | (robot.servo_kd > 0)

@@ -32,13 +32,14 @@ _CLEARED = (
 )
 _MOST_PROCESSES = 32  # of one domain on one host, as in ROS's own LOCALHOST range
 _SPARE_PORTS, _USUAL_PORT_OFFSET = range(61001, 65000, 2), 11  # above those that Linux hands out
+_CONFINED = "TORQUELAB_DDS_PORT_OFFSET"  # torquelab_ros2_control's manager looks for it too
 _SIOCGIFFLAGS, _SIOCGIFADDR, _IFF_UP, _IFF_LOOPBACK = 0x8913, 0x8915, 0x1, 0x8
 
 
 def discovery_environment(network: bool) -> dict[str, str]:
     """Return the variables that keep a ROS process to this host, or open it to the subnet."""
     if network:
-        return {"ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET"}
+        return {"ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET", _CONFINED: ""}
     # Fast DDS would go on without a file that it cannot find.
     profile = str((share_folder() / "config/dds/fastdds_loopback.xml").resolve(strict=True))
     return dict.fromkeys(_CLEARED, "") | {
@@ -46,7 +47,7 @@ def discovery_environment(network: bool) -> dict[str, str]:
         "FASTRTPS_DEFAULT_PROFILES_FILE": profile,
         "FASTDDS_DEFAULT_PROFILES_FILE": profile,
         "SKIP_DEFAULT_XML_FILE": "1",
-        "TORQUELAB_DDS_PORT_OFFSET": str(_unused_port_offset()),
+        _CONFINED: str(_unused_port_offset()),
         "CYCLONEDDS_URI": _cyclone_configuration(),
     }
 
@@ -60,6 +61,31 @@ def set_discovery(network: bool) -> None:
     else:
         refuse_unconfinable(NETWORK_FLAG)
     os.environ.update(discovery_environment(network))
+
+
+def confine_sockets() -> None:
+    """Call once the node exists, and before it has a topic. Raises InputError if that fails.
+
+    No setting keeps Cyclone DDS from answering another host that calls it: it listens on every
+    address, and needs a socket on the network's to reach this host's ordinary nodes. But all that
+    is for this host passes through the loopback device, so that socket is tied to it.
+    """
+    for descriptor in map(int, os.listdir("/proc/self/fd")):
+        try:
+            handle = socket.socket(fileno=descriptor)
+        except OSError:  # it is no socket
+            continue
+        try:
+            is_udp = (handle.family, handle.type) == (socket.AF_INET, socket.SOCK_DGRAM)
+            if is_udp and not handle.getsockname()[0].startswith(("127.", "0.0.0.0")):
+                handle.setsockopt(socket.SOL_SOCKET, socket.SO_BINDTODEVICE, b"lo")
+        except OSError as error:
+            raise InputError(
+                f"DDS cannot be kept to this host ({error}), which takes Linux 5.7; pass "
+                f"{NETWORK_FLAG} to allow others, or set RMW_IMPLEMENTATION to rmw_fastrtps_cpp"
+            ) from error
+        finally:
+            handle.detach()
 
 
 def refuse_unconfinable(remedy: str) -> None:

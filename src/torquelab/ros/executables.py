@@ -9,7 +9,7 @@ import threading
 
 from torquelab.errors import OUT_OF_MEMORY, InputError, TorquelabError
 from torquelab.process import use_one_blas_thread
-from torquelab.ros.discovery import DRIVER, NETWORK_FLAG, ROBOT_FLAG, set_discovery
+from torquelab.ros.discovery import DRIVER, NETWORK_FLAG, ROBOT_FLAG, confine_sockets, set_discovery
 from torquelab.ros.terminal import drop_dead_output, on_hangup
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -45,8 +45,9 @@ def run_node(name: str) -> int:
     on_hangup(stop.set)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, _SIGNALS)
     use_one_blas_thread()
+    is_simulated = not (name == "driver" or ROBOT_FLAG in sys.argv)
     try:
-        if not (name == "driver" or ROBOT_FLAG in sys.argv):
+        if is_simulated:
             set_discovery(NETWORK_FLAG in sys.argv)
         import numpy as np
         import rclpy
@@ -63,6 +64,8 @@ def run_node(name: str) -> int:
     node = rclpy.create_node(DRIVER if name == "driver" else name)
     np.seterr(over="ignore", invalid="ignore")  # divergence has its own message
     try:
+        if is_simulated and NETWORK_FLAG not in sys.argv:
+            confine_sockets()
         program = getattr(module, f"{name.title()}Node")(node)
         # What exists by now stays, so later collections are short enough to fit within a step.
         gc.collect()

@@ -46,7 +46,7 @@ def launch_description(kind: type, plan: Callable[[Any, Path], list[Process]]) -
         return [
             actions.RegisterEventHandler(OnShutdown(on_shutdown=lambda *_: folder.cleanup())),
             _node(first, on_exit=_end_launch),
-            *map(_node, others),
+            *(_node(each, on_exit=_fail_launch if each.is_vital else None) for each in others),
         ]
 
     declarations = [
@@ -68,6 +68,11 @@ def _end_launch(event: Any, context: Any) -> Any:
     if event.returncode:
         raise RuntimeError(f"{event.action.name} ended with status {event.returncode}")
     return actions.Shutdown(reason="the run is over")
+
+
+def _fail_launch(event: Any, context: Any) -> None:
+    if not context.is_shutdown:
+        raise RuntimeError(f"{event.action.name} has died, with status {event.returncode}")
 
 
 def _node(process: Process, **options: Any) -> Any:

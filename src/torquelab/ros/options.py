@@ -4,8 +4,9 @@ import json
 from dataclasses import dataclass
 from typing import Any, Literal, TypeVar, cast
 
+from torquelab.hardware.options import HardwareOptions
 from torquelab.scenario.document import parse_yaml
-from torquelab.settings import JointValues, fill, setting
+from torquelab.settings import fill, setting
 from torquelab.settings.filling import options_of, typed_fields
 
 Options = TypeVar("Options")
@@ -41,19 +42,10 @@ class DisplayOptions:
 
 
 @dataclass(frozen=True)
-class DriverOptions(_Driving):
-    command_topic: str = setting("", "Where the motors listen; without it, nothing is sent")
-    command_joints: list[str] | None = setting(
-        None, "Their order; default: the listener's `joints`"
-    )
+class DriverOptions(HardwareOptions, _Driving):
     topics: dict[str, str] = setting(
         dict, "The robot's own name for joint_states, imu/data and so on"
     )
-    state_timeout: float = setting(0.1, "After which a state is stale, s", above=0)
-    approach_speed: float = setting(
-        0.5, "From the measured position to the reference, rad/s", above=0
-    )
-    safe_effort: JointValues = setting(0.0, "The last command, however it ends")
 
 
 @dataclass(frozen=True)

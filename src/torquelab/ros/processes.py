@@ -8,7 +8,9 @@ from typing import Any
 
 from torquelab.errors import InputError
 from torquelab.files import read_bytes
+from torquelab.hardware.gravity import Gravity
 from torquelab.hardware.interfaces import StateInterfaces
+from torquelab.hardware.joint_model import JointModel
 from torquelab.recording.folder import refuse_used
 from torquelab.robot.urdf.writer import published_urdf
 from torquelab.ros.bringup import robot_file, write_scenario_around
@@ -51,6 +53,7 @@ class Process:
     arguments: tuple[str, ...] = ()
     prefix: tuple[str, ...] = FOREIGN_PREFIX
     parameter_file: str = ""  # `parameters` override it
+    is_vital: bool = False  # the run cannot go on without it, and it cannot be started again
 
 
 def scenario_for(options: SharedLaunchOptions, folder: Path) -> tuple[Scenario, list[str]]:
@@ -119,6 +122,7 @@ def plan_robot(options: RobotLaunchOptions, folder: Path) -> list[Process]:
     if not options.scenario:
         raise InputError("needs scenario:=FILE, which has the robot's model and its controllers")
     planner = _Planner(options, folder, (ROBOT_FLAG,))
+    Gravity(planner.scenario, options, JointModel(planner.scenario.create_plant()))  # may refuse
     return [planner.own("driver", DRIVER, DriverOptions), *planner.controllers()]
 
 
@@ -144,9 +148,8 @@ def plan_simulation(
         # joint_states is then the broadcaster's, as on the real robot.
         own_states = planner.moved | {"joint_states": "simulator/joint_states"}
         processes[0] = replace(simulator, remappings=own_states)
-        processes.append(
-            planner.foreign(MANAGER_PACKAGE, "controller_manager", "controller_manager")
-        )
+        manager = planner.foreign(MANAGER_PACKAGE, "controller_manager", "controller_manager")
+        processes.append(replace(manager, is_vital=True))
     if options.robot_state_publisher:
         name, urdf = "robot_state_publisher", published_urdf(description)
         publisher = planner.foreign(name, name, name, robot_description=urdf, ignore_timestamp=True)

@@ -36,6 +36,7 @@ LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 ALL_LATCHED = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 _HEADER = 5 + len(Turn._fields)  # doubles at the start of a request
+_TURN_TYPES = tuple(Turn.__annotations__.values())
 # The sender, its activation, the stamp, a bit for each part of the command, and the notes' bytes.
 _ANSWER = struct.Struct("<qqqII")
 _LENGTH = struct.Struct("<I")
@@ -148,7 +149,7 @@ class RequestCodec:
         data = np.frombuffer(raw, float, self._size, self._template.starts[0])
         timeline, events_done, seconds, nanoseconds, time, *turn = data[:_HEADER].tolist()
         return Request(
-            Turn._make((*map(int, turn[:-2]), turn[-2], int(turn[-1]))),
+            Turn._make([kind(value) for kind, value in zip(_TURN_TYPES, turn, strict=True)]),
             int(timeline),
             int(events_done),
             int(seconds) * 10**9 + int(nanoseconds),

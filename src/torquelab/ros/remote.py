@@ -9,7 +9,7 @@ from rclpy.parameter import Parameter
 from rclpy.signals import SignalHandlerOptions
 
 from torquelab.errors import InputError, TorquelabError
-from torquelab.ros.discovery import DRIVER, set_discovery
+from torquelab.ros.discovery import DRIVER, confine_sockets, set_discovery
 
 _RETRY_AFTER = 1.0  # s; a reply is lost if the server has yet to discover this client
 
@@ -24,6 +24,8 @@ def switch_controller(
     rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
     node = rclpy.create_node(f"_torquelab_switch_{os.getpid()}")
     try:
+        if not (is_robot or network):
+            confine_sockets()
         client = node.create_client(SetParameters, f"{simulator}/set_parameters")
         request = SetParameters.Request(
             parameters=[Parameter("controller", value=name).to_parameter_msg()]

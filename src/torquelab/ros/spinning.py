@@ -53,9 +53,9 @@ class Spinner:
         warnings.filterwarnings("ignore", "coroutine 'Executor.* was never awaited")
 
     def subscribe(
-        self, kind: type, topic: str, callback: Callable[[bytes], None], qos: QoSProfile | int
+        self, kind: type, topic: str, callback: Callable[..., None], qos: QoSProfile | int
     ) -> Subscription:
-        """Add a hot subscription."""
+        """Add a hot subscription. Its callback gets the bytes, and if it takes it, DDS's info."""
         subscription = self._node.create_subscription(
             kind, topic, callback, qos, callback_group=self._hidden, raw=True
         )
@@ -89,9 +89,9 @@ class Spinner:
         self.wait(0)  # what was sent before it must not seem to have come after
         handler, _, _ = self._work.result()
         handler()
+        self._look_for_work()
         if error := handler.exception():
             raise error
-        self._look_for_work()
 
     def spin(self, seconds: float) -> None:
         """Wait for anything at all, for up to `seconds`, and handle it."""
@@ -114,6 +114,8 @@ class Spinner:
 
 def _deliver(subscription: Subscription) -> bool:
     taken = subscription.handle.take_message(subscription.msg_type, True)
-    if taken:
+    if taken and subscription._callback_type is Subscription.CallbackType.MessageOnly:
         subscription.callback(taken[0])
+    elif taken:
+        subscription.callback(*taken)
     return bool(taken)

@@ -1,7 +1,10 @@
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Self
 
+import numpy as np
+
 from torquelab import messages
+from torquelab.errors import NO_READING, ControllerError
 from torquelab.messages import vector
 from torquelab.messages.channels import Channel
 from torquelab.sensors.sensor import Rig, Sensor
@@ -12,12 +15,30 @@ _PARTS = (
     | {f"gyro_{axis}": "rad/s" for axis in "xyz"}
     | {f"accelerometer_{axis}": "m/s²" for axis in "xyz"}
 )
+_FIELDS = {  # of the message, by the attribute of an Imu
+    "quaternion": "orientation",
+    "angular_velocity": "angular_velocity",
+    "acceleration": "linear_acceleration",
+}
+_UNIT_TOLERANCE = 0.1
+
+
+class _PartialImu(Imu):
+    """A law that reads a part which is not measured fails by name. A NaN could go unnoticed."""
+
+    def __init__(self, whole: Imu) -> None:
+        vars(self).update({k: part for k, part in vars(whole).items() if not np.isnan(part).any()})
+
+    def __getattr__(self, name: str) -> Any:
+        if name in _FIELDS:
+            raise ControllerError(f"{NO_READING}the {_FIELDS[name]} of imu/data")
+        raise AttributeError(name)
 
 
 class InertialUnit(Sensor):
     """A frame's orientation, and its angular velocity and specific force in its own axes."""
 
-    attribute, key = "imu", "imu"
+    attribute, key, may_lack_parts = "imu", "imu", True
 
     def __init__(self, rig: Rig) -> None:
         super().__init__(rig)
@@ -35,8 +56,19 @@ class InertialUnit(Sensor):
             yield cls(rig)
 
     def received(self, message: Any) -> Array:
-        parts = message.orientation, message.angular_velocity, message.linear_acceleration
-        return messages.numbers(*parts)
+        """By the message's own rule, a covariance that starts with -1 marks a part as absent."""
+        parts = [messages.numbers(getattr(message, name)) for name in _FIELDS.values()]
+        for part, name in zip(parts, _FIELDS.values(), strict=True):
+            if getattr(message, f"{name}_covariance")[0] == -1:
+                part[:] = np.nan
+        if not abs(np.linalg.norm(parts[0]) - 1) < _UNIT_TOLERANCE:
+            parts[0][:] = np.nan
+        return np.concatenate(parts)
+
+    @classmethod
+    def gathered(cls, sensors: Sequence[Self], read: Callable[[Self], Array]) -> Any:
+        imu = super().gathered(sensors, read)
+        return _PartialImu(imu) if imu and np.isnan(read(sensors[0])).any() else imu
 
     def present(self, reading: Array) -> Imu:
         return Imu(reading[:4], reading[4:7], reading[7:])

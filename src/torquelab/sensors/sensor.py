@@ -78,12 +78,14 @@ class Sensor:
         attribute: of the Observation, which holds what `present` gives.
         key: under which the scenario's `sensors` section knows it.
         is_sparse: whether a channel is sent only while it is not zero, and then once more.
+        may_lack_parts: whether a real one may measure only some of its numbers.
         is_tabled: whether its readings go in states.csv, which has the true state anyway.
     """
 
     attribute: ClassVar[str]
     key: ClassVar[str]
     is_sparse: ClassVar[bool] = False
+    may_lack_parts: ClassVar[bool] = False
     is_tabled = True
 
     channels: Sequence[Channel] = ()

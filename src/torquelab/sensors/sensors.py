@@ -202,5 +202,5 @@ class Readings(Observation):
 def _refuse_absent(sensors: list[Sensor], read: Callable[[Sensor], Array]) -> None:
     """Of a real robot, a reading that has not come is NaN."""
     for sensor in sensors:
-        if len(reading := read(sensor)) and reading[-1] != reading[-1]:
+        if len(reading := read(sensor)) and reading[-1] != reading[-1] and np.isnan(reading).all():
             raise ControllerError(NO_READING + listed(each.topic for each in sensor.channels))

@@ -1,6 +1,7 @@
 """The rules for commands that travel: which count, when physics waits, and when it brakes."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from time import monotonic
 
@@ -13,6 +14,7 @@ from torquelab.simulation.simulation import Simulation
 from torquelab.simulation.timers import Following, TimerWatch
 
 _SILENCE = 2.0  # s
+_WALL_CLOCK = 10**18  # ns; a later stamp is of the calendar, and of no simulation
 
 
 @dataclass
@@ -23,6 +25,11 @@ class Traffic:
     total_latency: float = 0.0  # s
     worst_latency: float = 0.0
 
+    def note_answer(self, latency: float) -> None:
+        self.answers += 1
+        self.total_latency += latency
+        self.worst_latency = max(self.worst_latency, latency)
+
 
 @dataclass(eq=False)
 class Line:
@@ -31,10 +38,12 @@ class Line:
     slot: Slot
     is_external: bool
     first_stamp: int  # ns
+    now: Callable[[], float]
     open: dict[int, tuple[int, float]] = field(default_factory=dict)  # by ns: step, wall clock
     last_tick: int = -1  # the stamp, in steps
     last_heard: int = -1  # ns
     is_streaming: bool = False
+    passed_at: float | None = None  # the wall clock at a stream's first tick since its last command
     has_answered: bool = False
     is_played_back: bool = False  # whether a recording has to keep when its answers come
     complaint: str = ""  # what was wrong with its last word
@@ -42,7 +51,10 @@ class Line:
     @property
     def waited(self) -> float:
         """The seconds for which its oldest tick has been open."""
-        return monotonic() - next(iter(self.open.values()))[1] if self.open else 0.0
+        return self.now() - next(iter(self.open.values()))[1] if self.open else 0.0
+
+    def end_stream(self) -> None:
+        self.is_streaming, self.last_tick, self.passed_at = False, -1, None
 
 
 class Exchange:
@@ -50,17 +62,29 @@ class Exchange:
 
     An unstamped one starts a stream, which holds its last value and needs no tick. So does any
     from a node that proves to run on a timer. Only the first external controller is watched for
-    one.
+    one. If a node proves to stamp with its clock, each of its commands answers the open tick.
+
+    Attributes:
+        unrepeatable: why the wall clock has had a say in the run, or "".
     """
 
-    def __init__(self, simulation: Simulation, lockstep: bool, wait_for_first: bool) -> None:
-        self.simulation = simulation
+    def __init__(
+        self,
+        simulation: Simulation,
+        lockstep: bool,
+        wait_for_first: bool,
+        now: Callable[[], float] = monotonic,
+    ) -> None:
+        """`now` is the wall clock, in s."""
+        self.simulation, self._now = simulation, now
         self.lockstep = lockstep
         self.traffic = Traffic()
         self.senders: dict[str, Senders] = defaultdict(Senders)
         self.timers = TimerWatch(simulation)
         self.lines: dict[str, Line] = {}
         self.timed: Line | None = None
+        self.unrepeatable = "" if lockstep else "in free mode, physics waits for no command"
+        self._stamped_by_clock: set[str] = set()
         self._must_wait = lockstep or wait_for_first
         self._timeout = simulation.scenario.options.command_timeout
         self._timeout_steps = simulation.clock.steps(self._timeout)
@@ -76,7 +100,7 @@ class Exchange:
             for line in self.lines.values():
                 if line.open and (self.lockstep or not line.has_answered):
                     return line
-            if self.timed and self.timers.is_holding(monotonic()):
+            if self.timed and self.timers.is_holding(self._now()):
                 return self.timed
         return None
 
@@ -96,10 +120,13 @@ class Exchange:
         if simulation.is_tick:
             step, stamp = simulation.step, simulation.stamp
             for line in self.lines.values():
-                if line.slot.next_tick > step or line.last_tick == stamp or line.is_streaming:
+                if line.slot.next_tick > step or line.last_tick == stamp:
                     continue
-                self.traffic.missed_ticks += bool(line.open)
-                line.last_tick, now = stamp, monotonic()
+                self.traffic.missed_ticks += bool(line.open) or line.passed_at is not None
+                line.last_tick, now = stamp, self._now()
+                if line.is_streaming:
+                    line.passed_at = now if line.passed_at is None else line.passed_at
+                    continue
                 line.open[simulation.clock.nanoseconds(stamp)] = step, now
                 self.senders[line.slot.name].note_question(now)
                 if line is self.timed:
@@ -124,7 +151,7 @@ class Exchange:
         notes: Notes | None,
     ) -> None:
         """From one of our own nodes. Its law has run even if its command is too late to count."""
-        now, line, simulation = monotonic(), self._line(name), self.simulation
+        now, line, simulation = self._now(), self._line(name), self.simulation
         is_as_known = self._announced.get(name, {}).get(sender)
         if not (
             line
@@ -145,6 +172,7 @@ class Exchange:
             simulation.take_notes(line.slot, notes, step)
         if not (repeats or line.is_played_back):
             self._start_playback(line)
+            self._note_unrepeatable(name, "was started again, or from another scenario")
         counts = nanoseconds in line.open
         if repeats and line.is_played_back:
             playback.note(simulation, line.slot, "answer" if counts else "ignored", step)
@@ -155,32 +183,44 @@ class Exchange:
 
     def receive(self, name: str, nanoseconds: int, command: Command, sender: str = "") -> None:
         """From an external controller."""
-        now, line = monotonic(), self._line(name)
+        now, line = self._now(), self._line(name)
         if not (line and self.senders[name].admits(name, sender, now)):
             self.traffic.ignored += 1
             return
+        nanoseconds = self._stamp_meant(line, nanoseconds)
         if line.first_stamp <= nanoseconds <= self._latest():
             if not self.lockstep:
                 self._receive_freely(line, nanoseconds, command, now)
                 return
             is_answer = nanoseconds in line.open
             if line is self.timed and self.timers.note_stamped(now, is_answer, line.is_streaming):
+                self._note_unrepeatable(name, "runs on a timer")
                 self._stream(line, command)
                 return
         if nanoseconds not in line.open:
             self.traffic.ignored += 1
+            if line is self.timed:
+                self.timers.note_stale_stamp()
             if nanoseconds > self._latest():
                 line.complaint = f"its command has the stamp {nanoseconds / 1e9:.3f} s, of no state"
             return
         self.senders[name].note_answer(name, sender, now)
+        if name in self._stamped_by_clock and not self.timers.is_probing:
+            self._note_unrepeatable(name, "stamps with its clock, and not as the state was stamped")
         self._answer(line, nanoseconds, command, now)
+
+    def forget_sender(self, name: str) -> None:
+        """Another node has the name now, and may be of another kind."""
+        self._stamped_by_clock.discard(name)
+        self.timers.forget()
 
     def receive_unstamped(self, name: str, command: Command) -> None:
         if not (line := self._line(name)):
             self.traffic.ignored += 1
             return
         if self.lockstep and line is self.timed:
-            self.timers.note_unstamped(monotonic(), is_first=not line.is_streaming)
+            self.timers.note_unstamped(self._now(), is_first=not line.is_streaming)
+        self._note_unrepeatable(name, "sends commands that have no stamp")
         self._stream(line, command)
 
     def note_silence(self, name: str, seconds: float) -> None:
@@ -196,13 +236,13 @@ class Exchange:
             if line.is_streaming and line is self.timed:
                 self.timers.restart()
             if line.is_streaming:
-                line.is_streaming, line.last_tick = False, -1
+                line.end_stream()
             line.complaint = complaint
 
     def nudge_clock(self) -> bool:
         """Call while it holds. Return whether /clock has moved, for a node that may wait for it."""
         line = self.timed
-        return line is not None and self.timers.nudge(monotonic(), line.waited, line.is_streaming)
+        return line is not None and self.timers.nudge(self._now(), line.waited, line.is_streaming)
 
     def advance(self) -> None:
         """Take a step, braking first if a tick has been open for too long."""
@@ -210,8 +250,8 @@ class Exchange:
             if each.open:
                 self._time_out(each)
         self.simulation.advance()
-        if (line := self.timed) and line.is_streaming and self.timers.has_lost_timer(monotonic()):
-            line.is_streaming, line.last_tick = False, -1
+        if (line := self.timed) and line.is_streaming and self.timers.has_lost_timer(self._now()):
+            line.end_stream()
 
     def _time_out(self, line: Line) -> None:
         simulation, oldest = self.simulation, next(iter(line.open))
@@ -230,7 +270,7 @@ class Exchange:
             entry = simulation.scenario.controllers.get(name)
             is_external = entry is not None and entry.is_external
             stamp = simulation.clock.nanoseconds(simulation.stamp)
-            self.lines[name] = line = kept.get(slot) or Line(slot, is_external, stamp)
+            self.lines[name] = line = kept.get(slot) or Line(slot, is_external, stamp, self._now)
             if (is_external or not (entry and self.lockstep)) and not line.is_played_back:
                 self._start_playback(line)
         entries = simulation.scenario.controllers  # a controller manager is asked, as our nodes are
@@ -247,6 +287,19 @@ class Exchange:
     def _line(self, name: str) -> Line | None:
         line = self.lines.get(name)
         return line if line and self.simulation.lineup.slots.get(name) is line.slot else None
+
+    def _stamp_meant(self, line: Line, nanoseconds: int) -> int:
+        """Only a clock gives a stamp that no state has had. It may also lag behind the state."""
+        simulation, name = self.simulation, line.slot.name
+        latest_state = simulation.clock.nanoseconds(simulation.stamp)
+        if latest_state < nanoseconds <= self._latest() or nanoseconds > _WALL_CLOCK:
+            self._stamped_by_clock.add(name)
+        if name in self._stamped_by_clock and (self.lockstep or nanoseconds > _WALL_CLOCK):
+            return max(line.open, default=latest_state)
+        return nanoseconds
+
+    def _note_unrepeatable(self, name: str, why: str) -> None:
+        self.unrepeatable = self.unrepeatable or f"controller '{name}' {why}"
 
     def _latest(self) -> int:
         """Return the last stamp that a node can know of, in ns."""
@@ -266,17 +319,18 @@ class Exchange:
     def _answer(
         self, line: Line, nanoseconds: int, command: Command, now: float, is_kept: bool = True
     ) -> None:
-        traffic, (step, opened) = self.traffic, line.open[nanoseconds]
+        step, opened = line.open[nanoseconds]
         line.open = {later: tick for later, tick in line.open.items() if later > nanoseconds}
-        traffic.answers += 1
-        if self._has_been_driven:  # the first wait is for the node to start
-            traffic.total_latency += now - opened
-            traffic.worst_latency = max(traffic.worst_latency, now - opened)
+        # The first wait is for the node to start.
+        self.traffic.note_answer((now - opened) * self._has_been_driven)
         self._submit(line, command, step, is_kept)
 
     def _stream(self, line: Line, command: Command | None) -> None:
-        line.is_streaming = True
-        self.traffic.answers += bool(line.open)
+        """Which tick it answers is not known, so its latency counts from the first that is new."""
+        if line.open or line.passed_at is not None:
+            waited = line.waited if line.passed_at is None else self._now() - line.passed_at
+            self.traffic.note_answer(waited * self._has_been_driven)
+        line.is_streaming, line.passed_at = True, None
         line.open.clear()
         self._submit(line, command, self.simulation.step)
 

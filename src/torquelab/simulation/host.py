@@ -16,10 +16,12 @@ from torquelab.scenario.entries import Entry
 from torquelab.scenario.events import Event
 from torquelab.scenario.timeline import settings_for
 from torquelab.settings import own_name, plain
-from torquelab.settings.filling import input_value
-from torquelab.signals import Command, Observation
+from torquelab.settings.filling import input_value, options_of
+from torquelab.signals import Command, Observation, Twist
 from torquelab.simulation.commands import checked
 from torquelab.simulation.notes import Notes, Signals, Timing, Turn
+
+_STILL = [0.0, 0.0, 0.0]  # a Twist, as a scenario writes it
 
 
 class _Running:
@@ -67,6 +69,7 @@ class Host:
         self._new_settings: dict[str, Any] = {}
         self._new_inputs: dict[str, Any] = {}  # by topic
         self._new_trajectory: tuple[TrajectoryOptions, Spline] | None = None
+        self._deadlines: dict[str, float] = {}  # by topic: when a velocity falls to zero
         self._has_news = self._has_been_used = self._gave_efforts = False
         self._untold: Notes | None = None  # it outlasts a tick at which the law fails
         self._sizes: dict[str, int] = {}  # of each signal; -1 for a number
@@ -106,6 +109,8 @@ class Host:
 
     def answer(self, turn: Turn, observation: Observation, events_done: int = 0) -> Command:
         """A new turn gets a new instance, so no state outlives a switch or a reset."""
+        if self._deadlines:
+            self._time_out_inputs(observation.time)
         with self.running:
             if self._has_news or events_done != self._events_done or turn != self._turn:
                 self._steer(turn, observation, events_done)
@@ -137,6 +142,13 @@ class Host:
         self.latest_signals |= signals
         return signals
 
+    def _time_out_inputs(self, time: float) -> None:
+        """Whoever steered a real robot may have died."""
+        for topic in [topic for topic, deadline in self._deadlines.items() if time >= deadline]:
+            del self._deadlines[topic]
+            if topic not in self._new_inputs:
+                self.set_input(topic, _STILL)
+
     def _take_notes(self) -> None:
         self.notes, self._untold = self._untold, None
         if self.controller.logged_signals:
@@ -167,7 +179,10 @@ class Host:
             if speed := turn.approach_speed:
                 reference = self.controller.reference
                 self.controller.reference = Approach(reference, self._robot, observation, speed)
-            self._new_inputs, self._new_trajectory = {}, None
+            self._new_inputs, self._new_trajectory, self._deadlines = {}, None, {}
+        for topic, written in self._new_inputs.items() if turn.input_timeout else ():
+            if written is not _STILL and Twist in options_of(self.entry.inputs[topic][1]):
+                self._deadlines[topic] = observation.time + turn.input_timeout
         self._set_inputs(inputs | self._new_inputs, is_new)
         notes.events += [{"input": self._new_inputs}] if self._new_inputs else []
         if self._new_trajectory:

@@ -72,7 +72,7 @@ class Lineup:
                     raise InputError(f"'{other}' and '{name}' own the same joint")
         return [name for name in names if name not in self.slots]
 
-    def start(self, name: str, turn: Turn, step: int, plant: Plant) -> None:
+    def start(self, name: str, turn: Turn, reference: Reference, step: int, plant: Plant) -> None:
         """It replaces those whose joints it needs, and ticks at once."""
         own, clock = self.candidates[name], self._scenario.clock
         displaced = [s for s in self.slots.values() if own.overlaps(self.candidates[s.name])]
@@ -92,7 +92,7 @@ class Lineup:
             turn._replace(activation=self.activation),
             own.owned,
             queue,
-            self._scenario.reference,
+            reference,
             own.is_scored,
             self._ticks(own.timing),
             clock.steps(own.timing.delay),

@@ -16,6 +16,7 @@ class Turn(NamedTuple):
     events_at_reset: int = 0  # the settings that earlier ones changed are undone
     events_at_start: int = 0  # the inputs and trajectories of earlier ones were not for it
     approach_speed: float = 0.0  # rad/s, at which a real robot is led to the reference
+    input_timeout: float = 0.0  # s after which a real robot's velocity input falls to zero
     simulator: int = 0  # tells those apart that one node serves
 
 

@@ -12,16 +12,18 @@ from numpy.typing import ArrayLike
 
 from torquelab.errors import ControllerError, DivergenceError, InputError, unknown, within
 from torquelab.physics.model import Model, Push
-from torquelab.physics.plant import Forward, Plant, State
+from torquelab.physics.plant import Forward, State
 from torquelab.physics.state import Row
 from torquelab.scenario.events import JOINER, Event, StateOptions, names_of
 from torquelab.scenario.scenario import Scenario
 from torquelab.scenario.states import Motion, changed_state
+from torquelab.sensors.sensors import Sensors
 from torquelab.settings import fill, plain
 from torquelab.signals import Array, Command, Observation
+from torquelab.simulation.backend import Backend, SimulatedBackend
 from torquelab.simulation.commands import checked
 from torquelab.simulation.lineup import Lineup, Slot
-from torquelab.simulation.log import BLOCK_STEPS, Driver, Log
+from torquelab.simulation.log import BLOCK_STEPS, Driver, Happenings, Log
 from torquelab.simulation.notes import Notes, Turn
 from torquelab.simulation.rollout import Paths, rollout
 
@@ -70,19 +72,23 @@ class Simulation:
     last_step: int  # of the run; it is endless until the last reset among its events is done
 
     def __init__(
-        self, scenario: Scenario, plant: Plant | None = None, block_steps: int = BLOCK_STEPS
+        self, scenario: Scenario, backend: Backend | None = None, block_steps: int = BLOCK_STEPS
     ) -> None:
         self.scenario, self.clock, self.seed = scenario, scenario.clock, scenario.options.seed
-        self.plant = plant or scenario.create_plant()
-        self.sensors = scenario.create_sensors(self.plant)
+        self.backend = backend or SimulatedBackend(scenario)
+        self.plant = self.backend.plant
         self.log, self._row_bytes = Log(self.plant.layout), len(self.plant.row)
         self.lineup, self._block_steps = Lineup(scenario), block_steps
         self.stamp_offset = 0  # a state's stamp is this plus its step
         self.events_done = 0  # along the scenario's timeline
         self.is_braking = False
-        self._turn = Turn()
+        self._turn = self.backend.first_turn
         self._start()
         self.log.is_open = True
+
+    @property
+    def sensors(self) -> Sensors:
+        return self.backend.sensors
 
     @property
     def state(self) -> Row:
@@ -121,7 +127,7 @@ class Simulation:
 
     def observe(self) -> Observation:
         """Return what a controller would see now."""
-        return self.sensors.observe(self.step, self.step / self.clock.rate)
+        return self.backend.observe(self.step, self.step / self.clock.rate)
 
     def touching(self) -> dict[str, float]:
         """Return how deep each link is in the ground or an object, in m."""
@@ -193,12 +199,10 @@ class Simulation:
         if self.is_braking:
             self._apply_brakes()
         try:
-            rows = plant.step(command, count)
+            rows = self.backend.step(command, count)
         except DivergenceError as error:
             raise DivergenceError(f"diverged at {self.time:g} s: {error}") from None
         self.log.rows.append(rows)
-        if self.sensors.lags:
-            self.sensors.remember(rows)
         self.step = step = step + len(rows) // self._row_bytes
         self.is_tick = step >= self._next_tick
         if step >= self._next_chore:
@@ -274,6 +278,13 @@ class Simulation:
         self.events_done = 0
         self._restart(start)
 
+    def begin_again(self) -> None:
+        """Before any step is taken, start over from the state that the backend has now."""
+        self.log.rows = []
+        self.log.happenings = Happenings(messages=self.log.happenings.messages)
+        self.events_done, self._turn = 0, self.backend.first_turn
+        self._start()
+
     def steer(self, **parts: Any) -> None:
         """Let something happen now: `switch`, `stop`, `push`, `state` or `reset`, as in an event.
 
@@ -328,6 +339,9 @@ class Simulation:
     def flush(self) -> None:
         """Hand on what the log holds."""
         self._block_end = self.step + self._block_steps
+        if self.log.rows and not self.backend.is_simulated:
+            self.log.happenings.readings = self.backend.take_readings()
+            self.log.happenings.playback.clear()  # no simulation would repeat this run
         self.log.cut(self.step, self.stamp, self.drivers, tuple(self.plant.pushes))
 
     def quiet_steps(self) -> int:
@@ -338,7 +352,7 @@ class Simulation:
 
     def direct_ticks(self) -> int:
         """Return for how many steps each has a tick whose command just acts, in that step alone."""
-        only = self.lineup.only
+        only = self.lineup.only if self.backend.is_simulated else None
         if not only or only.delay or self.log.is_recorded or self.sensors.lags:
             return 0
         is_direct = only.ticks.are_steps and only.queue.is_plain(self.step) and only.queue.is_empty
@@ -352,7 +366,7 @@ class Simulation:
 
     def _reseed(self, seed: int) -> None:
         if seed != self.seed and self.sensors.is_noisy:
-            self.sensors = self.sensors.reseeded(seed)
+            self.backend.sensors = self.sensors.reseeded(seed)
         self.seed = seed
 
     def _place(self, motion: Motion) -> None:
@@ -373,7 +387,9 @@ class Simulation:
         self.step, self._block_end = 0, self._block_steps
         self._pushes = {}
         self._is_state_logged = False  # it belongs to what the events at step 0 make of the run
+        self.lineup.fades_in = self.backend.inherits_effort
         self._begin_afresh(self.scenario.active, self.events_done)
+        self.lineup.fades_in = False
         self._do_chores()
 
     def _begin_afresh(self, names: Sequence[str], event_index: int) -> None:
@@ -384,7 +400,8 @@ class Simulation:
     def _activate(self, name: str, event_index: int) -> None:
         before = set(self.lineup.slots)
         turn = self._turn._replace(events_at_start=event_index)
-        self.lineup.start(name, turn, self.step, self.plant)
+        reference = self.backend.starting(self.scenario.reference, self.time)
+        self.lineup.start(name, turn, reference, self.step, self.plant)
         for displaced in before - self.lineup.slots.keys():
             self.log.end_signals(displaced)
 
@@ -407,7 +424,7 @@ class Simulation:
             self._activate(name, index)
         if event.stop:
             self._stop(names_of(event.stop))
-        if push := event.push:
+        if (push := event.push) and self.backend.is_simulated:
             end = self.step + self.clock.exact_steps(push.duration)
             wrench = np.array([*push.force, *push.torque])
             self._pushes[push.link if push.replaces else object()] = Push(push.link, wrench), end
@@ -466,7 +483,8 @@ class Simulation:
 
     def _find_last_step(self) -> None:
         steps, is_last = self.scenario.steps, self.events_done >= self.scenario.timeline.last_count
-        self.last_step = steps if steps is not None and is_last else sys.maxsize
+        has_end = is_last and self.backend.is_simulated
+        self.last_step = steps if steps is not None and has_end else sys.maxsize
 
     def _apply_brakes(self) -> None:
         self.is_braking = any(slot.queue.is_braking for slot in self.lineup.slots.values())

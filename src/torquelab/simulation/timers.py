@@ -142,7 +142,7 @@ class TimerWatch:
         self._name, self._clock = "", 0
         self._probe: Probe | None = None
         self._cadence: Cadence | None = None
-        self._is_stamped = False
+        self._is_stamped = self._is_suspected = False
         self._has_timer: dict[str, bool] = {}  # by controller name, once a probe has told
 
     @property
@@ -166,7 +166,7 @@ class TimerWatch:
         """The seconds for which a tick stays open before the clock moves, if it ever does."""
         if self.following is Following.NOBODY:
             return 0.0
-        return _LIKELY if self._is_timer_likely() else _UNLIKELY
+        return _LIKELY if self._is_timer_likely() or self._is_suspected else _UNLIKELY
 
     def is_holding(self, now: float) -> bool:
         if self._cadence:
@@ -184,7 +184,12 @@ class TimerWatch:
         """Another node has the name now, and may be of the other kind."""
         self._has_timer.pop(self._name, None)
 
+    def note_stale_stamp(self) -> None:
+        """It may be of the node's clock, which moving that clock will show."""
+        self._is_suspected = self.following is Following.SENDER
+
     def note_question(self, now: float) -> None:
+        self._is_suspected = False
         if self._probe:
             self._probe.restart(now)
 

@@ -11,7 +11,7 @@ from dataclasses import replace
 from typing import Any
 
 from torquelab.errors import InputError, refuse_features
-from torquelab.robot.description import Description, Joint, Link, Mimic
+from torquelab.robot.description import WORLD, Description, Joint, Link, Mimic
 from torquelab.robot.urdf.attributes import about, parsed
 from torquelab.robot.xml_file import Element, prefixed_tag
 
@@ -57,8 +57,8 @@ def _unsupported(robot: Element) -> Iterator[tuple[str, str]]:
         yield _LOOPS, f"<gazebo><joint> '{joint.get('name', '')}'"
     for gazebo in robot.findall("gazebo"):
         for setting in gazebo.iterchildren(*_REFUSED_IN_GAZEBO):
-            if _is_on(setting):
-                owner = gazebo.get("reference", robot.get("name"))
+            owner = gazebo.get("reference", robot.get("name"))
+            if _is_on(setting) and not _is_welded_to_world(robot, gazebo.get("reference")):
                 yield _REFUSED_IN_GAZEBO[setting.tag], f"<gazebo><{setting.tag}> of '{owner}'"
     for tag, feature in (("equality", _LOOPS), ("tendon", "tendons")):
         yield from ((feature, f"<mujoco><{tag}>") for _ in robot.findall(f"mujoco/{tag}/*")[:1])
@@ -66,6 +66,15 @@ def _unsupported(robot: Element) -> Iterator[tuple[str, str]]:
         source = f"<mujoco><option {key}>"
         if any(parsed(text, 1, source)[0] for text in robot.xpath(f"mujoco/option/@{key}")):
             yield "fluid forces", source
+
+
+def _is_welded_to_world(robot: Element, link: str | None) -> bool:
+    """Nothing can move such a link anyway."""
+    fixed = "joint[@type='fixed' and child/@link=$link]/parent/@link"
+    chain = [link]
+    while link and link != WORLD and link not in chain[:-1]:
+        chain.append(link := next(iter(robot.xpath(fixed, link=link)), None))
+    return link == WORLD
 
 
 def gravity_of(robot: Element) -> tuple[float, float, float]:

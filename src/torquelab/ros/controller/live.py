@@ -1,11 +1,14 @@
 """Trajectories and inputs that arrive while the controller drives."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from geometry_msgs.msg import PoseStamped
+from geometry_msgs.msg import PoseStamped, TwistStamped
 from geometry_msgs.msg import Twist as TwistMessage
+from rclpy.clock import Clock, ClockType
 from rclpy.exceptions import InvalidTopicNameException
+from rclpy.node import Node
 from std_msgs.msg import Bool, Float64
 from trajectory_msgs.msg import JointTrajectory
 
@@ -19,9 +22,13 @@ from torquelab.settings import fill
 from torquelab.settings.filling import options_of
 from torquelab.signals import Twist
 
+_TWIST = "geometry_msgs/msg/Twist"
+_TWISTS = {_TWIST: TwistMessage, f"{_TWIST}Stamped": TwistStamped}
+_LOOK_INTERVAL = 0.1  # s
+
 # By an input's annotation: its message, and what writes that as a scenario would.
 _INPUTS: dict[type, tuple[Any, Any]] = {
-    Twist: (TwistMessage, lambda m: {"linear": _xyz(m.linear), "angular": _xyz(m.angular)}),
+    Twist: (TwistMessage, lambda m: _written_twist(getattr(m, "twist", m))),
     Pose: (PoseStamped, lambda m: written_pose(m.pose, m.header.frame_id)),
     float: (Float64, lambda m: m.data),
     bool: (Bool, lambda m: m.data),
@@ -35,8 +42,12 @@ class LiveInputs:
             node.create_subscription(JointTrajectory, "~/joint_trajectory", self._on_trajectory, 1)
         for topic, (name, hint) in entry.inputs.items():
             kind, written = _INPUTS[options_of(hint)[0]]
+            take = partial(self._on_input, topic, written)
             try:
-                node.create_subscription(kind, topic, partial(self._on_input, topic, written), 1)
+                if kind is TwistMessage:
+                    _TwistSubscription(node, topic, take)
+                else:
+                    node.create_subscription(kind, topic, take, 1)
             except InvalidTopicNameException as error:
                 raise InputError(f"input '{name}': {' '.join(str(error).split())}") from error
 
@@ -73,5 +84,28 @@ class LiveInputs:
             self._duty.node.get_logger().error(f"{topic} refused: {error}", throttle_duration_sec=1)
 
 
-def _xyz(vector: Any) -> Any:
-    return array_of(vector).tolist()
+class _TwistSubscription:
+    """Takes Twist or TwistStamped, whichever is published. DDS lets a node have only one."""
+
+    def __init__(self, node: Node, topic: str, take: Callable[[Any], None]) -> None:
+        self._node, self._take, self._kind = node, take, _TWIST
+        self._subscription = node.create_subscription(_TWISTS[_TWIST], topic, take, 1)
+        self._topic = self._subscription.topic_name
+        node.create_timer(_LOOK_INTERVAL, self._look, clock=Clock(clock_type=ClockType.STEADY_TIME))
+
+    def _look(self) -> None:
+        node = self._node
+        kinds = {each.topic_type for each in node.get_publishers_info_by_topic(self._topic)}
+        if self._subscription is None:  # only now has the executor let go of the last one
+            kind = _TWISTS[self._kind]
+            self._subscription = node.create_subscription(kind, self._topic, self._take, 1)
+        elif kinds >= _TWISTS.keys():
+            text = f"{self._topic} has both Twist and TwistStamped, and only {self._kind} counts"
+            node.get_logger().error(text, throttle_duration_sec=5)
+        elif others := (kinds & _TWISTS.keys()) - {self._kind}:
+            node.destroy_subscription(self._subscription)
+            self._subscription, self._kind = None, others.pop()
+
+
+def _written_twist(twist: Any) -> dict[str, Any]:
+    return {"linear": array_of(twist.linear).tolist(), "angular": array_of(twist.angular).tolist()}

@@ -1,114 +1,143 @@
-"""The topic on which a real robot's motors listen."""
+"""The topic on which a real robot's motors listen, and who is subscribed to it."""
 
+import math
+from collections.abc import Sequence
 from time import monotonic
 from typing import Any
 
-import numpy as np
 from rcl_interfaces.srv import GetParameters
 from rclpy.duration import Duration
-from rclpy.node import Node
+from rclpy.node import Node, NodeNameNonExistentError
 from rclpy.parameter import parameter_value_to_python
+from rclpy.qos import QoSCompatibility, ReliabilityPolicy, qos_check_compatible
 
 from torquelab import messages
-from torquelab.errors import InputError, listed, unknown
+from torquelab.hardware.listeners import Listener, Survey
 from torquelab.messages.signals import signal_template
-from torquelab.robot.robot import Robot
 from torquelab.ros.conversion import message_class, serialize
-from torquelab.settings import own_name
+from torquelab.ros.driver.manager import ManagerClient
+from torquelab.ros.driver.question import Question
 from torquelab.signals import Array
 
-_PATIENCE = 2.0  # s for a listener's parameter service to be found, and for each of its replies
-_LAST_TRIES, _LAST_WAIT = 40, Duration(seconds=0.1)
+_URGENT, _ROUTINE = 0.01, 0.1  # s between two looks at the graph
+_PARAMETERS = ("joints", "interface_name", "command_timeout")
+_NO_MATCH = QoSCompatibility.ERROR
+_LAST_WAIT = Duration(seconds=2)  # DDS is slow to repair a loss
 
 
-class Motors:
-    """The array has no names, so each listener is asked for its parameter `joints`.
+class TopicMotors:
+    """The array has no names, so each listener is asked for its parameters.
 
-    ros2_control's forward controllers have that. If none has, the order is the one given, or else
-    that of the robot's joints that have a motor.
+    ros2_control's forward controllers have `joints` and `interface_name`.
     """
 
-    def __init__(self, node: Node, robot: Robot, topic: str, joints: list[str] | None) -> None:
-        self._node, self._robot = node, robot
+    def __init__(self, node: Node, topic: str) -> None:
+        self._node, self._manager = node, ManagerClient(node)
         self._publisher = node.create_publisher(message_class(messages.NUMBERS), topic, 1)
         self.topic: str = self._publisher.topic_name
-        self.joints = joints and self._own(joints)
-        self._questions: dict[str, _Question] = {}  # by listener
-        self._columns: list[int] = []
-        self.has_sent = False
+        self._inquiries: dict[bytes, _Inquiry] = {}  # by subscription
+        self._survey, self._looked, self._matched = Survey(), -math.inf, 0
+        self._template: Any = None
+        self._are_reliable = True
 
-    def lack(self) -> str:
-        """Call now and then. Say why it cannot send yet. Raises InputError if it never may."""
-        for each in self._node.get_subscriptions_info_by_topic(self.topic):
-            name = f"{each.node_namespace.rstrip('/')}/{each.node_name}"
-            is_ours = name == self._node.get_fully_qualified_name()
-            if not (is_ours or name in self._questions or "_UNKNOWN_" in name):
-                self._questions[name] = _Question(self._node, name)
-        answers = {name: question.answer() for name, question in self._questions.items()}
-        for name, answer in answers.items():
-            if answer:
-                self._note(name, *answer)
-        if not (answers and self._publisher.get_subscription_count()):
-            return f"nothing listens on {self.topic}"
-        if waited := [name for name, answer in answers.items() if answer is None]:
-            return f"{listed(waited)} has not said which joints it drives"
-        if not self._columns:
-            robot = self._robot
-            self.joints = self.joints or [robot.joints[i] for i in robot.effort_limits.nonzero()[0]]
-            self._columns = [robot.joints.index(joint) for joint in self.joints]
-            self._template = signal_template(serialize, self._columns)[1]
-        return ""
+    def survey(self, is_urgent: bool) -> Survey:
+        now, matched = monotonic(), self._publisher.get_subscription_count()
+        is_urgent |= not all(listener.is_known for listener in self._survey.listeners)
+        interval = _URGENT if is_urgent else _ROUTINE
+        if matched != self._matched or now >= self._looked + interval:
+            self._looked, self._matched = now, matched
+            listeners = self._listeners()
+            survey = Survey(listeners, self._manager.controllers(self.topic, listeners))
+            self._survey = self._survey if survey == self._survey else survey
+        elif self._manager.has_news:
+            self._looked = -math.inf
+        return self._survey
 
-    def send(self, effort: Array) -> None:
-        self.has_sent = True
-        self._publisher.publish(self._template.encode(0, effort[self._columns]))
+    def send(self, efforts: Array) -> None:
+        self._template = self._template or signal_template(serialize, efforts.tolist())[1]
+        self._publisher.publish(self._template.encode(0, efforts))
 
-    def send_last(self, effort: Array) -> bool:
-        """Return whether every listener that can has confirmed it. DDS is slow to repair a loss."""
-        for _ in range(_LAST_TRIES):
-            self.send(effort)
-            if self._publisher.wait_for_all_acked(_LAST_WAIT):
-                return True
-        return False
+    def switch(self, activate: Sequence[str], deactivate: Sequence[str]) -> None:
+        self._manager.switch(activate, deactivate)
 
-    def _note(self, listener: str, joints: Any, interface: Any) -> None:
-        if interface not in (None, "effort"):
-            raise InputError(f"{listener} takes {self.topic} as a {interface}, and not as efforts")
-        if isinstance(joints, list) and joints:
-            joints = self._own(joints)
-            if (self.joints or joints) != joints:
-                raise InputError(
-                    f"{listener} takes its efforts for {listed(joints)}, and not for "
-                    f"{listed(self.joints or ())}"
-                )
-            self.joints = joints
+    def is_confirmed(self) -> bool:
+        """Wait until the last effort has arrived. A best-effort listener never says that it has."""
+        return bool(self._publisher.wait_for_all_acked(_LAST_WAIT)) and self._are_reliable
 
-    def _own(self, names: list[str]) -> list[str]:
-        known = self._robot.joints
-        names = [own_name(name, known) for name in names]
-        for name in np.setdiff1d(names, known):
-            raise InputError(f"for {self.topic}: {unknown('joint', name, known)}")
-        return names
+    def _listeners(self) -> tuple[Listener, ...]:
+        # The graph spells out the defaults, which the publisher's own profile leaves open.
+        offers = self._node.get_publishers_info_by_topic(self.topic)
+        own = [each.qos_profile for each in offers if each.node_name == self._node.get_name()]
+        found = {
+            bytes(each.endpoint_gid): each
+            for each in self._node.get_subscriptions_info_by_topic(self.topic)
+            if each.topic_type == messages.NUMBERS
+            and all(qos_check_compatible(offer, each.qos_profile)[0] != _NO_MATCH for offer in own)
+        }
+        for identity in self._inquiries.keys() - found.keys():
+            self._inquiries.pop(identity).close()
+        for identity in found.keys() - self._inquiries.keys():
+            self._inquiries[identity] = _Inquiry(self._node, identity)
+        listeners = [self._inquiries[key].listener(found[key]) for key in sorted(found)]
+        self._are_reliable = all(
+            each.is_tool
+            or found[each.identity].qos_profile.reliability == ReliabilityPolicy.RELIABLE
+            for each in listeners
+        )
+        # The publisher may meet a subscription before the graph does, or after.
+        unlisted = Listener("a new subscriber", b"", is_known=False)
+        return (*listeners, unlisted) if self._matched != len(found) else tuple(listeners)
 
 
-class _Question:
-    """A node with no such parameter refuses a request for both, so each goes alone."""
+class _Inquiry:
+    """Finds out what one subscription is for."""
 
-    def __init__(self, node: Node, listener: str) -> None:
-        self._client = node.create_client(GetParameters, f"{listener}/get_parameters")
-        self._replies: dict[str, Any] = dict.fromkeys(("joints", "interface_name"))
-        self._deadline = monotonic() + _PATIENCE
+    def __init__(self, node: Node, identity: bytes) -> None:
+        self._node, self._identity = node, identity
+        self._questions: list[Question] = []
+        self._found: Listener | None = None
 
-    def answer(self) -> tuple[Any, ...] | None:
-        """Return its joints and its interface once it has replied, or () if it cannot be asked."""
-        if all(reply and reply.done() for reply in self._replies.values()):
-            values = (reply.result().values for reply in self._replies.values())
-            return tuple(parameter_value_to_python(each[0]) if each else None for each in values)
-        is_late = monotonic() > self._deadline
-        if not self._client.service_is_ready():
-            return () if is_late else None
-        for name, reply in self._replies.items():
-            if reply is None or (is_late and not reply.done()):  # an early reply can be lost
-                self._replies[name] = self._client.call_async(GetParameters.Request(names=[name]))
-                self._deadline = monotonic() + _PATIENCE
-        return None
+    def listener(self, endpoint: Any) -> Listener:
+        name = f"{endpoint.node_namespace.rstrip('/')}/{endpoint.node_name}"
+        if not self._found and "_UNKNOWN_" not in name:
+            self._found = self._answer(name) if self._questions else self._ask(name, endpoint)
+        return self._found or Listener(name, self._identity, is_known=False)
+
+    def close(self) -> None:
+        while self._questions:
+            self._questions.pop().close()
+
+    def _ask(self, name: str, endpoint: Any) -> Listener | None:
+        """A node announces its parameters' services before its subscriptions."""
+        try:
+            place = endpoint.node_name, endpoint.node_namespace
+            services = dict(self._node.get_service_names_and_types_by_node(*place))
+        except NodeNameNonExistentError:
+            return None
+        is_recorder = any(kinds[0].startswith("rosbag2_") for kinds in services.values())
+        is_command_line = endpoint.node_name.startswith("_ros2cli")
+        if is_recorder or is_command_line or name == self._node.get_fully_qualified_name():
+            return Listener(name, self._identity, is_tool=True)
+        if (service := f"{name}/get_parameters") not in services:
+            return Listener(name, self._identity)
+        # A node that lacks one of the parameters refuses a request for several.
+        requests = (GetParameters.Request(names=[each]) for each in _PARAMETERS)
+        self._questions = [Question(self._node, GetParameters, service, each) for each in requests]
+        return self._answer(name)
+
+    def _answer(self, name: str) -> Listener | None:
+        replies = [question.reply() for question in self._questions]
+        if None in replies:
+            return None
+        self.close()
+        joints, interface, timeout = (
+            parameter_value_to_python(reply.values[0]) if reply.values else None
+            for reply in replies
+        )
+        return Listener(
+            name,
+            self._identity,
+            joints=tuple(map(str, joints)) if isinstance(joints, list) else (),
+            interface=str(interface or ""),
+            timeout=timeout if isinstance(timeout, float) and timeout > 0 else math.inf,
+        )

@@ -21,7 +21,7 @@ class Diagnostics:
         self._node, self._loop, self._scorer = node, loop, scorer
         self._publisher = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
         self._trouble = ""
-        self._answers_at_hold = -1
+        self._answers_at_hold, self._has_warned = -1, False
         self._last = monotonic(), loop.simulation.stamp
 
     def update(self) -> None:
@@ -30,11 +30,14 @@ class Diagnostics:
             self._node.get_logger().warning(trouble)
         if self._trouble and not trouble:
             self._node.get_logger().info(f"controller '{self._loop.simulation.active}' is driving")
+        if (why := self._loop.exchange.unrepeatable) and not self._has_warned:
+            self._has_warned = True
+            self._node.get_logger().warning(f"this run repeats only from its recording: {why}")
         if trouble != self._trouble or now - self._last[0] >= _INTERVAL:
             self._trouble = trouble
             self._publish(now)
 
-    def timing(self) -> dict[str, float]:
+    def timing(self) -> dict[str, float | str]:
         """Return what the wall clock saw since the node started."""
         traffic, pacer = self._loop.exchange.traffic, self._loop.pacer
         return {
@@ -43,6 +46,7 @@ class Diagnostics:
             "missed_ticks": traffic.missed_ticks,
             "ignored_commands": traffic.ignored,
             "late_steps": pacer.late_steps,
+            "unrepeatable": self._loop.exchange.unrepeatable,
         }
 
     def _find_trouble(self) -> str:

@@ -96,7 +96,7 @@ class ControllerLink:
         identities = {bytes(each.endpoint_gid) for publishers in by_topic for each in publishers}
         if identities != self._identities:
             self._identities = identities
-            exchange.timers.forget()
+            exchange.forget_sender(self.name)
         if not senders:
             # It may be waiting for time to start before it makes its publisher.
             followers &= set(map(_node_of, self._subscriptions_to("joint_states")))

@@ -46,6 +46,11 @@ class SimulatorNode:
         self._diagnostics = Diagnostics(node, self.loop, self._scorer)
         self._stamp_at_chores = 0
         self._controls = Controls(parameters, self.loop)
+        # As a forward controller has them, so that a real robot's driver can rehearse on this.
+        if len(orders := {e.joints for e in scenario.controllers.values() if e.is_external}) == 1:
+            about = "Of an external controller's array"
+            parameters.declare("joints", list[str], list(orders.pop()), about, fixed=True)
+            parameters.declare("interface_name", str, "effort", about, fixed=True)
 
     def run(self, stopping: threading.Event) -> int:
         self._controls.stopping = stopping
@@ -111,7 +116,8 @@ class SimulatorNode:
 
 def _timing_text(summary: Summary) -> str:
     mean, worst = (1e6 * summary[key] for key in ("mean_latency", "max_latency"))
+    why: str = summary["unrepeatable"]
     return (
         f"latency {mean:.0f} µs on average and {worst:.0f} µs at worst, "
         f"{summary['missed_ticks']} missed ticks, {summary['late_steps']} late steps"
-    )
+    ) + (why and f"\nthis run repeats only from its recording: {why}")

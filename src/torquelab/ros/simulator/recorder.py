@@ -18,7 +18,6 @@ from typing import Any
 from rclpy.node import Node
 
 from torquelab.errors import RecordingError, TorquelabError
-from torquelab.hardware.run import MeasuredRun
 from torquelab.process import prints_to_stderr
 from torquelab.recording.folder import RunFiles, claim_folder
 from torquelab.ros.options import as_list
@@ -63,7 +62,7 @@ class Recorder:
             stdout=subprocess.PIPE,
             start_new_session=True,
         )
-        is_real = isinstance(simulation, MeasuredRun)  # then time waits for no disk
+        is_real = not simulation.backend.is_simulated  # then time waits for no disk
         self._waiting: queue.Queue[bytes | None] = queue.Queue(
             0 if is_real else _MOST_WAITING_BLOCKS
         )

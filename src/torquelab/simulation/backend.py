@@ -1,0 +1,57 @@
+"""Where a run's states come from: the dynamics, or a real robot's sensors."""
+
+from abc import ABC, abstractmethod
+from typing import ClassVar
+
+from torquelab.control.spline import Reference
+from torquelab.scenario.scenario import Scenario
+from torquelab.signals import Array, Command, Observation
+from torquelab.simulation.notes import Turn
+
+
+class Backend(ABC):
+    """A Simulation decides what acts when, and its backend gives the state that follows.
+
+    Attributes:
+        is_simulated: if not, pushes don't act, the run has no end, and it cannot be repeated.
+        plant: holds the current state.
+        first_turn: how the controllers are to start.
+        inherits_effort: whether the first command fades in from the plant's demand.
+    """
+
+    is_simulated: ClassVar[bool]
+    first_turn = Turn()
+    inherits_effort = False
+
+    def __init__(self, scenario: Scenario) -> None:
+        self.plant = scenario.create_plant()
+        self.sensors = scenario.create_sensors(self.plant)
+
+    @abstractmethod
+    def step(self, command: Command, count: int) -> bytes:
+        """Take up to `count` steps under one command, and return their rows."""
+
+    @abstractmethod
+    def observe(self, step: int, time: float) -> Observation:
+        """Return what the sensors read of the current state."""
+
+    def starting(self, reference: Reference, time: float) -> Reference:
+        """Return what a controller that starts now follows."""
+        return reference
+
+    def take_readings(self) -> list[Array]:
+        """Return the packed readings since the last call, unless they follow from the states."""
+        return []
+
+
+class SimulatedBackend(Backend):
+    is_simulated = True
+
+    def step(self, command: Command, count: int) -> bytes:
+        rows = self.plant.step(command, count)
+        if self.sensors.lags:
+            self.sensors.remember(rows)
+        return rows
+
+    def observe(self, step: int, time: float) -> Observation:
+        return self.sensors.observe(step, time)
