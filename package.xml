@@ -2,7 +2,7 @@
 <?xml-model href="http://download.ros.org/schema/package_format3.xsd" schematypens="http://www.w3.org/2001/XMLSchema"?>
 <package format="3">
   <name>torquelab</name>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>A repeatable 1 kHz robot simulator for people who write torque controllers, with or without ROS 2.</description>
   <maintainer email="maintainers@torquelab.invalid">The torquelab maintainers</maintainer>
   <license>MIT</license>

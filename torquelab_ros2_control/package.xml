@@ -2,7 +2,7 @@
 <?xml-model href="http://download.ros.org/schema/package_format3.xsd" schematypens="http://www.w3.org/2001/XMLSchema"?>
 <package format="3">
   <name>torquelab_ros2_control</name>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>Runs ros2_control's controllers against the torquelab simulator, in lockstep, and guards a real robot against a silent driver.</description>
   <maintainer email="maintainers@torquelab.invalid">The torquelab maintainers</maintainer>
   <license>MIT</license>

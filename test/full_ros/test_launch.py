@@ -383,6 +383,7 @@ def test_the_robot_launch_drives_the_simulator_as_if_it_were_real(lab, start):
         ),
         f"namespace:={lab.namespace}",
         f"command_topic:={sim}/external/commands",
+        "compensates_gravity:=false",
         f"topics:={{joint_states: {sim}/joint_states}}",
     )
     lab.until(lambda: states and abs(states[-1].position[0] - 0.5) < 1e-3, "the target")

@@ -159,3 +159,24 @@ def test_the_command_line_works_while_time_stands_still(lab, bring_up):
     assert "torquelab_ros2_control/System" in control("list_hardware_components")
     step(lab, 10)
     assert re.fullmatch(r"by_effort .* active\s*", control("list_controllers").splitlines()[-1])
+
+
+def test_blocks_of_every_type_are_served(lab, bring_up):
+    """Each joint is an actuator of its own, and a sensor block has the wrist's wrench."""
+    from geometry_msgs.msg import WrenchStamped
+
+    text = subprocess.check_output(["xacro", EXAMPLES / "arm.urdf.xacro"], text=True)
+    system = re.search(r"<ros2_control name.*</ros2_control>", text, re.S)[0]
+    hardware = re.search(r"<hardware>.*</hardware>", system, re.S)[0]
+    blocks = (
+        f'<ros2_control name="part{index}" type="{kind}">{hardware}{part}</ros2_control>'
+        for tag, kind in (("joint", "actuator"), ("sensor", "sensor"))
+        for index, part in enumerate(re.findall(f"<{tag} .*?</{tag}>", system, re.S), len(tag) * 10)
+    )
+    static = '<gazebo reference="world"><static>true</static></gazebo>'
+    names = ["joint_state_broadcaster", "by_position", "wrist_broadcaster"]
+    states, wrenches = lab.states(), lab.listen(WrenchStamped, "wrist_broadcaster/wrench")
+    bring_up(text.replace(system, "".join(blocks) + static), names)
+    step(lab, 200)
+    lab.until(lambda: len(states) > 10 and len(wrenches) > 10)
+    assert sorted(states[-1].position) == approx(sorted(START), abs=0.003)

@@ -12,7 +12,17 @@ def test_the_manuals_timer_node_drives_the_arm(lab):
     states, simulator = lab.states(), lab.start("simulator")
     lab.start_script("timer_node.py", use_sim_time=True)
     assert lab.exit_status(simulator) == 0
+    assert "repeats only from its recording" in simulator.output
+    assert "latency 0 µs" not in simulator.output
     lab.until(lambda: states and 0.3 < states[-1].position[0] < 0.7)
+
+
+@pytest.mark.parametrize("use_sim_time", [True, pytest.param(False, marks=pytest.mark.lengthy)])
+def test_a_node_that_stamps_with_its_clock_drives_the_arm(lab, use_sim_time):
+    lab.plan("ur5e_external", "duration=0.2", controller="external")
+    simulator = lab.start("simulator")
+    lab.start_script(USERS / "now.py", use_sim_time=use_sim_time)
+    assert lab.exit_status(simulator) == 0 and "200 steps" in simulator.output
 
 
 @pytest.mark.lengthy

@@ -16,15 +16,20 @@ LIMIT, RATE = 2.0, 25  # N·m and Hz
 COMMAND = r"^\[[\d.]+, .*\]$"  # as the robot prints it
 LAWS = """
 import numpy as np
-from torquelab import Controller, topic
+from torquelab import Controller, Twist, topic
 
 class Fickle(Controller):
     mood: str = "calm"
     push: float = topic("~/push", 0.0)
+    velocity: Twist = topic("cmd_vel")
     def update(self, observation):
         self.log("q", observation.q)
         if self.mood == "curious":
             return observation.wrenches["wrist"][:2]
+        if self.mood == "upright":
+            return observation.imu.quaternion[:2]
+        if self.mood == "steered":
+            return self.velocity.linear[:2]
         if self.mood == "angry":
             raise RuntimeError("no more")
         return np.full(2, np.nan if self.mood == "lost" else self.push) + [0.5, 50]
@@ -44,7 +49,7 @@ class Cell:
         scenario = {
             "robot": {"model": model},
             "physics": {"rate": RATE},
-            "sensors": {"force_torque": {"wrist": {"frame": "disc_a"}}},
+            "sensors": {"force_torque": {"wrist": {"frame": "disc_a"}}, "imu": "disc_a"},
             "reference": {"type": "hold", "target": [-0.4, 0.2]},
             "controllers": {
                 "pd": {"type": "pd", "kp": 2, "kd": 0.2},
@@ -183,6 +188,33 @@ def test_it_waits_for_a_sensor_that_the_law_reads(lab):
     message.wrench.force.x, publisher = 0.3, lab.publisher(WrenchStamped, "ft")
     lab.node.create_timer(0.05, lambda: publisher.publish(message))
     cell.until_last(slice(1, 3), [0.3, 0])
+
+
+def test_an_imu_with_no_orientation_is_not_read_as_upright(lab):
+    from sensor_msgs.msg import Imu
+
+    cell, message = Cell(lab, "fickle", overrides="controllers.fickle.mood=upright"), Imu()
+    message.orientation_covariance[0], publisher = -1, lab.publisher(Imu, "imu/data")
+    lab.node.create_timer(0.05, lambda: publisher.publish(message))
+    cell.until_said("has not come lately: the orientation of imu/data")
+    assert not len(cell.commands)
+
+
+def test_a_stamped_velocity_times_out_and_a_best_effort_robot_gets_the_last_command_often(lab):
+    from geometry_msgs.msg import TwistStamped
+
+    options = {"overrides": "controllers.fickle.mood=steered", "safe_effort": 0.125}
+    cell = Cell(lab, "fickle", robot={"best_effort": True}, input_timeout=2.0, **options)
+    cell.until_said("is driving")
+    message = TwistStamped()
+    message.twist.linear.x, publisher = 0.3, lab.publisher(TwistStamped, "cmd_vel")
+    sending = lab.node.create_timer(0.05, lambda: publisher.publish(message))
+    cell.until_last(slice(1, 3), [0.3, 0])
+    sending.cancel()
+    cell.until_last(slice(1, 3), [0, 0])
+    cell.driver.signal(signal.SIGINT)
+    cell.assert_safe_end(0, "NOT confirmed", effort=(0.125, 0.125))
+    lab.until(lambda: (cell.commands[:, 1] == 0.125).sum() > 1)
 
 
 @pytest.mark.parametrize(

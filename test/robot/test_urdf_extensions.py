@@ -104,6 +104,14 @@ def test_what_is_switched_off_is_accepted():
     assert load_robot(arm(f'<gazebo reference="arm">{off}<kp>1e6</kp></gazebo>')).joints == ("j",)
 
 
+def test_static_is_accepted_on_what_is_fixed_to_the_world():
+    bolted = '<link name="world"/>', joint("bolts", "world", "base", "fixed")
+    static = '<gazebo reference="{}"><static>true</static></gazebo>'.format
+    assert load_robot(arm(*bolted, static("world"), static("base"))).joints == ("j",)
+    with pytest.raises(InputError, match="<static> of 'arm'"):
+        load_robot(arm(*bolted, static("arm")))
+
+
 def test_friction_by_direction_is_refused_once_it_would_act():
     mecanum = '<gazebo reference="box"><mu1>1</mu1><mu2>0</mu2><fdir1>1 1 0</fdir1></gazebo>'
     model = urdf(link("box", shape='<box size="1 1 1"/>'), mecanum)

@@ -9,6 +9,7 @@ import time
 import numpy as np
 import rclpy
 from rclpy.node import Node
+from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray
 
@@ -23,7 +24,8 @@ class Robot(Node):
         self.q, self.v, self.effort = np.array([0.6, -0.3]), np.zeros(2), np.zeros(2)
         self.is_driven, self.frozen_stamp = False, None
         self.states = self.create_publisher(JointState, "joint_states", 10)
-        self.create_subscription(Float64MultiArray, "motors/commands", self.on_command, 100)
+        quality = qos_profile_sensor_data if self.has_parameter("best_effort") else 100
+        self.create_subscription(Float64MultiArray, "motors/commands", self.on_command, quality)
         self.create_timer(PERIOD, self.tick)
 
     def on_command(self, message):
