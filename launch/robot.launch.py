@@ -6,4 +6,4 @@ from torquelab.ros.processes import plan_robot
 
 
 def generate_launch_description():
-    return launch_description(RobotLaunchOptions, plan_robot)
+    return launch_description(RobotLaunchOptions, plan_robot, "robot.launch.py")

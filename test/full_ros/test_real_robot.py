@@ -248,10 +248,14 @@ def test_a_robot_that_compensates_gravity_is_taken_over_smoothly(cell, effort_sc
     cell.drive("efforts", "compensates_gravity:=true").assert_still(0.02)
 
 
-def test_gravity_is_never_guessed(start):
-    arguments = "robot.launch.py", "scenario:=ur5e_sine", "command_topic:=/nobody/commands"
-    assert start("launch", "torquelab", *arguments).wait(60) == 2
-    assert "compensates_gravity:=true" in Path("output0.log").read_text()
+@pytest.mark.parametrize(
+    ("argument", "words"),
+    [("command_topic:=/x", "compensates_gravity:=true"), ("max_eror:=1", "mean 'max_error'")],
+)
+def test_neither_gravity_nor_a_misspelt_argument_is_guessed(start, argument, words):
+    launch = start("launch", "torquelab", "robot.launch.py", "scenario:=ur5e_sine", argument)
+    assert launch.wait(60) == 2
+    assert words in Path("output0.log").read_text()
 
 
 def test_the_launch_ends_with_a_controller_manager_that_dies(cell):

@@ -193,6 +193,30 @@ def test_a_short_run_of_false_values_is_left_out(value):
     assert rig.run(1).phase is Phase.DRIVING and rig.farthest < 0.002
 
 
+@pytest.mark.parametrize("seconds", [0.003, math.inf])
+def test_one_joint_that_is_not_finite_is_left_out_like_any_false_value(seconds):
+    rig = arm().started().run(0.5)
+    rig.corrupt(seconds, lambda rows, stamp: (rows + np.where(np.eye(3, 6), np.nan, 0), stamp))
+    assert rig.run(3).phase is (Phase.DRIVING if seconds < 1 else Phase.ENDED)
+    assert_still(rig)
+
+
+@pytest.mark.parametrize("scale", [-1, 0, 57.3])
+def test_velocities_that_contradict_the_positions_stop_it_and_do_not_spoil_the_stop(scale):
+    rig = arm(law="soft", reference="moving", friction=0, noise=(2e-5, 0, 0.002))
+    rig.corrupt(math.inf, lambda rows, stamp: (rows * np.where(np.eye(3, 6, -1), scale, 1), stamp))
+    assert "shoulder_pan_joint" in rig.started().run(1.5).driver.ending.reason
+    assert rig.run(3).fastest < 2.5 and abs(rig.v).max() < 0.05
+
+
+def test_a_second_driver_waits_and_noisy_reasons_are_said_once():
+    rig = arm()
+    rig.corrupt(1, lambda rows, stamp: (57.3 * rows, stamp))
+    survey = rig.survey
+    rig.survey = lambda is_urgent: replace(survey(is_urgent), has_rival=True)
+    assert not rig.run(2).sent and "another torquelab_driver" in rig.log and len(rig.log.lines) < 5
+
+
 def test_a_false_value_that_is_near_does_not_become_true_with_time():
     rig = arm().started().run(0.5)
     rig.corrupt(math.inf, lambda rows, stamp: (np.add(rows, [[0.2], [0], [0]]), stamp))
@@ -317,6 +341,16 @@ def test_it_holds_a_payload_that_the_model_lacks():
     q = rig.q
     rig.freeze()
     assert ended(rig, "frozen").q == approx(q, abs=0.02)
+
+
+@pytest.mark.parametrize("delay", [0.1, 0.6, 1.0])
+def test_a_payload_that_it_has_only_met_in_motion_is_held_when_states_fail_during_a_stop(delay):
+    plant = ur5e(0.03, "robot.payload={mass: 2, link: tool0}")
+    rig = Rig(controlled("stiff", "moving", "reference.amplitude=0.15"), plant, Traits(noise=NOISE))
+    rig.started().run(1.3).driver.interrupt()
+    q = rig.run(delay).q
+    rig.corrupt(math.inf, lambda *_: None)
+    assert ended(rig, "while it stopped, no new state").q == approx(q, abs=0.1)
 
 
 def test_after_a_fault_it_holds_an_arm_that_nothing_else_would_until_ctrl_c():

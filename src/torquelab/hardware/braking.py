@@ -42,9 +42,9 @@ class Brake:
         self._rest, self._deceleration = q + v * duration / 2, v / duration
         self.end: float = now + duration
 
-    def blind_effort(self, now: float) -> Posed:
+    def blind_effort(self, load: Array, now: float) -> Posed:
         q, v, a = self._plan(now)
-        return Posed(self._model.effort(q, v, a) + self._load, q)
+        return Posed(self._model.effort(q, v, a) + load, q)
 
     def effort(self, q: Array, v: Array, lag: float, now: float) -> Array:
         """`lag` is the s from a state to its effort, which bounds the gains."""

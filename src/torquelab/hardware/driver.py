@@ -8,6 +8,7 @@ Nothing is sent before every law has answered. Once anything has been, each way 
 """
 
 import math
+import re
 from collections.abc import Callable
 from enum import Enum, auto
 from time import monotonic
@@ -38,7 +39,7 @@ from torquelab.simulation.runner import CTRL_C, Ending, refuse_external
 from torquelab.simulation.simulation import Simulation
 
 _SHORTEST_FADE = 0.2  # s
-_IDLE = 0.02  # s between two looks while it waits
+_IDLE, _BUSY = 0.02, 0.005  # s between two ticks at most, while it waits and while it sends
 _FIRST_ANSWER = 1.0  # s; after that, the state that a law would answer is too old
 _MOST_LAG = 0.05  # s that it makes up for by stepping faster
 _SLOWEST_STATES = 0.45  # of a law's rate: every other tick, less a little for the clocks
@@ -124,8 +125,8 @@ class Driver:
     def idle_time(self) -> float:
         """The s after which it needs a tick, if no message comes before."""
         if self.phase is Phase.DRIVING:
-            return max(self.pacer.remaining(), 0.0)
-        return _IDLE if self.phase is Phase.WAITING else _IDLE / 4
+            return min(max(self.pacer.remaining(), 0.0), _BUSY)
+        return _IDLE if self.phase is Phase.WAITING else _BUSY
 
     @property
     def has_sent(self) -> bool:
@@ -176,6 +177,8 @@ class Driver:
         # A robot that moves on only at the first command needs time to send its next state.
         if lack := self._measured.lack(self._now + self._options.state_timeout / 2):
             return lack
+        if self.monitor.fault:
+            return self.monitor.fault
         if not self.monitor.knows_period:
             return "too few states have come to tell their rate"
         for name in self.simulation.scenario.drivers:
@@ -183,6 +186,8 @@ class Driver:
                 return f"controller '{name}' is not up"
         if slow := self._slowness(list(self.simulation.scenario.drivers)):
             return slow
+        if audience and audience.survey.has_rival:
+            return "another torquelab_driver publishes on the command topic"
         if audience and audience.strangers:
             return f"{listed(audience.strangers)} has not said what it listens for"
         if audience and not audience.lack:
@@ -330,7 +335,7 @@ class Driver:
 
     def _refuse_loss(self) -> None:
         """Of the states, or of the robot that it started with."""
-        lack = self._measured.lack(self._now)
+        lack = self._measured.lack(self._now) or self.monitor.fault
         if not lack and self.outlet:
             audience = self.outlet.audience
             lack = audience.misreader or audience.lack
@@ -362,6 +367,9 @@ class Driver:
         assert self.outlet
         audience, stop, gravity = self.outlet.audience, self._stop, self._gravity
         self._send(stop.effort(self._last.effort, self._now))
+        if stop.is_blind and self.ending.status != "failed":
+            self.ending = Ending("failed", f"while it stopped, {self._measured.lack(self._now)}")
+            self._logger.fatal(self.ending.reason)
         holders = [] if self._holders else audience.holders  # they are asked once
         has_successor = bool(holders) or audience.timeout < math.inf
         if audience.can_hear and not stop.is_done(has_successor, self._now):
@@ -400,7 +408,10 @@ class Driver:
             self._end(f"the controller on {topic} holds the robot from here")
         elif self._now > self._entered + _REPEATING:
             self.has_left_an_effort = True
-            what = "an effort that holds" if self._options.safe_effort is None else "safe_effort"
+            what = (
+                "its best guess with no states" if self._stop.is_blind else "an effort that holds"
+            )
+            what = what if self._options.safe_effort is None else "safe_effort"
             self._end(f"sent the safe command, {what}, on {topic}; nothing corrects it from here")
 
     def _end(self, text: str) -> None:
@@ -426,6 +437,6 @@ class Driver:
         self.phase, self._entered = phase, self._now
 
     def _say(self, text: str) -> None:
-        if text != self._said:
-            self._said = text
+        if (gist := re.sub(r"-?\b\d[\d.e+-]*", "", text)) != self._said:  # numbers are noisy
+            self._said = gist
             self._logger.info(text)

@@ -41,8 +41,7 @@ class JointModel:
         dynamics, joints = self.at(q, v), self.joints
         inertia = dynamics.mass_matrix[joints, joints]
         force = (effort - (dynamics.bias - dynamics.passive)[joints]) * (inertia.diagonal() > 0)
-        acceleration: Array = np.linalg.solve(inertia + _NO_MASS * np.eye(len(q)), force)
-        return acceleration
+        return np.asarray(np.linalg.solve(inertia + _NO_MASS * np.eye(len(q)), force), float)
 
     def inertia(self, q: Array, driven: Indices, is_base_free: bool = False) -> Array:
         """Return the mass matrix that some joints feel while all the others give way."""

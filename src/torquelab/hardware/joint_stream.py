@@ -21,6 +21,7 @@ _NOISE_MEMORY, _NOISY = 32, 0.4  # messages; white noise turns back in two of th
 # Of a joint's strength: the change in its command that must show in its state. Friction or a wall
 # can hide a large one from a robot that measures no effort.
 _SHOWS_IN_EFFORT, _SHOWS_IN_MOTION = 0.02, 0.1
+_TRAVEL_MEMORY = 0.2  # s over which the velocities must add up to the change in position
 _INTERVALS_KEPT, _INTERVALS_NEEDED = 16, 8
 
 
@@ -29,6 +30,7 @@ class JointStream:
 
     Attributes:
         period: the usual s between its states, or 0 while it has only ever repeated the first.
+        fault: if velocities contradict the positions. Their differences then stand in for them.
     """
 
     def __init__(self, robot: Robot, joints: Indices, timeout: float) -> None:
@@ -49,7 +51,9 @@ class JointStream:
         self._was_repeated = np.zeros(len(joints), dtype=bool)
         self._is_frozen = np.zeros(len(joints), dtype=bool)
         self._intervals: deque[float] = deque(maxlen=_INTERVALS_KEPT)
-        self._repeats, self.period = 0, 0.0
+        self._travels = np.zeros((2, len(joints)))  # of late, by the positions and the velocities
+        self._is_contradicted = np.zeros(len(joints), dtype=bool)
+        self._repeats, self.period, self.fault = 0, 0.0, ""
 
     @property
     def knows_its_period(self) -> bool:
@@ -60,6 +64,7 @@ class JointStream:
         """Let the next state be anywhere."""
         self._is_adrift = True
         self._intervals.clear()
+        self._is_contradicted[:], self._travels[:], self.fault = False, 0.0, ""
 
     def admit(
         self, values: Array, time: float, is_stamped: bool, command: Array
@@ -79,7 +84,11 @@ class JointStream:
             return np.ones(len(q), dtype=bool)
         if self._wraps:
             q -= math.tau * np.round((q - last[0]) / math.tau) * self._is_endless
-        change, elapsed = values - last, time - self._time
+        elapsed = time - self._time
+        if self.fault:
+            differences = (q - last[0]) / max(elapsed, self.period)
+            np.copyto(values[1], differences, where=self._is_contradicted)
+        change = values - last
         if not self._is_adrift:
             self._refuse_jump(q, last, change, min(max(elapsed, self.period), self._timeout))
         has_changed: NDArray[np.bool_] = np.logical_or.reduce(change != 0)
@@ -87,6 +96,7 @@ class JointStream:
         if (has_changed.any() or (is_stamped and is_alive.any())) and not self._is_adrift:
             self._intervals.append(elapsed)
             self.period = median(self._intervals)
+            self._compare_velocities(change[0], (values[1] + last[1]) / 2 * has_changed, elapsed)
         elif is_alive.all() and not is_stamped:
             self._repeats += 1
         self._last, self._time, self._has_refused, self._is_adrift = values, time, False, False
@@ -107,6 +117,18 @@ class JointStream:
             raise UnbelievableError(
                 f"the velocity of {self._first(is_sudden)} jumps past its limit"
             )
+
+    def _compare_velocities(self, moved: Array, velocity: Array, elapsed: float) -> None:
+        """A velocity of the wrong sign or scale makes any damping unstable, the stop's too."""
+        if elapsed > self._timeout:
+            return
+        self._travels *= 1 - elapsed / (elapsed + _TRAVEL_MEMORY)
+        self._travels += moved, velocity * elapsed
+        misses = abs(self._travels[0] - self._travels[1])
+        is_wrong = misses > self._slack + abs(self._travels).max(axis=0) / 2
+        if is_wrong.any():
+            self._is_contradicted |= is_wrong
+            self.fault = f"the velocity of {self._first(is_wrong)} contradicts its positions"
 
     def _alive(
         self, values: Array, change: Array, has_changed: NDArray[np.bool_], command: Array

@@ -46,10 +46,16 @@ class Managed:
 
 @dataclass(frozen=True)
 class Survey:
-    """`controllers` are by their nodes' full names. It is None until their manager has answered."""
+    """What the graph shows around the command topic.
+
+    Attributes:
+        controllers: by their nodes' full names; None until their manager has answered.
+        has_rival: whether another of these drivers publishes on it.
+    """
 
     listeners: tuple[Listener, ...] = ()
     controllers: Mapping[str, Managed] | None = field(default_factory=dict)
+    has_rival: bool = False
 
 
 class Audience:

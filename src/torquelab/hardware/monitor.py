@@ -57,6 +57,11 @@ class StateMonitor:
         may_be_old = (self._stamps[source].may_be_old for source in self._driving)
         return not self.has_proved_young and any(may_be_old)
 
+    @property
+    def fault(self) -> str:
+        """What is wrong with states that still serve to stop the robot, if anything is."""
+        return next(filter(None, (self._streams[source].fault for source in self._driving)), "")
+
     def drive(self, joints: Indices) -> None:
         self.driven, self.is_driven = joints, np.isin(range(len(self._robot.joints)), joints)
         streams = self._streams.items()
@@ -98,7 +103,10 @@ class StateMonitor:
     def _take_joints(
         self, source: object, joints: Indices, values: Array, now: float, age: float, stamped: bool
     ) -> None:
-        if source not in self._streams:
+        stream = self._streams.get(source)
+        if not (stream and np.array_equal(stream.joints, joints)):
+            if stream and not self.is_settling:
+                raise UnbelievableError("a position or velocity is not finite")
             self._streams[source] = JointStream(self._robot, joints, self.timeout)
             self.drive(self.driven)
         if source in self._driving and age > max(_PROMPT * self.timeout, _OVERDUE * self.period):

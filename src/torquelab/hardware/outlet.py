@@ -13,7 +13,7 @@ from torquelab.hardware.scales import strengths
 from torquelab.robot.robot import Robot
 from torquelab.signals import Array
 
-_HEARTBEAT = 0.01  # s after which an effort is sent again, as it may have been lost
+_HEARTBEAT = 0.003  # s after which an effort is sent again, as it may have been lost
 _CAN_WAIT = 0.001  # s of a joint's full strength: the impulse that it may miss
 
 

@@ -69,16 +69,16 @@ class Stop:
         if self._is_legged:
             q = self._monitor.joint_values[0]
             return Posed(np.zeros(len(q)), q)
-        if self._has_rested_since(self._brake.end):
+        if self._has_rested_since(self._start + _GENTLE):
             return self._estimator.holding
-        return self._brake.blind_effort(now)
+        return self._brake.blind_effort(self._estimator.load, now)
 
     def is_done(self, has_successor: bool, now: float) -> bool:
         """A successor holds the robot on states of its own."""
         end = self._brake.end
         if self.is_blind and (has_successor or now >= max(end, self._blind_since + _HOPE)):
             return True
-        settled = end if has_successor else max(end, self._start + _SETTLING)
+        settled = end if has_successor else end + _SETTLING
         return self._has_rested_since(settled) or now >= self._start + _LONGEST
 
     def _has_rested_since(self, time: float) -> bool:

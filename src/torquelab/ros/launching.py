@@ -3,7 +3,7 @@
 import os
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -16,7 +16,7 @@ from launch.events import Shutdown
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
-from torquelab.errors import InputError
+from torquelab.errors import InputError, unknown
 from torquelab.ros.discovery import refuse_unconfinable
 from torquelab.ros.options import parse_arguments
 from torquelab.ros.processes import MANAGER_PACKAGE, Process
@@ -24,14 +24,20 @@ from torquelab.ros.terminal import on_hangup
 from torquelab.settings.filling import typed_fields
 
 
-def launch_description(kind: type, plan: Callable[[Any, Path], list[Process]]) -> Any:
-    """Take an argument for each field of `kind`. The launch ends with the plan's first process."""
+def launch_description(
+    kind: type, plan: Callable[[Any, Path], list[Process]], file: str = ""
+) -> Any:
+    """Take an argument for each field of `kind`. The launch ends with the plan's first process.
+
+    With the launch `file`'s name, any other argument on its own command line is refused.
+    """
     fields = {name: field for name, (_, field) in typed_fields(kind).items()}
 
     def start(context: Any) -> list[Any]:
         with refusing_bad_input(), ExitStack() as on_failure:
             folder = tempfile.TemporaryDirectory(prefix="torquelab-")
             on_failure.callback(folder.cleanup)
+            _refuse_unknown_arguments(context, fields, file)
             texts = {name: context.launch_configurations[name] for name in fields}
             options: Any = parse_arguments(kind, texts)
             options = replace(options, namespace=full_namespace(context, options.namespace))
@@ -56,6 +62,14 @@ def launch_description(kind: type, plan: Callable[[Any, Path], list[Process]]) -
         for name, field in fields.items()
     ]
     return LaunchDescription([*declarations, actions.OpaqueFunction(function=start)])
+
+
+def _refuse_unknown_arguments(context: Any, known: Collection[str], file: str) -> None:
+    """launch takes any name. Those of a file that includes this one are that file's business."""
+    if file and any(Path(word).name == file for word in sys.argv):
+        for name in (word.partition(":=")[0] for word in context.argv):
+            if name not in known:
+                raise unknown("argument", name, known)
 
 
 def _default_text(field: Any) -> str:

@@ -21,6 +21,7 @@ from torquelab.signals import Array
 
 _URGENT, _ROUTINE = 0.01, 0.1  # s between two looks at the graph
 _PARAMETERS = ("joints", "interface_name", "command_timeout")
+_NAMELESS = "a new subscriber"
 _NO_MATCH = QoSCompatibility.ERROR
 _LAST_WAIT = Duration(seconds=2)  # DDS is slow to repair a loss
 
@@ -46,8 +47,12 @@ class TopicMotors:
         interval = _URGENT if is_urgent else _ROUTINE
         if matched != self._matched or now >= self._looked + interval:
             self._looked, self._matched = now, matched
-            listeners = self._listeners()
-            survey = Survey(listeners, self._manager.controllers(self.topic, listeners))
+            # The graph spells out the defaults, which the publisher's own profile leaves open.
+            publishers = self._node.get_publishers_info_by_topic(self.topic)
+            offers = [e.qos_profile for e in publishers if e.node_name == self._node.get_name()]
+            listeners = self._listeners(offers)
+            controllers = self._manager.controllers(self.topic, listeners)
+            survey = Survey(listeners, controllers, has_rival=len(offers) > 1)
             self._survey = self._survey if survey == self._survey else survey
         elif self._manager.has_news:
             self._looked = -math.inf
@@ -64,15 +69,14 @@ class TopicMotors:
         """Wait until the last effort has arrived. A best-effort listener never says that it has."""
         return bool(self._publisher.wait_for_all_acked(_LAST_WAIT)) and self._are_reliable
 
-    def _listeners(self) -> tuple[Listener, ...]:
-        # The graph spells out the defaults, which the publisher's own profile leaves open.
-        offers = self._node.get_publishers_info_by_topic(self.topic)
-        own = [each.qos_profile for each in offers if each.node_name == self._node.get_name()]
+    def _listeners(self, offers: list[Any]) -> tuple[Listener, ...]:
         found = {
             bytes(each.endpoint_gid): each
             for each in self._node.get_subscriptions_info_by_topic(self.topic)
             if each.topic_type == messages.NUMBERS
-            and all(qos_check_compatible(offer, each.qos_profile)[0] != _NO_MATCH for offer in own)
+            and all(
+                qos_check_compatible(offer, each.qos_profile)[0] != _NO_MATCH for offer in offers
+            )
         }
         for identity in self._inquiries.keys() - found.keys():
             self._inquiries.pop(identity).close()
@@ -85,7 +89,7 @@ class TopicMotors:
             for each in listeners
         )
         # The publisher may meet a subscription before the graph does, or after.
-        unlisted = Listener("a new subscriber", b"", is_known=False)
+        unlisted = Listener(_NAMELESS, b"", is_known=False)
         return (*listeners, unlisted) if self._matched != len(found) else tuple(listeners)
 
 
@@ -99,7 +103,9 @@ class _Inquiry:
 
     def listener(self, endpoint: Any) -> Listener:
         name = f"{endpoint.node_namespace.rstrip('/')}/{endpoint.node_name}"
-        if not self._found and "_UNKNOWN_" not in name:
+        if "_UNKNOWN_" in name:
+            name = _NAMELESS
+        elif not self._found:
             self._found = self._answer(name) if self._questions else self._ask(name, endpoint)
         return self._found or Listener(name, self._identity, is_known=False)
 
