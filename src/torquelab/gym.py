@@ -101,7 +101,7 @@ class Environment(gymnasium.Env):
         values[self._motors] = action
         simulation.submit(values if self._is_effort else Command(0 * values, values))
         try:
-            simulation.advance(simulation.last_step - simulation.step)
+            simulation.advance(max(simulation.last_step - simulation.step, 1))
             while not (simulation.is_tick or simulation.is_over):
                 simulation.advance(simulation.last_step - simulation.step)
         except DivergenceError as error:

@@ -1,6 +1,7 @@
 """A Model with a state that it steps."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -212,11 +213,15 @@ class Plant:
         parts = (servo or Command(self.live.effort)).parts
         self._stepper.rollout(self._state, efforts, motions, from_motions, *parts)
 
-    def spares(self, count: int) -> list["Plant"]:
-        """Return other Plants of its Model, one for each thread. They are kept for next time."""
-        while len(self._spares) < count:
-            self._spares.append(Plant(self.model, self.live.q, self.live.v))
-        return self._spares[:count]
+    @contextmanager
+    def spare(self) -> Iterator["Plant"]:
+        """Lend another Plant of its Model, for one thread. It is kept for next time."""
+        try:
+            plant = self._spares.pop()
+        except IndexError:
+            plant = Plant(self.model, self.state.q, self.state.v)
+        yield plant
+        self._spares.append(plant)
 
     def _fastest(self) -> str:
         attempt, objects = self.layout.views(self._stepper.attempt()), self.world.objects

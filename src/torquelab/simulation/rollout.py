@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from torquelab.errors import DivergenceError, InputError
-from torquelab.physics.plant import Plant
 from torquelab.signals import Array, Command, slices
 from torquelab.world.world import World
 
@@ -62,11 +61,11 @@ def rollout(simulation: "Simulation", given: ArrayLike, threads: int) -> Paths:
     stride = max(runs // (8 * threads), 1)  # runs differ in cost, so they go a few at a time
     waiting, start = iter(range(0, runs, stride)), plant.save()
 
-    def natively(worker: Plant) -> None:
-        worker.restore(start)
-        for first in waiting:
-            assert acting is not None
-            worker.rollout(acting[first : first + stride], motions[first : first + stride])
+    def natively(efforts: Array) -> None:
+        with plant.spare() as worker:
+            worker.restore(start)
+            for first in waiting:
+                worker.rollout(efforts[first : first + stride], motions[first : first + stride])
 
     def by_hand(worker: "Simulation") -> None:
         saved = worker.snapshot()
@@ -80,7 +79,7 @@ def rollout(simulation: "Simulation", given: ArrayLike, threads: int) -> Paths:
         if acting is None:
             list(pool.map(by_hand, [copy.copy(simulation) for _ in range(count)]))
         else:
-            list(pool.map(natively, plant.spares(count)))
+            list(pool.map(natively, [acting] * count))
     return Paths.of(plant.world, motions)
 
 

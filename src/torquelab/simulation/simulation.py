@@ -5,6 +5,7 @@ import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from numbers import Integral
 from typing import Any, NoReturn
 
 import numpy as np
@@ -183,6 +184,8 @@ class Simulation:
 
         On DivergenceError, the state stays the last good one.
         """
+        if not (type(most) is int or isinstance(most, Integral)) or most < 1:  # the first is quick
+            raise InputError(f"advance takes a whole number of steps, at least 1, and not {most!r}")
         step, only, plant = self.step, self.lineup.only, self.plant
         if self.is_tick and only:
             following = step + 1 if only.ticks.are_steps else only.ticks.after(step)

@@ -1,10 +1,14 @@
 // Python's view of Model, State and Stepper.
+#include "exclusive.hpp"
 #include "records.hpp"
 #include "stepper.hpp"
 
 using namespace torquelab;
 
 namespace {
+
+using PyState = Exclusive<State>;
+using PyStepper = Exclusive<Stepper>;
 
 // The memory of an array with a double for each motor, or null for None. It is never converted.
 const double* by_motor(py::handle values, const Model& model) {
@@ -31,8 +35,10 @@ const double* row_of(const Stepper& stepper, const Array<double>& row) {
   return row.data();
 }
 
-py::bytes step(Stepper& stepper, State& state, py::handle effort, py::handle position,
+py::bytes step(PyStepper& stepper, PyState& state, py::handle effort, py::handle position,
                py::handle velocity, py::handle kp, py::handle kd, int count) {
+  const Claim workspace(stepper), own(state);
+  if (count < 1) throw py::value_error("expected at least one step");
   const Command command = command_of(stepper, state, effort, position, velocity, kp, kd);
   const std::size_t width = sizeof(double) * state.row.size();
   py::bytes rows(nullptr, width * count);
@@ -45,7 +51,7 @@ py::bytes step(Stepper& stepper, State& state, py::handle effort, py::handle pos
   return taken == count ? rows : py::bytes(memory, width * taken);
 }
 
-py::bytes step_under(Stepper& stepper, State& state, py::handle effort) {
+py::bytes step_under(PyStepper& stepper, PyState& state, py::handle effort) {
   using Doubles = py::array_t<double, py::array::c_style>;
   if (!Doubles::check_(effort)) return {};
   const auto values = py::reinterpret_borrow<Doubles>(effort);
@@ -57,9 +63,10 @@ py::bytes step_under(Stepper& stepper, State& state, py::handle effort) {
   return is_usable ? step(stepper, state, effort, none, none, none, none, 1) : py::bytes();
 }
 
-void rollout(Stepper& stepper, const State& start, const Array<double>& efforts, py::array motions,
+void rollout(PyStepper& stepper, PyState& start, const Array<double>& efforts, py::array motions,
              bool from_motions, py::handle any_effort, py::handle position, py::handle velocity,
              py::handle kp, py::handle kd) {
+  const Claim workspace(stepper), own(start);
   const Model& model = *stepper.model;
   Command command = command_of(stepper, start, any_effort, position, velocity, kp, kd);
   const py::ssize_t motors = model.motors.size(), width = model.previous_v();
@@ -87,8 +94,9 @@ void rollout(Stepper& stepper, const State& start, const Array<double>& efforts,
   }
 }
 
-Array<double> demand(Stepper& stepper, const State& state, py::handle effort, py::handle position,
+Array<double> demand(PyStepper& stepper, PyState& state, py::handle effort, py::handle position,
                      py::handle velocity, py::handle kp, py::handle kd) {
+  const Claim workspace(stepper), own(state);
   Array<double> found(stepper.model->motors.size());
   stepper.find_demand(state, command_of(stepper, state, effort, position, velocity, kp, kd),
                       found.mutable_data());
@@ -97,7 +105,8 @@ Array<double> demand(Stepper& stepper, const State& state, py::handle effort, py
 
 // For each coordinate of a rigid linkage: that linkage's number, its value, whether it is
 // redundant, its columns among all of v, and its slopes.
-py::list loop_errors(Stepper& stepper, const Array<double>& row) {
+py::list loop_errors(PyStepper& stepper, const Array<double>& row) {
+  const Claim workspace(stepper);
   py::list found;
   for (const Tie* tie : stepper.loops(row_of(stepper, row))) {
     std::vector<int> columns;
@@ -109,7 +118,8 @@ py::list loop_errors(Stepper& stepper, const Array<double>& row) {
   return found;
 }
 
-py::list gaps(Stepper& stepper, const State& state, double reach, bool within_robot) {
+py::list gaps(PyStepper& stepper, PyState& state, double reach, bool within_robot) {
+  const Claim workspace(stepper), own(state);
   py::list found;
   for (const auto& [first, second, distance] : stepper.gaps(state, reach, within_robot))
     found.append(py::make_tuple(first, second, distance));
@@ -133,38 +143,52 @@ PYBIND11_MODULE(_native, module) {
       .def_static("heightfield", &make_heightfield);
   py::class_<Model, std::shared_ptr<Model>>(module, "Model").def(py::init(&make_model));
   py::class_<Anchor>(module, "Anchor").def(py::init(&anchor_of));
-  py::class_<State>(module, "State")
+  py::class_<PyState>(module, "State")
       .def(py::init<const Model&>())
       .def("assign",
-           [](State& self, const State& other) {
+           [](PyState& self, PyState& other) {
+             const Claim written(self), read(other);
              if (self.row.size() != other.row.size())
                throw py::value_error("expected a state of the same model");
-             self = other;  // the row keeps its memory, which Python may be viewing
+             static_cast<State&>(self) =
+                 other;  // the row keeps its memory, which Python may be viewing
            })
       .def_property_readonly("row",
                              [](py::object self) {
-                               Vector& row = self.cast<State&>().row;
+                               Vector& row = self.cast<PyState&>().row;
                                return py::array_t<double>(row.size(), row.data(), self);
                              })
       .def("set_pushes",
-           [](State& self, py::handle pushes) { self.pushes = each(pushes, push_of); })
-      .def_readwrite("is_braking", &State::is_braking);
-  py::class_<Stepper>(module, "Stepper")
+           [](PyState& self, py::handle pushes) {
+             const Claim own(self);
+             self.pushes = each(pushes, push_of);
+           })
+      .def_readwrite("is_braking", &PyState::is_braking);
+  py::class_<PyStepper>(module, "Stepper")
       .def(py::init<std::shared_ptr<Model>>())
       .def("step", &step)
       .def("step_under", &step_under)
       .def("rollout", &rollout)
-      .def("complete", &Stepper::complete)
+      .def("complete",
+           [](PyStepper& self, PyState& state) {
+             const Claim workspace(self), own(state);
+             self.complete(state);
+           })
       .def("demand", &demand)
       .def("loop_errors", &loop_errors)
-      .def("range", [](Stepper& self, const Array<double>& row, const Anchor& anchor,
-                       double reach) { return self.range(row_of(self, row), anchor, reach); })
+      .def("range",
+           [](PyStepper& self, const Array<double>& row, const Anchor& anchor, double reach) {
+             const Claim workspace(self);
+             return self.range(row_of(self, row), anchor, reach);
+           })
       .def("gaps", &gaps)
       .def("attempt",
-           [](const Stepper& self) {
+           [](PyStepper& self) {
+             const Claim workspace(self);
              return py::array_t<double>(self.attempt().size(), self.attempt().data());
            })
-      .def("touches", [](const Stepper& self) {
+      .def("touches", [](PyStepper& self) {
+        const Claim workspace(self);
         return py::array_t<double>({py::ssize_t(self.touches().size()), py::ssize_t(7)},
                                    reinterpret_cast<const double*>(self.touches().data()));
       });
