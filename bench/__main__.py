@@ -16,6 +16,7 @@ BENCHMARKS = (
     "engines",
     "objects",
     "accuracy",
+    "contact_laws",
     "census",
     "scaling",
     "memory",
