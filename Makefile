@@ -1,6 +1,9 @@
 # `make demo` and `make test` set up all that they need, in .venv.
 PYTHON ?= python3
 BIN := .venv/bin
+CHECKED := $(CURDIR)/.checked
+SANITIZED ?= test/physics test/python/test_threads.py
+printed = $$($(BIN)/python -c 'import pybind11, sysconfig; print($(1))')
 NATIVE := $(shell find src/torquelab/physics/native -type f)
 
 ifneq ($(wildcard $(addsuffix /share/pinocchio,$(subst :, ,$(AMENT_PREFIX_PATH)))),)
@@ -17,7 +20,7 @@ unexport LD_LIBRARY_PATH
 endif
 endif
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint sanitize bench
 
 demo: .venv/product
 	$(BIN)/torquelab run ur5e_sine --controller pd --controller pd_gravity --controller computed_torque
@@ -30,6 +33,18 @@ lint: .venv/linters
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# The engine's tests, on a copy of the package whose module has assertions and sanitizers.
+sanitize: .venv/headers
+	rm -rf $(CHECKED)/torquelab && mkdir -p $(CHECKED) && cp -r src/torquelab $(CHECKED)
+	rm $(CHECKED)/torquelab/physics/_native.*
+	$(BIN)/cmake -S src/torquelab/physics/native -B $(CHECKED)/cmake --log-level=ERROR -DCHECKED=ON \
+	  -DCMAKE_PREFIX_PATH=$(call printed,sysconfig.get_path("purelib"))/cmeel.prefix \
+	  -DHEADERS="$(call printed,sysconfig.get_path("include"));$(call printed,pybind11.get_include())" \
+	  -DOUTPUT=$(CHECKED)/torquelab/physics/_native.so
+	$(BIN)/cmake --build $(CHECKED)/cmake --parallel 2
+	LD_PRELOAD="$$($(CXX) -print-file-name=libasan.so) $$($(CXX) -print-file-name=libstdc++.so)" \
+	  ASAN_OPTIONS=detect_leaks=0 PYTHONPATH=$(CHECKED) $(BIN)/python -m pytest -n 2 --capture=sys $(SANITIZED)
 
 bench: .venv/tests
 	$(BIN)/python bench $(BENCHMARKS)
@@ -47,6 +62,10 @@ bench: .venv/tests
 ifeq ($(BASE) $(shell uname -sm),pip Linux x86_64)
 	$(BIN)/pip install --quiet -r requirements-ros.txt || echo 'rclpy has no wheels for this Python.'
 endif
+	touch $@
+
+.venv/headers: .venv/tests
+	$(BIN)/pip install --quiet pybind11 cmake cmeel-eigen cmeel-urdfdom-headers
 	touch $@
 
 .venv/linters: .venv/tests

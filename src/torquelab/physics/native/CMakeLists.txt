@@ -2,16 +2,32 @@
 cmake_minimum_required(VERSION 3.22)
 project(torquelab_native C CXX)
 
+option(CHECKED "With assertions and sanitizers, and with warnings as errors" OFF)
+
 set(Boost_NO_WARN_NEW_VERSIONS ON)
 find_package(pinocchio 4.1 REQUIRED)
 find_package(coal 3.0 REQUIRED)
 
 add_library(native MODULE articulation.cpp module.cpp collision/shape.cpp)
 target_compile_features(native PRIVATE cxx_std_17)
-target_compile_options(native PRIVATE -O3 -fno-math-errno -fno-trapping-math -Wno-psabi)
+target_compile_options(native PRIVATE -fno-math-errno -fno-trapping-math)
+# The members that an aggregate's braces leave out are zero, and the code counts on that.
+target_compile_options(native PRIVATE -Wall -Wextra -Wno-psabi -Wno-missing-field-initializers)
 target_include_directories(native SYSTEM PRIVATE ${HEADERS})
 target_link_libraries(native PRIVATE pinocchio::pinocchio coal::coal)
-target_link_options(native PRIVATE LINKER:--as-needed -s)
+target_link_options(native PRIVATE LINKER:--as-needed)
+if(CHECKED)
+  set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
+  target_compile_options(native PRIVATE ${sanitizers} -O1 -g1 -Werror)
+  target_link_options(native PRIVATE ${sanitizers})
+  # Under the address sanitizer, Eigen would allocate otherwise than the compiled libraries do.
+  target_compile_definitions(native PRIVATE _GLIBCXX_ASSERTIONS EIGEN_MALLOC_ALREADY_ALIGNED=1)
+  # coal asserts that EPA never gives up. It does on some shapes, and then returns no normal.
+  set_source_files_properties(collision/shape.cpp PROPERTIES COMPILE_DEFINITIONS NDEBUG)
+else()
+  target_compile_options(native PRIVATE -O3)
+  target_link_options(native PRIVATE -s)
+endif()
 # It only hands arrays to the compiled library, and takes long to optimise.
 set_source_files_properties(articulation.cpp PROPERTIES COMPILE_OPTIONS -O1)
 
