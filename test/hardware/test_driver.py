@@ -204,9 +204,15 @@ def test_one_joint_that_is_not_finite_is_left_out_like_any_false_value(seconds):
 @pytest.mark.parametrize("scale", [-1, 0, 57.3])
 def test_velocities_that_contradict_the_positions_stop_it_and_do_not_spoil_the_stop(scale):
     rig = arm(law="soft", reference="moving", friction=0, noise=(2e-5, 0, 0.002))
-    rig.corrupt(math.inf, lambda rows, stamp: (rows * np.where(np.eye(3, 6, -1), scale, 1), stamp))
-    assert "shoulder_pan_joint" in rig.started().run(1.5).driver.ending.reason
+    rig.corrupt(math.inf, lambda rows, stamp: (rows * [[1], [scale], [1]], stamp))
+    assert rig.started().run(1.5).driver.ending.status == "failed"
     assert rig.run(3).fastest < 2.5 and abs(rig.v).max() < 0.05
+
+
+def test_one_spike_in_a_velocity_reaches_no_law():
+    rig = arm(friction=0).started().run(0.5)
+    rig.corrupt(0.003, lambda rows, stamp: (np.add(rows, [[0], [1000], [0]]), stamp))
+    assert rig.run(1).phase is Phase.DRIVING and rig.farthest < 0.002
 
 
 def test_a_second_driver_waits_and_noisy_reasons_are_said_once():

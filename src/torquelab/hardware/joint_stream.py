@@ -16,6 +16,7 @@ _PAST_STOP = 0.1  # rad that a calibration may be off by
 _ENCODER_STEP = 0.05  # rad, at the coarsest
 _ANY_SPEED = 25.0  # rad/s, for a joint that has no limit
 _IMPACT = 0.01  # s in which a joint's velocity may change by its limit
+_SHORTEST_INTERVAL = 1e-4  # s
 _FINEST_STEP = 1e-6  # rad; a simulated joint at rest still shows the solver's residual
 _NOISE_MEMORY, _NOISY = 32, 0.4  # messages; white noise turns back in two of three
 # Of a joint's strength: the change in its command that must show in its state. Friction or a wall
@@ -52,7 +53,6 @@ class JointStream:
         self._is_frozen = np.zeros(len(joints), dtype=bool)
         self._intervals: deque[float] = deque(maxlen=_INTERVALS_KEPT)
         self._travels = np.zeros((2, len(joints)))  # of late, by the positions and the velocities
-        self._is_contradicted = np.zeros(len(joints), dtype=bool)
         self._repeats, self.period, self.fault = 0, 0.0, ""
 
     @property
@@ -64,7 +64,7 @@ class JointStream:
         """Let the next state be anywhere."""
         self._is_adrift = True
         self._intervals.clear()
-        self._is_contradicted[:], self._travels[:], self.fault = False, 0.0, ""
+        self._travels[:], self.fault = 0.0, ""
 
     def admit(
         self, values: Array, time: float, is_stamped: bool, command: Array
@@ -72,7 +72,7 @@ class JointStream:
         """Return which of its joints are alive, or raise UnbelievableError.
 
         Args:
-            values: a position that has wrapped round is unwrapped in place.
+            values: a position that has wrapped round, or a velocity that is false, is mended.
             time: s at which they were measured.
             command: the efforts that act on all of the robot's joints; NaN before the first.
         """
@@ -85,9 +85,10 @@ class JointStream:
         if self._wraps:
             q -= math.tau * np.round((q - last[0]) / math.tau) * self._is_endless
         elapsed = time - self._time
-        if self.fault:
-            differences = (q - last[0]) / max(elapsed, self.period)
-            np.copyto(values[1], differences, where=self._is_contradicted)
+        claimed = values[1].clip(-2 * self._top_speed, 2 * self._top_speed)
+        is_sudden = abs(values[1] - last[1]) > self._top_speed * (1 + elapsed / _IMPACT)
+        if self.fault or is_sudden.any():  # for all joints, as any may be as wrong
+            values[1] = (q - last[0]) / max(elapsed, self.period, _SHORTEST_INTERVAL)
         change = values - last
         if not self._is_adrift:
             self._refuse_jump(q, last, change, min(max(elapsed, self.period), self._timeout))
@@ -96,14 +97,14 @@ class JointStream:
         if (has_changed.any() or (is_stamped and is_alive.any())) and not self._is_adrift:
             self._intervals.append(elapsed)
             self.period = median(self._intervals)
-            self._compare_velocities(change[0], (values[1] + last[1]) / 2 * has_changed, elapsed)
+            self._compare_velocities(change[0], claimed * has_changed, elapsed)
         elif is_alive.all() and not is_stamped:
             self._repeats += 1
         self._last, self._time, self._has_refused, self._is_adrift = values, time, False, False
         return is_alive
 
     def _refuse_jump(self, q: Array, last: Array, change: Array, elapsed: float) -> None:
-        moved, sped = abs(change[:2])
+        moved = abs(change[0])
         is_far = moved > self._slack + 2 * elapsed * np.maximum(self._top_speed, abs(last[1]))
         if is_far.any():
             self._refuse(q, is_far, "is further from the last than the joint can move")
@@ -112,22 +113,16 @@ class JointStream:
             self._refuse(
                 q, moved == moved.max(), "is further from the last than the joint can move"
             )
-        is_sudden = sped > self._top_speed * (1 + elapsed / _IMPACT)
-        if is_sudden.any():
-            raise UnbelievableError(
-                f"the velocity of {self._first(is_sudden)} jumps past its limit"
-            )
 
     def _compare_velocities(self, moved: Array, velocity: Array, elapsed: float) -> None:
         """A velocity of the wrong sign or scale makes any damping unstable, the stop's too."""
-        if elapsed > self._timeout:
+        if self.fault or elapsed > self._timeout:
             return
         self._travels *= 1 - elapsed / (elapsed + _TRAVEL_MEMORY)
         self._travels += moved, velocity * elapsed
         misses = abs(self._travels[0] - self._travels[1])
         is_wrong = misses > self._slack + abs(self._travels).max(axis=0) / 2
         if is_wrong.any():
-            self._is_contradicted |= is_wrong
             self.fault = f"the velocity of {self._first(is_wrong)} contradicts its positions"
 
     def _alive(

@@ -33,7 +33,7 @@ class Stop:
     ) -> None:
         self._model, self._monitor, self._estimator = model, monitor, estimator
         self._is_legged, self._start, self._blind_since = is_legged, now, math.inf
-        self._is_anchored = False
+        self._is_anchored, self._fault = False, monitor.fault
         if monitor.is_prompt(now):
             q, v, _ = monitor.joint_values
             self._plan(q, v, _GENTLE, now)
@@ -52,8 +52,8 @@ class Stop:
             self._blind_since = min(self._blind_since, now)
         if not monitor.is_prompt(now):
             return self.holding_effort(now)
-        if self.is_blind:  # the robot may be anywhere by now
-            self._blind_since = math.inf
+        if self.is_blind or monitor.fault != self._fault:  # the plan may be far from the truth
+            self._blind_since, self._fault = math.inf, monitor.fault
             self._plan(q, v, _GENTLE, now)
         elif not self._is_anchored and self._has_rested_since(self._brake.end):
             # Friction stops a joint short. To pull it on would leave an effort that moves it.
