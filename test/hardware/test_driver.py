@@ -174,6 +174,15 @@ def test_young_ones_on_a_third_clock_pass_it(offset, traits):
     assert "pulse" in rig.log and rig.phase is Phase.DRIVING and rig.farthest < 0.01
 
 
+@pytest.mark.parametrize("seconds", [0.15, 0.17, 0.32, 0.5])
+def test_a_delay_that_begins_while_it_waits_is_not_taken_for_another_clock(seconds):
+    rig = arm(stamp_offset=0.5)
+    rig.listeners = []
+    rig.run(0.1).delay(seconds)
+    rig.run(1).listeners.append(rig.controller)
+    assert_still(ended(rig, "did not show a pulse"))
+
+
 def test_a_known_offset_needs_no_pulse():
     rig = arm(stamp_offset=-0.5, options={"clock_offset": 0.5}).started()
     assert "pulse" not in rig.log

@@ -243,13 +243,13 @@ class Driver:
         monitor, outlet, active = self.monitor, self.outlet, self.simulation.active
         monitor.is_settling = False
         self._robots = outlet.audience.robot if outlet else set()
-        monitor.has_proved_young |= not outlet  # nothing can come of old states then
-        if monitor.is_in_doubt:
-            self._say("the stamps are over 1 s behind, so a small pulse tests the states' age")
+        if outlet and monitor.is_in_doubt:
+            self._say("the stamps are behind, so a small pulse tests the states' age")
             self._probe = LatencyProbe(self._model, monitor.driven, self._q, self._now)
             self._has_probed = True
             self._enter(Phase.PROBING)
             return
+        monitor.has_proved_young = True  # from here, a delay shows in the stamps
         joints = ", ".join(self._robot.joints[index] for index in monitor.driven)
         self._say(
             f"'{active}' is driving {joints} on {outlet.motors.topic}"

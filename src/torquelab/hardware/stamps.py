@@ -27,10 +27,11 @@ class Stamps:
     def __init__(self, timeout: float, clock_offset: float) -> None:
         self._timeout, self._clock_offset = timeout, clock_offset
         self.may_be_old = False
-        self.forget()
+        self._last, self._offset, self._earlier_offset = -math.inf, math.inf, math.inf
 
     def forget(self) -> None:
-        """Let the next stamp be of any clock."""
+        """Let the next stamp be of any clock. If that is further behind, it may be a delay."""
+        self._earlier_offset = min(self._earlier_offset, self._offset)
         self._last, self._offset = -math.inf, math.inf
 
     def age(self, stamp: float, published: float, now: float) -> float:
@@ -45,7 +46,10 @@ class Stamps:
                 f"it is {trail:.1f} s old when it is published (if its stamp is of another clock, "
                 "set clock_offset)"
             )
-        self.may_be_old = max(self._timeout, _SURELY_OLD) < trail < _SURELY_ANOTHER_CLOCK
         self._offset = min(self._offset + _DRIFT * (stamp - self._last), now - stamp)
         self._last = stamp
+        self.may_be_old = (
+            max(self._timeout, _SURELY_OLD) < trail < _SURELY_ANOTHER_CLOCK
+            or self._offset - self._earlier_offset > self._timeout
+        )
         return now - stamp - self._offset
