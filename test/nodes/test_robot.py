@@ -89,11 +89,12 @@ class Cell:
     def set_robot(self, name, value):
         assert self.lab.set(self.robot.name, name, value).successful
 
-    def assert_safe_end(self, status, reason, effort=(0, 0)):
-        """Nothing loads the discs, so no effort holds them."""
+    def assert_safe_end(self, status, reason, effort=None):
+        """The effort that holds depends on how quickly a loaded machine brings it to rest."""
         assert self.lab.exit_status(self.driver) == status
         assert reason in self.driver.output and "sent the safe command" in self.driver.output
-        self.until_last(slice(1, 3), list(effort))
+        if effort:
+            self.until_last(slice(1, 3), list(effort))
 
 
 def test_it_is_led_to_the_reference_swapped_recorded_and_replayed(lab):
@@ -169,13 +170,13 @@ def test_stale_states_end_in_the_safe_command(lab, fault):
     ],
 )
 def test_a_fault_of_the_law_ends_in_the_safe_command(lab, mood, reason):
-    cell = Cell(lab, "fickle")
+    cell = Cell(lab, "fickle", safe_effort=0.0)
     cell.until_last(slice(1, 3), [0.5, LIMIT])
     if mood:
         assert lab.set("fickle", "mood", mood).successful
     else:
         cell.nodes["fickle"].signal(signal.SIGSTOP)
-    cell.assert_safe_end(1, reason)
+    cell.assert_safe_end(1, reason, effort=(0, 0))
 
 
 def test_it_waits_for_a_sensor_that_the_law_reads(lab):

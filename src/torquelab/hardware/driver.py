@@ -39,7 +39,7 @@ from torquelab.simulation.runner import CTRL_C, Ending, refuse_external
 from torquelab.simulation.simulation import Simulation
 
 _SHORTEST_FADE = 0.2  # s
-_IDLE, _BUSY = 0.02, 0.005  # s between two ticks at most, while it waits and while it sends
+_IDLE = 0.02  # s between two ticks while it sends nothing
 _FIRST_ANSWER = 1.0  # s; after that, the state that a law would answer is too old
 _MOST_LAG = 0.05  # s that it makes up for by stepping faster
 _SLOWEST_STATES = 0.45  # of a law's rate: every other tick, less a little for the clocks
@@ -124,9 +124,8 @@ class Driver:
     @property
     def idle_time(self) -> float:
         """The s after which it needs a tick, if no message comes before."""
-        if self.phase is Phase.DRIVING:
-            return min(max(self.pacer.remaining(), 0.0), _BUSY)
-        return _IDLE if self.phase is Phase.WAITING else _BUSY
+        most = self.outlet.heartbeat if self.outlet and self.has_sent else _IDLE
+        return min(max(self.pacer.remaining(), 0.0), most) if self.phase is Phase.DRIVING else most
 
     @property
     def has_sent(self) -> bool:
@@ -137,7 +136,7 @@ class Driver:
         self._now = self._clock()
         try:
             if self.outlet:
-                self.outlet.look(is_urgent=self.phase is not Phase.DRIVING)
+                self.outlet.look(is_urgent=self.phase in (Phase.WAITING, Phase.HANDING_BACK))
             self._handlers[self.phase]()
         except _UnsafeError as error:
             self.fail(str(error))

@@ -13,7 +13,7 @@ from torquelab.hardware.scales import strengths
 from torquelab.robot.robot import Robot
 from torquelab.signals import Array
 
-_HEARTBEAT = 0.003  # s after which an effort is sent again, as it may have been lost
+_QUICKEST_REPEAT = 0.003  # s
 _CAN_WAIT = 0.001  # s of a joint's full strength: the impulse that it may miss
 
 
@@ -39,6 +39,11 @@ class Outlet:
         self._sent_at = self._wanted_at = -math.inf
         self._missed, self._cannot_wait = np.zeros(len(robot.joints)), False
 
+    @property
+    def heartbeat(self) -> float:
+        """The s after which an effort is sent again, as it may have been lost: once a state."""
+        return max(min(0.75 * self._monitor.period, self.audience.timeout / 5), _QUICKEST_REPEAT)
+
     def look(self, is_urgent: bool) -> None:
         if (survey := self.motors.survey(is_urgent)) is not self.audience.survey:
             self.audience.review(survey)
@@ -52,7 +57,9 @@ class Outlet:
 
     def send_as_it_is(self, effort: Array, now: float) -> None:
         effort, last = self._limited(effort), self.last
-        is_old = last is not None and now < self._sent_at + _HEARTBEAT and (effort == last).all()
+        is_old = (
+            last is not None and now < self._sent_at + self.heartbeat and (effort == last).all()
+        )
         if is_old or not self.audience.can_hear or not np.isfinite(effort).all():
             return
         if self.audience.strangers and self._can_wait(effort, now):

@@ -26,6 +26,7 @@ class Robot(Node):
         self.states = self.create_publisher(JointState, "joint_states", 10)
         quality = qos_profile_sensor_data if self.has_parameter("best_effort") else 100
         self.create_subscription(Float64MultiArray, "motors/commands", self.on_command, quality)
+        self.ticked = time.monotonic()
         self.create_timer(PERIOD, self.tick)
 
     def on_command(self, message):
@@ -33,8 +34,12 @@ class Robot(Node):
         print(json.dumps([time.monotonic(), *self.effort, *self.q]), flush=True)
 
     def tick(self):
-        self.v += (self.effort - DAMPING * self.v) / INERTIA * PERIOD
-        self.q += self.v * PERIOD
+        # In closed form and on the wall clock, so that a late timer leaves v true to q.
+        elapsed, self.ticked = time.monotonic() - self.ticked, time.monotonic()
+        steady, rate = self.effort / DAMPING, DAMPING / INERTIA
+        change = (steady - self.v) * (1 - np.exp(-rate * elapsed))
+        self.q += steady * elapsed - change / rate
+        self.v += change
         fault, stamp = self.get_parameter("fault").value, self.get_clock().now().to_msg()
         self.frozen_stamp = (self.frozen_stamp or stamp) if fault == "frozen" else None
         effort = self.effort if self.is_driven else [0.4, -0.2]  # of its own brakes

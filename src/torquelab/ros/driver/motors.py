@@ -43,6 +43,7 @@ class TopicMotors:
 
     def survey(self, is_urgent: bool) -> Survey:
         now, matched = monotonic(), self._publisher.get_subscription_count()
+        is_urgent &= bool(self._survey.controllers)  # only a manager has to be asked for news
         is_urgent |= not all(listener.is_known for listener in self._survey.listeners)
         interval = _URGENT if is_urgent else _ROUTINE
         if matched != self._matched or now >= self._looked + interval:
