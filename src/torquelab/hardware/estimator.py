@@ -79,7 +79,9 @@ class Estimator:
         """Change it as little as will explain an excess effort. Friction at rest has any sign."""
         lowest = excess - self._most_friction * (directions >= 0)
         highest = excess + self._most_friction * (directions <= 0)
-        self.load = self.load.clip(lowest, highest)
+        # Drag grows without bound too. A payload is taken to weigh no more than the robot does.
+        most = np.maximum(abs(self.load), abs(self._model.effort(self._q)))
+        self.load = self.load.clip(lowest, highest).clip(-most, most)
 
     def _watch_rest(self, q: Array, effort: Array) -> None:
         if (abs(q - self._first_q) > self._still).any():
