@@ -8,6 +8,7 @@ _DRIFT = 1e-3  # s/s by which two clocks may part; NTP slews at half of that
 # A stamp that trails its publisher's own clock is old, or else of a third clock. Queues hold a
 # message for up to the first of these, and nothing does for as long as the second.
 _SURELY_OLD, _SURELY_ANOTHER_CLOCK = 1.0, 3600.0  # s
+_SIMULATORS_START = 1.0  # s of stamps, in which one that stands in for a robot finds its pace
 
 
 class UnbelievableError(TorquelabError):
@@ -46,6 +47,8 @@ class Stamps:
                 f"it is {trail:.1f} s old when it is published (if its stamp is of another clock, "
                 "set clock_offset)"
             )
+        if stamp < _SIMULATORS_START:
+            self._offset = math.inf
         self._offset = min(self._offset + _DRIFT * (stamp - self._last), now - stamp)
         self._last = stamp
         self.may_be_old = (
