@@ -142,8 +142,8 @@ def test_two_geoms_settings_combine_as_in_mujoco(floor, ball, rest):
     data = mujoco.MjData(model)
     mujoco.mj_forward(model, data)
     scenario = scenario_of({"robot": {"model": path}})
-    theirs, ours = data.contact[0], scenario.model.pairs.meeting(*scenario.world.geoms)
-    time_constant, ratio = ours.softness.time_constant, ours.softness.damping_ratio
+    theirs, ours = data.contact[0], scenario.model.meeting(*scenario.world.geoms)
+    time_constant, ratio = ours.time_constant, ours.damping_ratio
     solref = (
         (time_constant, ratio)
         if theirs.solref[0] > 0

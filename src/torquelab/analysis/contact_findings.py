@@ -47,7 +47,7 @@ def _start_findings(scenario: Scenario) -> Iterator[Finding]:
         scenario.create_plant().gaps(-_SLIGHTLY_SUNK), key=lambda found: round(found[2], 6)
     )
     for first, second, gap in gaps:
-        meeting = scenario.model.pairs.meeting(first, second)
+        meeting = scenario.model.meeting(first, second)
         if not meeting or (first.label, second.label) in seen:
             continue
         seen.add((first.label, second.label))
@@ -55,7 +55,7 @@ def _start_findings(scenario: Scenario) -> Iterator[Finding]:
         if robot.floating and first.owner is robot and second.owner is None:
             remedy = "set initial.base.clearance: 0"
         # Files for soft contact draw their feet sunk, and they come out gently.
-        harmless = max(_SUNK, _GENTLE * (meeting.softness.time_constant or 0))
+        harmless = max(_SUNK, _GENTLE * meeting.time_constant)
         where = "under the ground" if second.owner is None else f"inside '{second.label}'"
         yield Finding(
             "error" if -gap > harmless else "warning",

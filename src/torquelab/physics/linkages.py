@@ -7,7 +7,7 @@ from types import SimpleNamespace as Record
 import numpy as np
 
 from torquelab.clock import Clock
-from torquelab.physics.places import Places, recovery
+from torquelab.physics.places import Places
 from torquelab.robot.description import UNLIMITED, Joint
 from torquelab.robot.linkages import Gearing, Linkage, Loop, Route, Tendon, Thruster
 from torquelab.robot.robot import Robot
@@ -17,25 +17,25 @@ _ROUTE_POINTS = ("site", "sphere", "cylinder", "pulley")
 _LOCKING_FRICTION = 1e9  # N·m, the brake of a joint with no effort limit
 
 
-def linkage_records(places: Places, step: float) -> Iterator[tuple[Linkage | None, Record]]:
+def linkage_records(places: Places) -> Iterator[tuple[Linkage | None, Record]]:
     """Yield those of the motors first, and each with the description's linkage if it is one."""
     robot = places.world.robot
     for actuator in robot.description.actuators:
         assert actuator.transmission
-        yield None, _record(_geometry(places, robot, actuator.transmission), step)
+        yield None, _record(_geometry(places, robot, actuator.transmission))
     for owner in (robot, *(each.mechanism for each in places.world.objects.by_name.values())):
         for linkage in owner.description.linkages:
             shape = linkage.route if isinstance(linkage, Tendon) else linkage
-            yield linkage, _record(_geometry(places, owner, shape), step, linkage)
+            yield linkage, _record(_geometry(places, owner, shape), linkage)
         for joint in owner.description.moving_joints():
             if joint.swing < math.inf:
                 swing = Record(kind="swing", tree=places.trees[owner], dof=owner.dof(joint.name))
                 stop = Tendon(joint.name, Route(), (-math.inf, joint.swing), joint.stop)
-                yield None, _record(swing, step, stop)
+                yield None, _record(swing, stop)
             if joint.mimic and (play := joint.mimic.play):
                 slip = Route({joint.name: 1.0, joint.mimic.leader: -1.0})
                 teeth = Tendon(joint.name, slip, (-play / 2, play / 2))
-                yield None, _record(_geometry(places, owner, slip), step, teeth)
+                yield None, _record(_geometry(places, owner, slip), teeth)
 
 
 def motor_records(robot: Robot, step: float) -> Iterator[Record]:
@@ -73,14 +73,10 @@ def _retained(lag: float, step: float) -> float:
     return float(np.exp(-step / max(lag, 1e-300)))
 
 
-def _record(geometry: Record, step: float, linkage: Linkage | None = None) -> Record:
+def _record(geometry: Record, linkage: Linkage | None = None) -> Record:
     tendon = linkage if isinstance(linkage, Tendon) else Tendon("", Route())
     springs = linkage.softness if isinstance(linkage, Loop | Gearing) else ()
-    return Record(
-        **vars(tendon) | {"stop": recovery(tendon.stop, step)},
-        geometry=geometry,
-        softness=[recovery(spring, step) for spring in springs],
-    )
+    return Record(**vars(tendon), geometry=geometry, softness=springs)
 
 
 def _geometry(places: Places, owner: Robot, shape: Loop | Gearing | Route | Thruster) -> Record:

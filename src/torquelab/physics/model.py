@@ -1,28 +1,29 @@
-"""A World in the form that the native step takes. native/model.hpp has the same records."""
+"""A World in the form that the native step takes. native/model has the same records."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import lru_cache, partial
+from dataclasses import dataclass, replace
 from types import SimpleNamespace as Record
 
 import numpy as np
 import pinocchio as pin
 
-from torquelab.physics.gauges import force_sensors, touch_sensors
+from torquelab.physics.gauges import force_sensors, gauge_slices, touch_sensors
 from torquelab.physics.linkages import linkage_records, motor_records
 from torquelab.physics.native_module import native
 from torquelab.physics.options import INTEGRATORS, PhysicsOptions
-from torquelab.physics.places import Places, native_shape, recovery
+from torquelab.physics.places import Places, native_shape
 from torquelab.physics.state import Layout
+from torquelab.physics.surfaces import Meeting, SurfaceRecords
+from torquelab.robot.description import Description
+from torquelab.robot.edits import with_surface
 from torquelab.robot.linkages import Anchor
+from torquelab.robot.options import SurfaceOptions
 from torquelab.robot.robot import Robot
 from torquelab.signals import Array
 from torquelab.world.pairs import Pairs
 from torquelab.world.world import Geom, World
 
 _JOINTS = {"revolute": 0, "prismatic": 1, "ball": 2, "floating": 2, "translation": 3}
-_FRICTION_AXES = {1: 0, 3: 2, 4: 3, 6: 5}
-_SURFACES_KEPT = 2048  # for the next Plant
 
 
 @dataclass(frozen=True)
@@ -38,11 +39,11 @@ class Model:
 
     def __init__(self, world: World, pairs: Pairs, options: PhysicsOptions, step: float) -> None:
         self.world, self.pairs, self.step_size = world, pairs, step
-        self.layout = Layout(world)
         self.places = places = Places(world)
-        robot, linkages = world.robot, list(linkage_records(places, step))
+        robot, linkages = world.robot, list(linkage_records(places))
         self.linkages = [linkage for linkage, _ in linkages]  # in the native order
-        self._surfaces = lru_cache(_SURFACES_KEPT)(partial(_surface, world.geoms, pairs, step))
+        self._surfaces = surfaces = SurfaceRecords(world, pairs)
+        self._numbers = {geom: number for number, geom in enumerate(world.geoms)}
         whole = Record(
             step=step,
             gravity=world.gravity,
@@ -60,13 +61,37 @@ class Model:
             touch_sensors=touch_sensors(places),
             imu=places.anchor(robot, Anchor(robot.imu_frame)) if robot.imu_frame else None,
             links=(places.anchor(robot, Anchor(link)) for link in world.solid_links),
-            surface_between=self._surfaces,
+            materials=surfaces.materials(),
+            files=surfaces.files(),
+            apart=surfaces.apart(),
         )
         self.native = native.Model(whole)
+        self.layout = Layout(self.native.layout(), gauge_slices(robot.description))
 
-    def forget_surfaces(self) -> None:
+    def renew_pairs(self) -> None:
         """Call when its pairs have changed. Plants that are made afterwards see that."""
-        self._surfaces.cache_clear()
+        self.native = self.native.with_apart(self._surfaces.apart())
+
+    def meeting(self, first: Geom, second: Geom) -> Meeting | None:
+        """Return None if they pass through each other."""
+        found = self.native.surface(self._numbers[first], self._numbers[second])
+        return Meeting(*found) if found else None
+
+    def with_ground_friction(self, description: Description) -> Description:
+        """For the controllers, give the robot's shapes their friction on the ground."""
+        world, links = self.world, dict(description.links)
+        floors = [geom for geom in world.geoms if geom.owner is not world.robot and not geom.joint]
+        for name in world.contact_links if floors else ():
+            own = (geom for geom in world.geoms if geom.owner is world.robot and geom.link == name)
+            meetings = filter(None, (self.meeting(geom, floors[-1]) for geom in own))
+            frictions = [each.friction * (each.condim > 1) for each in meetings]
+            options = SurfaceOptions(friction=min(frictions, default=0.0))
+            links[name] = (
+                with_surface(links[name], options)
+                if frictions
+                else replace(links[name], collisions=())
+            )
+        return replace(description, links=links)
 
     def pushes_on(self, pushes: list[Push]) -> Iterator[Record]:
         """Leave out those on what never moves."""
@@ -107,7 +132,7 @@ class Model:
             for dof, (joint, leader) in enumerate(zip(owners, leaders, strict=True))
         ]
         ranges = [
-            Record(dof=dof, lower=j.lower, upper=j.upper, recovery=recovery(j.stop, self.step_size))
+            Record(dof=dof, lower=j.lower, upper=j.upper, recovery=j.stop)
             for dof, j in enumerate(owners)
             if not j.mimic and (j.lower, j.upper) != (-np.inf, np.inf)
         ]
@@ -143,7 +168,7 @@ class Model:
     def _geom(self, geom: Geom) -> Record:
         world, own = self.world, geom.shape.geom
         is_robot = geom.owner is world.robot
-        rules = (geom.owner or world.robot).description.mjcf_rules
+        rules = world.rules_of(geom)
         return Record(
             shape=native_shape(geom.shape),
             tree=self.places.trees[geom.owner] if geom.owner and geom.joint else -1,
@@ -154,19 +179,3 @@ class Model:
             link=world.solid_links.index(geom.link) if is_robot and geom.joint else -1,
             frame=self.places.link(geom.owner, geom.link),
         )
-
-
-def _surface(
-    geoms: list[Geom], pairs: Pairs, step: float, first: int, second: int
-) -> Record | None:
-    a, b = geoms[first], geoms[second]
-    meeting = pairs.meeting(a, b)
-    if meeting is None:
-        return None
-    return Record(
-        **vars(meeting),
-        friction_axes=_FRICTION_AXES[meeting.condim] if meeting.friction else 0,
-        recovery=recovery(meeting.softness, step),
-        # An MJCF's robot is drawn to meet itself and its ground by its hulls.
-        uses_hulls=pairs.share_a_file(a, b) and (a.owner is b.owner or b.owner is None),
-    )

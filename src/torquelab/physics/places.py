@@ -8,7 +8,6 @@ from torquelab.robot.description import Shape
 from torquelab.robot.hulls import axle_of
 from torquelab.robot.linkages import Anchor
 from torquelab.robot.robot import Robot
-from torquelab.robot.softness import Softness
 from torquelab.world.world import World
 
 _SHAPES = ("sphere", "ellipsoid", "capsule", "cylinder", "box", "mesh", "heightfield", "plane")
@@ -34,11 +33,6 @@ class Places:
             link=self.link(holder, anchor.link),
             placement=placement * anchor.placement,
         )
-
-
-def recovery(softness: Softness, step: float) -> Record:
-    """As in MuJoCo, no constraint recovers in less than two steps."""
-    return Record(**vars(softness) | {"time_constant": max(softness.time_constant or 0, 2 * step)})
 
 
 def native_shape(shape: Shape) -> Any:

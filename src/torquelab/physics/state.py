@@ -5,19 +5,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from torquelab.physics.gauges import gauge_slices
-from torquelab.signals import Array, slices
-from torquelab.world.world import World
+from torquelab.physics.native_module import native
+from torquelab.signals import Array
 
 
 class Figure(enum.IntEnum):
     """The start of a step's report. A wrench for each contact link follows."""
 
-    ITERATIONS = 0
-    RESIDUAL = 1  # m/s or rad/s
-    PENETRATION = 2  # m
-    SLIP = 3  # m/s
-    OVERSHOOT = 4  # rad or m past a stop
+    ITERATIONS = native.figures["iterations"]
+    RESIDUAL = native.figures["residual"]  # m/s or rad/s
+    PENETRATION = native.figures["penetration"]  # m
+    SLIP = native.figures["slip"]  # m/s
+    OVERSHOOT = native.figures["overshoot"]  # rad or m past a stop
 
 
 class Row(NamedTuple):
@@ -41,21 +40,12 @@ class Row(NamedTuple):
 class Layout:
     """Where each part of a Row is among the doubles."""
 
-    def __init__(self, world: World) -> None:
-        model, joints, objects = world.robot.model, len(world.robot.joints), world.objects
-        self.gauges = gauge_slices(world.robot.description)  # by sensor
-        sizes = (
-            *(model.nq, len(objects.initial_q), model.nv, len(objects.initial_v), model.nv),
-            *(joints, joints, len(Figure) + 6 * len(world.contact_links)),
-            *(
-                len(world.solid_links),
-                max((part.stop for part in self.gauges.values()), default=0),
-                1,
-            ),
-            *(10 * bool(world.robot.imu_frame), 6 * len(world.contact_links)),
-        )
-        self.width, self.motion_width = sum(sizes), sum(sizes[:4])
-        self._parts = [(..., part) for part in slices(*sizes)]
+    def __init__(self, parts: dict[str, slice], gauges: dict[str, slice]) -> None:
+        """`parts` is from the native model. `gauges` places each sensor within that part."""
+        self.gauges = gauges
+        self.width = max(part.stop for part in parts.values())
+        self.motion_width = parts["object_v"].stop
+        self._parts = [(..., parts[name]) for name in Row._fields]
         numbers: Any = np.arange(self.width)
         self.columns: Any = self.views(numbers)  # a Row of where each value is
 

@@ -79,17 +79,6 @@ class MjcfRules:
     def key_of(*numbers: int) -> str:
         return "{} {}".format(*sorted(numbers))
 
-    def pair(self, *geoms: MjcfGeom) -> MjcfContact | None:
-        return self.pairs.get(self.key_of(*(geom.number for geom in geoms)))
-
-    def lets_touch(self, a: MjcfGeom, b: MjcfGeom) -> bool:
-        is_kin = a.weld and b.weld and (a.weld == b.weld_parent or b.weld == a.weld_parent)
-        is_spared = (is_kin and self.spares_parents) or tuple(
-            sorted((a.body, b.body))
-        ) in self.excludes
-        masks_meet = a.contype & b.conaffinity or b.contype & a.conaffinity
-        return bool(self.pair(a, b) or (masks_meet and not is_spared))
-
     def widest_margin(self, geom: MjcfGeom) -> float:
         own = (pair for key, pair in self.pairs.items() if str(geom.number) in key.split())
         return max(contact.margin for contact in (geom.contact, *own))

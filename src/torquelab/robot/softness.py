@@ -13,7 +13,7 @@ class Softness:
     """How a constraint recovers: as a mass-independent spring and damper (MJCF's solref)."""
 
     time_constant: float | None = None  # s; None is two physics steps
-    damping_ratio: float = 1.0
+    damping_ratio: float = 1.0  # if both are negative, they are the stiffness and the damping
     # MJCF's solimp and the inverse mass that it is relative to. With none, no load makes it yield.
     impedance: tuple[float, ...] | None = None
 
@@ -29,13 +29,9 @@ class Softness:
 
         With `yields`, it is taken as it is.
         """
-        ends = (min(max(value, 1e-4), 1 - 1e-4) for value in solimp[:2])
-        impedance = (*ends, *solimp[2:], inverse_mass) if yields or is_soft(solimp) else None
-        if solref[0] > 0:
-            return cls(solref[0], solref[1], impedance)
-        # The negative form gives stiffness and damping directly; none is the limit of a little.
-        stiffness, damping = max(-solref[0], 1e-9), max(-solref[1], 1e-9)
-        return cls(2 / damping, damping / (2 * math.sqrt(stiffness)), impedance)
+        return cls(
+            solref[0], solref[1], (*solimp, inverse_mass) if yields or is_soft(solimp) else None
+        )
 
 
 def is_soft(solimp: Sequence[float]) -> bool:

@@ -174,7 +174,7 @@ class Scenario:
             return probe.gaps(reach)
 
         pairs.excuse_overlaps_by_design(find_gaps, self.initial_q)
-        self.model.forget_surfaces()
+        self.model.renew_pairs()
 
     def _with_lengths(self, positions: Array) -> Array:
         """Return joint positions, with each tendon's at the length that they give it."""
@@ -204,7 +204,7 @@ class Scenario:
         if not model.payload:
             description = self.builder.robot(replace(self.options.robot, payload=None))
         if self.robot.floating:
-            description = self.model.pairs.with_ground_friction(description)
+            description = self.model.with_ground_friction(description)
         description = replace(description, ground=self.world.ground)
         robot = Robot(with_scaled_masses(description, model.mass_scale))
         robot.objects = ObjectStates(self.world.objects, *self.initial_motion[1::2])

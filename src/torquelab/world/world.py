@@ -8,7 +8,7 @@ import numpy as np
 import pinocchio as pin
 
 from torquelab.errors import InputError, refuse_features, unknown
-from torquelab.robot.description import WORLD, Shape
+from torquelab.robot.description import WORLD, MjcfRules, Shape
 from torquelab.robot.dynamics import rigid_energies
 from torquelab.robot.linkages import Anchor
 from torquelab.robot.robot import Robot
@@ -60,6 +60,10 @@ class World:
                 "link, site or object", frame, (*self.robot.frames, *self.objects.by_name)
             )
         return self._frames[frame]
+
+    def rules_of(self, geom: Geom) -> MjcfRules | None:
+        """Return those of the MJCF that it is from."""
+        return (geom.owner or self.robot).description.mjcf_rules if geom.shape.geom else None
 
     def holder(self, owner: Robot, part: Anchor | str) -> Robot:
         """Return whose link or joint a part of one of `owner`'s linkages is.

@@ -8,7 +8,9 @@ set(Boost_NO_WARN_NEW_VERSIONS ON)
 find_package(pinocchio 4.1 REQUIRED)
 find_package(coal 3.0 REQUIRED)
 
-add_library(native MODULE articulation.cpp module.cpp collision/shape.cpp)
+add_library(native MODULE dynamics/articulation.cpp bindings/module.cpp geometry/shape.cpp
+  model/softness.cpp model/surfaces.cpp)
+target_include_directories(native PRIVATE .)
 target_compile_features(native PRIVATE cxx_std_17)
 target_compile_options(native PRIVATE -fno-math-errno -fno-trapping-math)
 # The members that an aggregate's braces leave out are zero, and the code counts on that.
@@ -23,13 +25,13 @@ if(CHECKED)
   # Under the address sanitizer, Eigen would allocate otherwise than the compiled libraries do.
   target_compile_definitions(native PRIVATE _GLIBCXX_ASSERTIONS EIGEN_MALLOC_ALREADY_ALIGNED=1)
   # coal asserts that EPA never gives up. It does on some shapes, and then returns no normal.
-  set_source_files_properties(collision/shape.cpp PROPERTIES COMPILE_DEFINITIONS NDEBUG)
+  set_source_files_properties(geometry/shape.cpp PROPERTIES COMPILE_DEFINITIONS NDEBUG)
 else()
   target_compile_options(native PRIVATE -O3)
   target_link_options(native PRIVATE -s)
 endif()
 # It only hands arrays to the compiled library, and takes long to optimise.
-set_source_files_properties(articulation.cpp PROPERTIES COMPILE_OPTIONS -O1)
+set_source_files_properties(dynamics/articulation.cpp PROPERTIES COMPILE_OPTIONS -O1)
 
 cmake_path(GET OUTPUT PARENT_PATH folder)
 cmake_path(GET OUTPUT FILENAME name)

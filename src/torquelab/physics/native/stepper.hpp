@@ -1,10 +1,10 @@
 // Takes a State through steps of a Model. It holds only workspace, so it can serve any State.
 #pragma once
 
-#include "closed_chain.hpp"
-#include "drives.hpp"
-#include "islands.hpp"
-#include "local_readings.hpp"
+#include "actuation/drives.hpp"
+#include "constraints/closed_chain.hpp"
+#include "sensors/local_readings.hpp"
+#include "solver/islands.hpp"
 
 namespace torquelab {
 
@@ -52,11 +52,11 @@ class Stepper {
     double* row = state.row.data();
     write_local_readings(*model, members_[0], row);
     if (model->linked_motor_count == 0 && !gauges_.are_needed()) return;
-    for (Member& m : members_) {
-      m.start(row + m.tree.first_q, row + model->v() + m.tree.first_v, state.pushes);
+    for (TreeState& m : members_) {
+      m.start(row + m.tree.first_q, row + model->layout.v.start + m.tree.first_v, state.pushes);
       m.next = m.v;
     }
-    for (Tie& tie : ties_.all) tie.drop_loads();
+    for (LinkageState& tie : ties_.all) tie.drop_loads();
     gauges_.start(row);
     gauges_.finish({}, ties_);
     ties_.report(row);
@@ -67,9 +67,9 @@ class Stepper {
   }
 
   // The rigid ties, measured at a state.
-  const std::vector<Tie*>& loops(const double* row) {
+  const std::vector<LinkageState*>& loops(const double* row) {
     place(row);
-    for (Tie* tie : ties_.rigid) tie->measure(row);
+    for (LinkageState* tie : ties_.rigid) tie->measure(row);
     ties_.drop_redundant();
     return ties_.rigid;
   }
@@ -110,7 +110,7 @@ class Stepper {
   }
 
   // Those that the last step or `gaps` found.
-  const Touches& touches() const { return detector_.touches; }
+  const ContactPoints& touches() const { return detector_.touches; }
 
   const std::shared_ptr<const Model> model;
 
@@ -122,8 +122,8 @@ class Stepper {
   static constexpr double spare = 1.5;         // times the travel is allowed for
   static constexpr int most_searches = 8, most_drive_choices = 8;
 
-  static std::deque<Member> members_of(const Model& model) {
-    std::deque<Member> members;
+  static std::deque<TreeState> members_of(const Model& model) {
+    std::deque<TreeState> members;
     for (const auto& tree : model.trees) members.emplace_back(model, *tree);
     return members;
   }
@@ -139,9 +139,9 @@ class Stepper {
            !drives_.has_settled(choices == most_drive_choices - 1));
     drives_.finish(next_);
     gauges_.finish(state.pushes, ties_);
-    std::copy_n(row + m.v(), m.robot_nv, next + m.previous_v());
+    std::copy_n(row + m.layout.v.start, m.robot_nv, next + m.layout.previous_v.start);
     bool is_sound = true;
-    for (Member& member : members_) is_sound &= finish(member, row, next);
+    for (TreeState& member : members_) is_sound &= finish(member, row, next);
     if (m.linked_motor_count > 0) ties_.report(next);
     return is_sound;
   }
@@ -149,15 +149,16 @@ class Stepper {
   // Sets each member's `next`.
   void find_velocities(const State& state) {
     const double* row = state.row.data();
-    for (Member& member : members_)
+    for (TreeState& member : members_)
       if (member.tree.number == 0 || member.is_pulled)
         std::fill(member.efforts.begin(), member.efforts.end(), 0.0);
     drives_.act();
     if (!ties_.all.empty()) ties_.pull(row), ties_.look_ahead(row, state.pushes);
-    for (Member& member : members_) {
-      const double *q = row + member.tree.first_q, *v = row + model->v() + member.tree.first_v;
+    for (TreeState& member : members_) {
+      const double *q = row + member.tree.first_q,
+                   *v = row + model->layout.v.start + member.tree.first_v;
       if (member.tree.number == 0 && state.warm.is_robot_held)
-        member.start_held(q, v, row + model->previous_v(), state.pushes);
+        member.start_held(q, v, row + model->layout.previous_v.start, state.pushes);
       else
         member.start(q, v, state.pushes);
       if (!detector_.broad_phase.carriers.empty())
@@ -187,12 +188,12 @@ class Stepper {
 
   // Whether the solve has changed where any body ends the step, by enough to matter.
   bool has_strayed() {
-    Member& robot = members_[0];
+    TreeState& robot = members_[0];
     if (detector_.broad_phase.carriers.empty() || (detector_.touches.empty() && !robot.is_held))
       return false;
     if (robot.is_held && !islands_.has_contacts[0]) robot.find_twists(robot.next, robot.twists);
     const double least_speed = least_reach / model->step;
-    for (const Carrier& carrier : detector_.broad_phase.carriers) {
+    for (const MovingBody& carrier : detector_.broad_phase.carriers) {
       if (!has_solved_twists(carrier.tree)) continue;
       Vec6 change = twist_of(carrier.tree, carrier.body, true);
       add_scaled(change, -1, twist_of(carrier.tree, carrier.body, false));
@@ -219,16 +220,16 @@ class Stepper {
     return has_woken;
   }
 
-  bool finish(Member& member, const double* row, double* next) {
+  bool finish(TreeState& member, const double* row, double* next) {
     const Tree& tree = member.tree;
-    double *q = next + tree.first_q, *v = next + model->v() + tree.first_v;
+    double *q = next + tree.first_q, *v = next + model->layout.v.start + tree.first_v;
     if (next_.warm.sleep.holds(tree.number)) {
       std::copy_n(row + tree.first_q, tree.nq, q);
       std::fill_n(v, tree.size(), 0.0);
       return true;
     }
     for (int dof = 0; dof < tree.size(); ++dof)
-      next[model->work()] +=
+      next[model->layout.work.start] +=
           member.applied[dof] * (member.v[dof] + member.next[dof]) * model->step / 2;
     // A force that is held over the step has no higher order to keep either.
     const bool is_first_order = member.is_pulled || (tree.number == 0 && drives_.is_implicit());
@@ -242,12 +243,12 @@ class Stepper {
   }
 
   void place(const double* row) {
-    for (Member& m : members_) m.place(row + m.tree.first_q);
+    for (TreeState& m : members_) m.place(row + m.tree.first_q);
     place_carriers();
   }
 
   void place_carriers() {
-    for (Carrier& carrier : detector_.broad_phase.carriers)
+    for (MovingBody& carrier : detector_.broad_phase.carriers)
       carrier.place(members_[carrier.tree].pose(carrier.body));
     for (PlacedGeom& geom : detector_.geoms) geom.travel = geom.turn = 0;
   }
@@ -259,14 +260,14 @@ class Stepper {
   }
 
   const Vec6& twist_of(int tree, int body, bool is_solved) const {
-    const Member& member = members_[tree];
+    const TreeState& member = members_[tree];
     return (is_solved ? member.twists : member.free_twists)[member.tree.last_dofs[body]];
   }
 
   // Makes a new list if a body may leave its allowance, freely or as solved. Returns whether it
   // did.
   bool renew_neighbours(bool is_solved) {
-    for (Carrier& carrier : detector_.broad_phase.carriers) {
+    for (MovingBody& carrier : detector_.broad_phase.carriers) {
       if (is_solved && !has_solved_twists(carrier.tree)) continue;
       const double speed =
           std::sqrt(carrier.squared_speed(twist_of(carrier.tree, carrier.body, is_solved)));
@@ -303,9 +304,9 @@ class Stepper {
     return is_exceeded;
   }
 
-  std::deque<Member> members_;
+  std::deque<TreeState> members_;
   Detector detector_;
-  Ties ties_;
+  Linkages ties_;
   Drives drives_;
   Gauges gauges_;
   Islands islands_;

@@ -1,0 +1,219 @@
+// Python's view of Model, State and Stepper.
+#include "bindings/exclusive.hpp"
+#include "bindings/records.hpp"
+#include "stepper.hpp"
+
+using namespace torquelab;
+
+namespace {
+
+using PyState = Exclusive<State>;
+using PyStepper = Exclusive<Stepper>;
+
+// The memory of an array with a double for each motor, or null for None. It is never converted.
+const double* by_motor(py::handle values, const Model& model) {
+  using Doubles = py::array_t<double, py::array::c_style>;
+  if (values.is_none()) return nullptr;
+  if (!Doubles::check_(values) ||
+      std::size_t(py::reinterpret_borrow<Doubles>(values).size()) != model.motors.size())
+    throw py::value_error("expected an array of " + std::to_string(model.motors.size()) +
+                          " doubles");
+  return py::reinterpret_borrow<Doubles>(values).data();
+}
+
+Command command_of(const Stepper& stepper, const State& state, py::handle effort,
+                   py::handle position, py::handle velocity, py::handle kp, py::handle kd) {
+  const Model& model = *stepper.model;
+  if (int(state.row.size()) != model.layout.width || effort.is_none())
+    throw py::value_error("expected this model's state, and an effort");
+  return {by_motor(effort, model), by_motor(position, model), by_motor(velocity, model),
+          by_motor(kp, model), by_motor(kd, model)};
+}
+
+const double* row_of(const Stepper& stepper, const Array<double>& row) {
+  if (row.size() < stepper.model->nq) throw py::value_error("expected a row of this model");
+  return row.data();
+}
+
+py::bytes step(PyStepper& stepper, PyState& state, py::handle effort, py::handle position,
+               py::handle velocity, py::handle kp, py::handle kd, int count) {
+  const Claim workspace(stepper), own(state);
+  if (count < 1) throw py::value_error("expected at least one step");
+  const Command command = command_of(stepper, state, effort, position, velocity, kp, kd);
+  const std::size_t width = sizeof(double) * state.row.size();
+  py::bytes rows(nullptr, width * count);
+  char* memory = PyBytes_AS_STRING(rows.ptr());
+  int taken;
+  {
+    py::gil_scoped_release free;
+    taken = stepper.step(state, command, count, reinterpret_cast<double*>(memory));
+  }
+  return taken == count ? rows : py::bytes(memory, width * taken);
+}
+
+py::bytes step_under(PyStepper& stepper, PyState& state, py::handle effort) {
+  using Doubles = py::array_t<double, py::array::c_style>;
+  if (!Doubles::check_(effort)) return {};
+  const auto values = py::reinterpret_borrow<Doubles>(effort);
+  const std::size_t count = stepper.model->motors.size();
+  const bool is_usable =
+      values.ndim() == 1 && std::size_t(values.size()) == count &&
+      std::all_of(values.data(), values.data() + count, [](double x) { return std::isfinite(x); });
+  const py::handle none(Py_None);
+  return is_usable ? step(stepper, state, effort, none, none, none, none, 1) : py::bytes();
+}
+
+void rollout(PyStepper& stepper, PyState& start, const Array<double>& efforts, py::array motions,
+             bool from_motions, py::handle any_effort, py::handle position, py::handle velocity,
+             py::handle kp, py::handle kd) {
+  const Claim workspace(stepper), own(start);
+  const Model& model = *stepper.model;
+  Command command = command_of(stepper, start, any_effort, position, velocity, kp, kd);
+  const py::ssize_t motors = model.motors.size(), width = model.layout.previous_v.start;
+  if (efforts.ndim() != 3 || motions.ndim() != 3 || motions.shape(0) != efforts.shape(0) ||
+      motions.shape(1) != efforts.shape(1) + 1 || efforts.shape(2) != motors ||
+      motions.shape(2) != width || !py::array_t<double, py::array::c_style>::check_(motions))
+    throw py::value_error("expected efforts and motions of this model");
+  const py::ssize_t runs = efforts.shape(0), steps = efforts.shape(1);
+  command.effort = efforts.data();
+  double* motion = static_cast<double*>(motions.mutable_data());
+  py::gil_scoped_release free;
+  State state(model);
+  for (py::ssize_t run = 0; run < runs; ++run) {
+    state = start;
+    if (from_motions) {
+      std::copy_n(motion, width, state.row.begin());
+      std::copy_n(motion + model.layout.v.start, model.robot_nv, state.row.begin() + width);
+    }
+    motion += width;
+    bool is_sound = true;
+    for (py::ssize_t step = 0; step < steps; ++step, command.effort += motors, motion += width) {
+      is_sound = is_sound && stepper.step(state, command);
+      is_sound ? std::copy_n(state.row.begin(), width, motion) : std::fill_n(motion, width, NAN);
+    }
+  }
+}
+
+Array<double> demand(PyStepper& stepper, PyState& state, py::handle effort, py::handle position,
+                     py::handle velocity, py::handle kp, py::handle kd) {
+  const Claim workspace(stepper), own(state);
+  Array<double> found(stepper.model->motors.size());
+  stepper.find_demand(state, command_of(stepper, state, effort, position, velocity, kp, kd),
+                      found.mutable_data());
+  return found;
+}
+
+// For each coordinate of a rigid linkage: that linkage's number, its value, whether it is
+// redundant, its columns among all of v, and its slopes.
+py::list loop_errors(PyStepper& stepper, const Array<double>& row) {
+  const Claim workspace(stepper);
+  py::list found;
+  for (const LinkageState* tie : stepper.loops(row_of(stepper, row))) {
+    std::vector<int> columns;
+    for (const auto [member, dof] : tie->columns) columns.push_back(member->tree.first_v + dof);
+    for (const Coordinate& each : tie->coordinates)
+      found.append(
+          py::make_tuple(tie->number, each.value, each.is_redundant, columns, each.slopes));
+  }
+  return found;
+}
+
+py::list gaps(PyStepper& stepper, PyState& state, double reach, bool within_robot) {
+  const Claim workspace(stepper), own(state);
+  py::list found;
+  for (const auto& [first, second, distance] : stepper.gaps(state, reach, within_robot))
+    found.append(py::make_tuple(first, second, distance));
+  return found;
+}
+
+}  // namespace
+
+PYBIND11_MODULE(_native, module) {
+  // Ubuntu 24.04's pybind11 takes NumPy 2's numbers to have no size, and so garbles arrays.
+  if (py::dtype::of<double>().itemsize() != sizeof(double))
+    throw py::import_error("NumPy 2 needs a build with pybind11 2.12 or later, which pip has");
+  module.attr("built_for") =
+      py::dict(py::arg("pinocchio") = pinocchio_version(), py::arg("coal") = coal_version());
+  py::class_<Shape, std::shared_ptr<Shape>>(module, "Shape")
+      .def_static("primitive",
+                  [](int kind, py::handle size) {
+                    return Shape::primitive(Shape::Kind(kind), vec3_of(size));
+                  })
+      .def_static("hull", &make_hull)
+      .def_static("heightfield", &make_heightfield);
+  py::class_<Model, std::shared_ptr<Model>>(module, "Model")
+      .def(py::init(&make_model))
+      .def("layout",
+           [](const Model& self) {
+             py::dict parts;
+             Layout::for_each_part(self.layout, [&](const char* name, Span part) {
+               parts[name] = py::slice(part.start, part.end(), 1);
+             });
+             return parts;
+           })
+      .def("surface",
+           [](const Model& self, int first, int second) -> py::object {
+             if (!self.surfaces.may_touch(first, second)) return py::none();
+             const auto [condim, friction, margin, soft, _] = self.surfaces.between(first, second);
+             return py::make_tuple(condim, friction[0], friction[1], friction[2], margin,
+                                   soft.time_constant, soft.damping_ratio);
+           })
+      .def("with_apart", [](Model copy, const std::set<Couple>& links) {
+        copy.surfaces.apart = links;
+        return copy;
+      });
+  module.attr("figures") =
+      py::dict(py::arg("iterations") = int(iterations), py::arg("residual") = int(residual),
+               py::arg("penetration") = int(penetration), py::arg("slip") = int(slip),
+               py::arg("overshoot") = int(overshoot));
+  py::class_<Anchor>(module, "Anchor").def(py::init(&anchor_of));
+  py::class_<PyState>(module, "State")
+      .def(py::init<const Model&>())
+      .def("assign",
+           [](PyState& self, PyState& other) {
+             const Claim written(self), read(other);
+             if (self.row.size() != other.row.size())
+               throw py::value_error("expected a state of the same model");
+             static_cast<State&>(self) =
+                 other;  // the row keeps its memory, which Python may be viewing
+           })
+      .def_property_readonly("row",
+                             [](py::object self) {
+                               Vector& row = self.cast<PyState&>().row;
+                               return py::array_t<double>(row.size(), row.data(), self);
+                             })
+      .def("set_pushes",
+           [](PyState& self, py::handle pushes) {
+             const Claim own(self);
+             self.pushes = each(pushes, push_of);
+           })
+      .def_readwrite("is_braking", &PyState::is_braking);
+  py::class_<PyStepper>(module, "Stepper")
+      .def(py::init<std::shared_ptr<Model>>())
+      .def("step", &step)
+      .def("step_under", &step_under)
+      .def("rollout", &rollout)
+      .def("complete",
+           [](PyStepper& self, PyState& state) {
+             const Claim workspace(self), own(state);
+             self.complete(state);
+           })
+      .def("demand", &demand)
+      .def("loop_errors", &loop_errors)
+      .def("range",
+           [](PyStepper& self, const Array<double>& row, const Anchor& anchor, double reach) {
+             const Claim workspace(self);
+             return self.range(row_of(self, row), anchor, reach);
+           })
+      .def("gaps", &gaps)
+      .def("attempt",
+           [](PyStepper& self) {
+             const Claim workspace(self);
+             return py::array_t<double>(self.attempt().size(), self.attempt().data());
+           })
+      .def("touches", [](PyStepper& self) {
+        const Claim workspace(self);
+        return py::array_t<double>({py::ssize_t(self.touches().size()), py::ssize_t(7)},
+                                   reinterpret_cast<const double*>(self.touches().data()));
+      });
+}

@@ -1,0 +1,60 @@
+// Pinocchio's kinematics and dynamics of one tree. articulation.cpp is the only file that includes
+// it.
+#pragma once
+
+#include <memory>
+
+#include "math/spatial.hpp"
+
+namespace torquelab {
+
+// A joint, with the rigid body that it moves.
+struct Body {
+  // A floating base is a translation and then a ball, so its linear velocity is in world axes.
+  enum Joint { revolute, prismatic, ball, translation };
+
+  int dof_count() const { return joint == ball || joint == translation ? 3 : 1; }
+
+  int parent;  // -1 for the world
+  Joint joint;
+  Vec3 axis;
+  Pose placement;  // of the joint, on the parent
+  Inertia inertia;
+};
+
+// Each copy has its own workspace.
+class Articulation {
+ public:
+  // With `damped_armature`, the acceleration is that under damping at the end of the step.
+  Articulation(const std::vector<Body>& bodies, Vec3 gravity, const Vector& armature,
+               const Vector& damped_armature);
+  Articulation(const Articulation& other);
+  ~Articulation();
+
+  void set_damped_armature(const Vector& armature);
+
+  // Each of these three also finds the poses and the columns.
+  void place(const double* q);
+  const double* accelerate(const double* q, const double* v, const double* force, bool is_damped);
+  // The forces that an acceleration takes, with no armature. A repeat of the last call is free.
+  const double* find_forces(const double* q, const double* v, const double* acceleration);
+
+  const Pose& pose(int body) const { return poses_[body]; }
+  const Vec6* columns() const { return columns_; }  // the twist that each degree of freedom gives
+  // After `find_forces`: a body's twist, and its acceleration less gravity, in its own frame.
+  std::pair<Vec6, Vec6> own_motion(int body) const;
+
+ private:
+  struct Workspace;
+
+  template <class Data>
+  void view(const Data& data);
+
+  std::unique_ptr<Workspace> workspace_;
+  const Pose* poses_ = nullptr;
+  const Vec6* columns_ = nullptr;
+};
+
+const char* pinocchio_version();
+
+}  // namespace torquelab
