@@ -35,6 +35,7 @@ lint: .venv/linters
 	$(BIN)/lint-imports
 
 # The engine's tests, on a copy of the package whose module has assertions and sanitizers.
+# Those in C++ need doctest's header, which Debian has as doctest-dev.
 sanitize: .venv/headers
 	rm -rf $(CHECKED)/torquelab && mkdir -p $(CHECKED) && cp -r src/torquelab $(CHECKED)
 	rm $(CHECKED)/torquelab/physics/_native.*
@@ -43,6 +44,7 @@ sanitize: .venv/headers
 	  -DHEADERS="$(call printed,sysconfig.get_path("include"));$(call printed,pybind11.get_include())" \
 	  -DOUTPUT=$(CHECKED)/torquelab/physics/_native.so
 	$(BIN)/cmake --build $(CHECKED)/cmake --parallel 2
+	$(CHECKED)/cmake/native_tests
 	LD_PRELOAD="$$($(CXX) -print-file-name=libasan.so) $$($(CXX) -print-file-name=libstdc++.so)" \
 	  ASAN_OPTIONS=detect_leaks=0 PYTHONPATH=$(CHECKED) $(BIN)/python -m pytest -n 2 --capture=sys $(SANITIZED)
 

@@ -17,6 +17,7 @@ BENCHMARKS = (
     "objects",
     "accuracy",
     "contact_laws",
+    "makers",
     "census",
     "scaling",
     "memory",

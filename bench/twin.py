@@ -101,11 +101,8 @@ class Twin:
 
 
 def harden(model):
-    """MuJoCo's default solimp, its friction and its equalities all creep, where ours are rigid."""
-    default, hard = [0.9, 0.95, 0.001, 0.5, 2], [0.9999, 0.9999, 0.001, 0.5, 2]
-    for name in ("geom_solimp", "pair_solimp", "jnt_solimp", "tendon_solimp_lim"):
-        solimp = getattr(model, name)
-        solimp[np.isclose(solimp, default).all(axis=1)] = hard
+    """MuJoCo's friction and its equalities creep, where ours are rigid."""
+    hard = [0.9999, 0.9999, 0.001, 0.5, 2]
     is_rigid = (model.eq_solimp[:, :2].min(axis=1) >= 0.9) & (model.eq_solref[:, 0] <= 0.02)
     model.eq_solimp[is_rigid], model.eq_solref[is_rigid] = hard, [2 * model.opt.timestep, 1]
     model.dof_solimp[:], model.dof_solref[:] = hard, [2 * model.opt.timestep, 1]

@@ -187,7 +187,7 @@ def test_a_concave_cup_stands_on_a_concave_tray(height, is_sheet):
         "cup": {"mesh": revolved("cup.obj", cup, 24), "position": [0.1, 0.1, height]},
     }
     run = with_objects(objects, 1, ground="none")
-    assert run.object_q[-1, :3] == approx([0.1, 0.1, 2e-4], abs=1e-4)  # the skin between meshes
+    assert run.object_q[-1, :3] == approx([0.1, 0.1, 0], abs=1e-5)
 
 
 def test_a_box_slides_over_the_seams_of_a_mesh_as_over_a_plane():

@@ -63,6 +63,24 @@ def test_links_that_overlap_by_design_neither_hop_nor_jam():
     assert on.summary["state_hash"] == off.summary["state_hash"]
 
 
+@pytest.mark.parametrize("overlap", [0, 0.003])
+def test_jaws_that_are_drawn_closed_stop_at_each_other(overlap):
+    parts, limit = (
+        ['<link name="palm"/>'],
+        '<limit lower="-0.6" upper="1" effort="1" velocity="9"/>',
+    )
+    for name, side in (("left", 1), ("right", -1)):
+        pad = f'<origin xyz="0.09 {side * (-0.025 - overlap / 2)} 0"/>'
+        pad += '<geometry><box size="0.02 0.01 0.02"/></geometry>'
+        parts += [
+            link(name, 0.1, [1e-3] * 3, inside=f"<collision>{pad}</collision>"),
+            joint(name, "palm", name, "revolute", f"0 0 {side}", f"0 {side * 0.03} 0", limit),
+        ]
+    closing = {"initial": {"q": 0.5}, "controllers": constant(-0.1), "duration": 1}
+    run = simulate({"robot": {"model": urdf(*parts)}} | closing)
+    assert run.q[-1] == approx(overlap / 2 / 0.08, abs=1e-3)
+
+
 def test_a_plunger_enters_a_cup_whose_hull_it_would_hit():
     cup = revolved("cup.obj", [(1e-3, -0.3), (0.1, -0.3), (0.1, -0.1)], 24)
     slide = '<limit lower="-1" upper="1" effort="0" velocity="0"/>'

@@ -9,7 +9,8 @@ from torquelab import InputError, Simulation, load_robot
 
 mujoco = pytest.importorskip("mujoco")
 
-SLED = """<mujoco><worldbody><geom type="plane" size="1 1 1"/><body name="sled" pos="0 0 0.05">
+SLED = """<mujoco><default><geom solref="0.002 1" solimp="0.9999 0.9999"/></default>
+    <worldbody><geom type="plane" size="1 1 1"/><body name="sled" pos="0 0 0.05">
     <freejoint/><inertial pos="0.1 0 0" mass="4" diaginertia="1 1 1"/>
     <geom name="front" size="0.05" pos="0.2 0 0"/><geom size="0.05" pos="-0.2 0.1 0"/>
     <geom size="0.05" pos="-0.2 -0.1 0"/>

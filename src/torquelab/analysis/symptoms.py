@@ -54,7 +54,7 @@ class Symptoms:
     def add(self, block: Block) -> None:
         self._add_drift(block)
         self._energy.add(block)
-        for name, values in block.signals.items() if block.happenings.signals else ():
+        for name, values in block.signals.items() if block.entries.signals else ():
             if f"/{OUT_OF_RANGE}" in name and (outside := np.flatnonzero(values > 0)).size:
                 time = (block.first_step + outside[0] - 1) * self._scenario.clock.step_size
                 first, worst = self._out_of_range.get(name, (time, 0.0))
@@ -196,7 +196,9 @@ class Symptoms:
     def _of_contact(self) -> Iterator[Symptom]:
         deepest = self._peaks[Figure.PENETRATION]
         usual = self._total_depth / max(self._touching, 1)
-        if (deepest > _DEEP or usual > _DEEP_AT_REST) and not self._scenario.world.is_soft:
+        world = self._scenario.world
+        rests_deep = usual > _DEEP_AT_REST and not any(map(world.rules_of, world.geoms))
+        if (deepest > _DEEP or rests_deep) and not world.is_soft:
             yield Symptom(
                 "penetration",
                 f"shapes sank up to {1000 * deepest:.1f} mm into each other, {1000 * usual:.2f} "

@@ -32,6 +32,7 @@ def force_sensors(places: Places) -> Iterator[Record]:
             if joint == own_joint:
                 own_inertia += placement.act(links[name].inertia)
         yield Record(
+            tree=places.trees[robot],
             anchor=places.anchor(robot, Anchor(mount.frame)),
             is_beyond=[name in beyond for name in links],
             own_inertia=own_inertia,

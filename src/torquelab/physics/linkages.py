@@ -38,7 +38,7 @@ def linkage_records(places: Places) -> Iterator[tuple[Linkage | None, Record]]:
                 yield None, _record(_geometry(places, owner, slip), teeth)
 
 
-def motor_records(robot: Robot, step: float) -> Iterator[Record]:
+def motor_records(robot: Robot, tree: int, step: float) -> Iterator[Record]:
     coordinates, clock = robot.coordinates, Clock(1 / step)
     rotors = {j.mimic.leader: j.name for j in robot.description.joints if j.mimic and j.mimic.play}
     for index, own_dof in enumerate(coordinates.dofs.tolist()):
@@ -46,6 +46,7 @@ def motor_records(robot: Robot, step: float) -> Iterator[Record]:
         dof = robot.dof(rotors[joint.name]) if joint.name in rotors else own_dof
         has_curve = joint.no_load_speed < math.inf and not isinstance(joint.transmission, Thruster)
         yield Record(
+            tree=tree,
             dof=-1 if joint.transmission else dof,
             linkage=dof - robot.tree_dofs if joint.transmission else -1,
             has_length=isinstance(joint.transmission, Route),

@@ -1,5 +1,6 @@
 """A World in the form that the native step takes. native/model has the same records."""
 
+import copy
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from types import SimpleNamespace as Record
@@ -52,14 +53,13 @@ class Model:
             implicit_servos=bool(options.implicit_servos),
             iterations=options.iterations,
             tolerance=options.tolerance,
-            linked_motor_count=len(robot.description.actuators),
             trees=map(self._tree, world.trees),
             geoms=map(self._geom, world.geoms),
-            motors=motor_records(robot, step),
+            motors=motor_records(robot, places.trees[robot], step),
             linkages=[record for _, record in linkages],
             force_sensors=force_sensors(places),
             touch_sensors=touch_sensors(places),
-            imu=places.anchor(robot, Anchor(robot.imu_frame)) if robot.imu_frame else None,
+            imus=[places.anchor(robot, Anchor(robot.imu_frame))] if robot.imu_frame else [],
             links=(places.anchor(robot, Anchor(link)) for link in world.solid_links),
             materials=surfaces.materials(),
             files=surfaces.files(),
@@ -67,6 +67,20 @@ class Model:
         )
         self.native = native.Model(whole)
         self.layout = Layout(self.native.layout(), gauge_slices(robot.description))
+
+    def parameters(self) -> dict[str, Array]:
+        """Return the numbers that can be replaced. native/model/parameters.hpp lists them."""
+        return {name: np.array(values) for name, values in self.native.parameters().items()}
+
+    def with_parameters(self, **changes: Array) -> "Model":
+        """Return a Model whose steps use other numbers. It reads no file and prepares no shape.
+
+        Its `world` still has the old ones, and so do gravity compensation, drag and the yield of
+        an MJCF's contacts, which were worked out from the masses.
+        """
+        other = copy.copy(self)
+        other.native = self.native.with_parameters(changes)
+        return other
 
     def renew_pairs(self) -> None:
         """Call when its pairs have changed. Plants that are made afterwards see that."""
@@ -131,8 +145,8 @@ class Model:
             )
             for dof, (joint, leader) in enumerate(zip(owners, leaders, strict=True))
         ]
-        ranges = [
-            Record(dof=dof, lower=j.lower, upper=j.upper, recovery=j.stop)
+        limits = [
+            Record(dof=dof, lower=j.lower, upper=j.upper, softness=j.stop)
             for dof, j in enumerate(owners)
             if not j.mimic and (j.lower, j.upper) != (-np.inf, np.inf)
         ]
@@ -145,9 +159,11 @@ class Model:
         return Record(
             bodies=bodies,
             dofs=dofs,
-            ranges=ranges,
+            limits=limits,
             pushes=pushes,
             drag_boxes=self._drag_boxes(owner),
+            is_robot=owner is self.world.robot,
+            linked_motor_count=len(owner.description.actuators),
         )
 
     def _drag_boxes(self, owner: Robot) -> Iterator[Record]:
@@ -175,7 +191,7 @@ class Model:
             body=geom.joint - 1,
             placement=pin.SE3(geom.placement),
             margin=rules.widest_margin(own) if own and rules else 0.0,
-            is_robot=is_robot,
+            robot=self.places.trees[world.robot] if is_robot else -1,
             link=world.solid_links.index(geom.link) if is_robot and geom.joint else -1,
             frame=self.places.link(geom.owner, geom.link),
         )

@@ -40,5 +40,5 @@ def native_shape(shape: Shape) -> Any:
         return native.Shape.heightfield(shape.heights, *(2 * shape.size[:2]))
     if shape.kind != "mesh":
         return native.Shape.primitive(_SHAPES.index(shape.kind), shape.size)
-    true = vars(shape.concavity).values() if shape.concavity else (None, None, 0.0)
+    true = vars(shape.concavity).values() if shape.concavity else (None, None)
     return native.Shape.hull(shape.vertices, shape.triangles, axle_of(shape), *true)

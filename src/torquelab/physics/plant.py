@@ -118,9 +118,9 @@ class Plant:
         pairs = ((geoms[first], geoms[second], gap) for first, second, gap in found if gap < reach)
         return [(b, a, gap) if b.owner is robot else (a, b, gap) for a, b, gap in pairs]
 
-    def touches(self) -> list[Array]:
+    def contact_points(self) -> list[Array]:
         """Return the points, normals and gaps that the last step or `gaps` found, in the world."""
-        found = self._stepper.touches()
+        found = self._stepper.contact_points()
         return [found[:, :3], found[:, 3:6], found[:, 6]]
 
     def link_gaps(self, reach: float = 0.0) -> dict[str, float]:
@@ -137,8 +137,8 @@ class Plant:
         That is infinite past the reach that it is given. The frame's own body is left out.
         """
         anchor = native.Anchor(self.model.places.anchor(self.robot, Anchor(frame)))
-        cast = self._stepper.range
-        return lambda row, reach: float(cast(row, anchor, reach))
+        cast, tree = self._stepper.range, self.model.places.trees[self.robot]
+        return lambda row, reach: float(cast(row, tree, anchor, reach))
 
     def loop_errors(self, q: Array) -> tuple[list[str], Array, NDArray[np.bool_], Array]:
         """Measure the rigid loops at the robot's and then the objects' q.

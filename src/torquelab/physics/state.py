@@ -32,7 +32,9 @@ class Row(NamedTuple):
     report: Array  # of the constraint solve: see Figure
     hits: Array  # for each solid link, 1 + the robot's own geom that pushed it hardest, or 0
     gauges: Array  # what the force-torque sensors felt, and then the touch sensors
-    work: Array  # J, of drives, pushes, tendons and fluid; NaN if it was set and not stepped to
+    work: (
+        Array  # J, of drives, pushes, tendons, fluid and soft contact; NaN if it was not stepped to
+    )
     imu: Array  # its quaternion, angular velocity and specific force, if there is one
     local_wrenches: Array  # those of the report, each in its link's frame
 

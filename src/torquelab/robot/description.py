@@ -90,7 +90,6 @@ class Concavity:
 
     vertices: Any
     triangles: Any
-    tolerance: float  # m by which it may fall short of the hull where the mesh is convex
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """A collision mesh as contact uses it: its convex hull and, if it is concave, its true surface."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,31 +13,26 @@ from torquelab.robot.description import Concavity, Description, Shape
 from torquelab.robot.meshes import Mesh, read_mesh
 from torquelab.signals import Array
 
-# The most triangles that a concave mesh keeps.
-LINK_DETAIL, LOOSE_DETAIL, FIXED_DETAIL = 2_000, 20_000, 200_000
+MOST_TRIANGLES = 1_000_000  # of one concave mesh
 
-_MOST_VERTICES = 1500  # of a hull that is kept whole
-_MOST_NEIGHBOURS = 250  # of a hull's vertex; coal counts them in a byte
-_DENT, _RELATIVE_DENT = 1e-3, 0.02  # m, or of its size: a shallower hollow counts as convex
-_PROBES = 1000  # triangles at which the depth of hollows is measured
-_EXACT = 2e-4  # m
+_KEYS = np.array([1 << 42, 1 << 21, 1])  # pack three numbers below 2,097,152 into one
 _ROUND = 2.5e-3  # of its radius, by which the flats of a polygon of 45 sides fall short
 
 
-def with_hulls(description: Description, detail: dict[str, int]) -> Description:
-    """Prepare each collision mesh, keeping up to detail[link] of its triangles if it is concave.
+def with_hulls(description: Description, concave: Collection[str]) -> Description:
+    """Prepare each collision mesh. Those of the links in `concave` keep their true surfaces too.
 
-    With a detail of 0 it is its hull. A mesh that can't be read gets a `fault` instead.
+    A mesh that can't be used gets a `fault` instead.
     """
     prepared: dict[Any, Shape] = {}  # mirrored limbs and wheels often share a file
 
     def prepare(shape: Shape, link: str) -> Shape:
         if shape.kind != "mesh" or shape.is_hull:
             return shape
-        key = shape.file or id(shape), *shape.size, detail[link]
+        key = shape.file or id(shape), *shape.size, link in concave
         try:
             if key not in prepared:
-                prepared[key] = _prepared(shape, detail[link])
+                prepared[key] = _prepared(shape, link in concave)
         except InputError as error:
             return replace(shape, fault=f"link '{link}' {error}")
         own = {key: getattr(shape, key) for key in ("placement", "surface", "geom")}
@@ -49,7 +45,7 @@ def with_hulls(description: Description, detail: dict[str, int]) -> Description:
     return replace(description, links=links)
 
 
-def _prepared(shape: Shape, detail: int) -> Shape:
+def _prepared(shape: Shape, may_be_concave: bool) -> Shape:
     if shape.vertices is not None and shape.triangles is not None:
         mesh = Mesh(shape.vertices, shape.triangles)
     elif not isinstance(shape.file, Path):
@@ -59,77 +55,58 @@ def _prepared(shape: Shape, detail: int) -> Shape:
             mesh = read_mesh(shape.file, shape.size)
         except InputError as error:
             raise InputError(f"cannot read its collision mesh: {error}") from error
-    hull, planes, area = _hull(mesh.vertices)
-    concavity = _simplified(mesh, detail) if detail and _is_concave(mesh, planes, area) else None
-    vertices, triangles = hull
+    (vertices, triangles), area, volume = _hull(mesh.vertices)
+    is_concave = may_be_concave and not _is_hull(mesh, vertices.mean(axis=0), area, volume)
+    concavity = _welded(mesh) if is_concave else None
     return replace(shape, vertices=vertices, triangles=triangles, is_hull=True, concavity=concavity)
 
 
-def _hull(points: Array) -> tuple[Mesh, Array, float]:
-    """Return it, each triangle's plane, and its area. One too fine keeps fewer vertices."""
-    from scipy.spatial import ConvexHull
+def _hull(points: Array) -> tuple[Mesh, float, float]:
+    """Return it, with its area and its volume. No vertex lies within a face or an edge."""
+    from scipy.spatial import ConvexHull, QhullError
 
-    if len(points) < 4:
-        points = np.vstack((points, points + 1e-6, points - 1e-6))
-    most = _MOST_VERTICES
-    while True:
-        hull = ConvexHull(points, qhull_options="QJ")  # joggled, so that a flat mesh has one too
-        kept, triangles = np.unique(hull.simplices, return_inverse=True)
-        points = points[kept]
-        if len(kept) <= _MOST_VERTICES and np.bincount(triangles.ravel()).max() < _MOST_NEIGHBOURS:
-            return (
-                Mesh(points, triangles.reshape(-1, 3).astype(np.int32)),
-                hull.equations,
-                hull.area,
-            )
-        most = most * 2 // 3
-        points = points[np.unique((_directions(points, most) @ points.T).argmax(axis=1))]
+    try:
+        hull = ConvexHull(points)
+    except QhullError:  # it is flat, and gets the least thickness that rounding leaves it
+        nudges = 1e-7 * max(np.ptp(points, axis=0).max(), 1e-2) * np.vstack((np.eye(3), [-1] * 3))
+        hull = ConvexHull((points[:, None] + nudges).reshape(-1, 3), qhull_options="Q12")
+    kept, triangles = np.unique(hull.simplices, return_inverse=True)
+    mesh = Mesh(hull.points[kept], triangles.reshape(-1, 3).astype(np.int32))
+    return mesh, hull.area, hull.volume
 
 
-def _directions(points: Array, count: int) -> Array:
-    """Half are spread over the sphere, and half round the principal axes, to keep a wheel round."""
-    index = np.arange(count // 2) + 0.5
-    z, angle = 1 - 2 * index / len(index), np.pi * (1 + 5**0.5) * index
-    radius = np.sqrt(1 - z * z)
-    lattice = np.column_stack((radius * np.cos(angle), radius * np.sin(angle), z))
-    spreads, axes = np.linalg.eigh(np.cov(points.T))
-    axle = 0 if spreads[1] - spreads[0] > spreads[2] - spreads[1] else 2
-    angles = np.linspace(0, 2 * np.pi, count // 4, endpoint=False)
-    ring = np.column_stack((np.cos(angles), np.sin(angles))) @ np.delete(axes, axle, axis=1).T
-    return np.vstack((lattice, ring + 1e-3 * axes[:, axle], ring - 1e-3 * axes[:, axle]))
+def _is_hull(mesh: Mesh, inside: Array, area: float, volume: float) -> bool:
+    """A hole or a dent of any size changes the area. Only by chance is the change nil, and then the
+    volume's is not. A file's rounding changes the area only by its square."""
+    corners = mesh.corners() - inside
+    areas = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+    own_area = np.linalg.norm(areas, axis=1).sum() / 2
+    own_volume = abs(np.einsum("ti,ti->t", areas, corners[:, 0])).sum() / 6
+    return bool(abs(own_area - area) <= 1e-9 * area and abs(own_volume - volume) <= 1e-6 * volume)
 
 
-def _is_concave(mesh: Mesh, planes: Array, hull_area: float) -> bool:
-    """An open shell, such as a bowl of no thickness, lies on its hull but doesn't cover it."""
-    corners = mesh.corners()
-    areas = _areas(corners)
-    by_area = np.searchsorted(np.cumsum(areas), np.linspace(0, 0.999 * areas.sum(), _PROBES))
-    centres = corners[np.unique(by_area)].mean(axis=1)
-    depth = -(centres @ planes[:, :3].T + planes[:, 3]).max(axis=1).min()
-    size = np.ptp(mesh.vertices, axis=0).max()
-    return bool(depth > min(_DENT, _RELATIVE_DENT * size) or areas.sum() < 0.95 * hull_area)
-
-
-def _simplified(mesh: Mesh, most: int) -> Concavity:
-    """Merge the vertices in each cell of a grid, as fine a one as leaves few enough triangles."""
-    size = float(np.ptp(mesh.vertices, axis=0).max())
-    cell = size * (1e-6 if len(mesh.triangles) <= most else 0.25 / most**0.5)
-    while True:
-        cells = ((mesh.vertices - mesh.vertices.min(axis=0)) / cell).astype(np.int64)
-        _, merged = np.unique(cells @ [1 << 42, 1 << 21, 1], return_inverse=True)
-        triangles = np.sort(merged[mesh.triangles], axis=1)
-        triangles = triangles[(np.diff(triangles, axis=1) > 0).all(axis=1)]
-        _, firsts = np.unique(triangles @ [1 << 42, 1 << 21, 1], return_index=True)
-        if len(firsts) <= most:
-            break
-        cell *= max(1.15, (len(firsts) / most) ** 0.5)
-    sums = [np.bincount(merged, coordinate) for coordinate in mesh.vertices.T]
-    vertices = (np.array(sums) / np.bincount(merged)).T.astype(np.float32)
-    return Concavity(vertices, triangles[firsts].astype(np.int32), _EXACT + cell / 2)
+def _welded(mesh: Mesh) -> Concavity | None:
+    """Join the vertices that differ by rounding, and keep each triangle once."""
+    if len(mesh.triangles) > MOST_TRIANGLES:
+        raise InputError(
+            f"has a concave collision mesh of {len(mesh.triangles):,} triangles, and the limit is "
+            f"{MOST_TRIANGLES:,}; simplify it in the program that drew it"
+        )
+    grain = 1e-6 * np.ptp(mesh.vertices, axis=0).max() or 1.0
+    cells = np.rint((mesh.vertices - mesh.vertices.min(axis=0)) / grain).astype(np.int64)
+    _, firsts, merged = np.unique(cells @ _KEYS, return_index=True, return_inverse=True)
+    triangles = merged[mesh.triangles]
+    ordered = np.sort(triangles, axis=1)
+    _, kept = np.unique(ordered @ _KEYS, return_index=True)
+    kept = kept[(np.diff(ordered[kept], axis=1) > 0).all(axis=1)]
+    used, triangles = np.unique(triangles[kept], return_inverse=True)
+    vertices = mesh.vertices[firsts[used]].astype(np.float32)
+    return Concavity(vertices, triangles.reshape(-1, 3).astype(np.int32)) if len(kept) else None
 
 
 def axle_of(hull: Shape) -> Array | None:
-    """Return a point on the axis that a hull is round about, and its direction, if it has one."""
+    """If a hull is round about an axis, return a point on that, its direction, and the m by which
+    the hull's facets may fall short of its circles."""
     assert hull.vertices is not None
     corners = hull.vertices[hull.triangles].astype(float)
     if len(corners) < 80:
@@ -144,7 +121,7 @@ def axle_of(hull: Shape) -> Array | None:
         across, along = circle @ np.delete(axes, index, axis=0) @ points.T, points @ axis
         reaches = ((across + slope * along).max(axis=1) for slope in (0, -0.3, 0.3, -1, 1))
         if all(np.ptp(reach) < _ROUND * across.max() for reach in reaches):
-            return np.append(centre, axis)
+            return np.array([*centre, *axis, _ROUND * across.max()])
     return None
 
 

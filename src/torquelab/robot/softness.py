@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
-_RIGID_SOLIMP = (0.9, 0.95, 0.001, 0.5, 2.0)
+_DEFAULT_SOLIMP = (0.9, 0.95, 0.001, 0.5, 2.0)
 
 
 @dataclass(frozen=True)
@@ -18,21 +18,10 @@ class Softness:
     impedance: tuple[float, ...] | None = None
 
     @classmethod
-    def of_mjcf(
-        cls,
-        solref: Sequence[float],
-        solimp: Sequence[float],
-        inverse_mass: float,
-        yields: bool = False,
-    ) -> Self:
-        """MuJoCo's default solimp is how it approximates what is rigid, so that stays rigid.
-
-        With `yields`, it is taken as it is.
-        """
-        return cls(
-            solref[0], solref[1], (*solimp, inverse_mass) if yields or is_soft(solimp) else None
-        )
+    def of_mjcf(cls, solref: Sequence[float], solimp: Sequence[float], inverse_mass: float) -> Self:
+        return cls(solref[0], solref[1], (*solimp, inverse_mass))
 
 
 def is_soft(solimp: Sequence[float]) -> bool:
-    return not all(map(math.isclose, solimp, _RIGID_SOLIMP))
+    """Whether a file asks for other than MuJoCo's default."""
+    return not all(map(math.isclose, solimp, _DEFAULT_SOLIMP))

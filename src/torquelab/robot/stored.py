@@ -90,6 +90,8 @@ def _built(plain: Any, archive: Any, folder: Path) -> Any:
             raise KeyError(kind)
         if isinstance(fields.get("file"), Path) and not fields["file"].is_file():
             fields["file"] = fields["file"].name
+        if record is records.Concavity:
+            fields.pop("tolerance", None)  # of format 2, whose meshes were simplified
         return record(**fields)
     builders: dict[str, Any] = {
         "SE3": lambda: pin.SE3(np.array(content)),

@@ -16,7 +16,7 @@ from torquelab.errors import InputError
 from torquelab.files import Tree, read_bytes, read_tree, write_tree
 from torquelab.robot import stored
 from torquelab.robot.description import Description
-from torquelab.robot.hulls import FIXED_DETAIL, LINK_DETAIL, LOOSE_DETAIL, with_hulls
+from torquelab.robot.hulls import with_hulls
 from torquelab.robot.macros import expanded
 from torquelab.robot.packages import find_file
 from torquelab.robot.reading import locate_robot, read_description
@@ -53,34 +53,24 @@ class Sources:
             lambda: read_description(locate_robot(model, self._folder), arguments),
         )
 
-    def solid(
-        self,
-        model: str,
-        arguments: Mapping[str, Any],
-        is_concave: bool,
-        is_fixed: bool | None = None,
-    ) -> Description:
-        """Return a description with its collision meshes ready. `is_fixed` is for an object's."""
+    def solid(self, model: str, arguments: Mapping[str, Any], is_concave: bool) -> Description:
+        """Return a description with its collision meshes ready. Its objects' may be concave."""
 
         def read() -> Description:
             description = self.description(model, arguments)
-            own = LINK_DETAIL if is_fixed is None else FIXED_DETAIL if is_fixed else LOOSE_DETAIL
-            detail = dict.fromkeys(description.links, own * is_concave)
-            for tree in parted(description, ())[1].values():
-                most = LOOSE_DETAIL if any(tree.moving_joints()) else FIXED_DETAIL
-                detail |= dict.fromkeys(tree.links, most)
-            return with_hulls(description, detail)
+            trees = [description] if is_concave else parted(description, ())[1].values()
+            return with_hulls(description, {link for tree in trees for link in tree.links})
 
-        return self._once(("solid", model, *sorted(arguments.items()), is_concave, is_fixed), read)
+        return self._once(("solid", model, *sorted(arguments.items()), is_concave), read)
 
-    def mesh(self, name: str, scale: float | Vector3, is_fixed: bool) -> Description:
+    def mesh(self, name: str, scale: float | Vector3) -> Description:
         def read() -> Description:
             file = self.file(name)
             if file.suffix == stored.SUFFIX:
                 return stored.read_stored(file)
-            return from_mesh(file, np.full(3, scale), FIXED_DETAIL if is_fixed else LOOSE_DETAIL)
+            return from_mesh(file, np.full(3, scale))
 
-        return self._once(("mesh", name, scale, is_fixed), read)
+        return self._once(("mesh", name, scale), read)
 
     def srdf(self, name: str) -> str:
         """Return its text, with any xacro expanded."""

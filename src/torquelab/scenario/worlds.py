@@ -83,10 +83,10 @@ class WorldBuilder:
     def object_as_read(self, options: ObjectOptions) -> Description:
         if options.mesh is not None:
             with within("mesh"):
-                return self._sources.mesh(options.mesh, options.scale, options.fixed)
+                return self._sources.mesh(options.mesh, options.scale)
         if options.model is not None:
             with within("model"):
-                return self._sources.solid(options.model, options.arguments, True, options.fixed)
+                return self._sources.solid(options.model, options.arguments, True)
         return solids.primitive(options)
 
     def _object(self, name: str, options: ObjectOptions) -> Object:

@@ -1,5 +1,6 @@
 """Which links pass through each other, besides those that an MJCF's own rules keep apart."""
 
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
 
 import numpy as np
@@ -10,6 +11,7 @@ from torquelab.signals import Array
 from torquelab.world.world import Geom, World
 
 Link = tuple[Robot | None, str]  # with its owner
+Pair = frozenset[Link]
 Gaps = list[tuple[Geom, Geom, float]]  # with the distance in m, negative where they overlap
 # From the q of the robot and of the objects, and a reach in m, to the pairs within that reach.
 FindGaps = Callable[[Array, Array, float], Gaps]
@@ -18,16 +20,17 @@ _TOUCHING = 1e-3  # m
 _SNUG = 0.02  # m; so near, the two halves of a joint are made to slide past each other
 _NEAR_IN_TREE = 3  # joints, as between the two sides of a hip or a wrist
 _BURIAL_POSES = 32
+_NUDGES = {"rad": 0.05, "m": 0.005}
 
 
 class Pairs:
-    """`apart` has the links that a joint connects, that an SRDF lists, or that overlap by design."""
+    """`apart` has links that a joint connects, that an SRDF lists, or that overlap by design."""
 
     def __init__(
         self, world: World, self_collision: bool = True, disabled: Collection[LinkPair] = ()
     ) -> None:
         self._world, self.self_collision = world, self_collision
-        self.apart: set[frozenset[Link]] = {
+        self.apart: set[Pair] = {
             frozenset((world.robot, link) for link in pair) for pair in disabled
         }
         for owner in world.trees:
@@ -37,21 +40,45 @@ class Pairs:
 
     def excuse_overlaps_by_design(self, find_gaps: FindGaps, q: Array) -> None:
         """Call once, with the robot's start. A start in a true collision is not excused."""
-        world, robot = self._world, self._world.robot
+        world = self._world
         at_start = find_gaps(q, world.objects.initial_q, _TOUCHING)
-        starting = {_key(first, second) for first, second, _ in at_start}
-        excused = set(self._buried(find_gaps, at_start))
+        excused = self._buried(find_gaps, at_start)
         if self.self_collision or any(each.mechanism.joints for each in world.objects.moving):
-            as_drawn = [np.empty(0), *(_drawn(each.mechanism) for each in world.objects.moving)]
-            for first, second, gap in find_gaps(_drawn(robot), np.concatenate(as_drawn), _SNUG):
-                if first.owner and first.owner is second.owner and not first.shape.geom:
-                    apart = _joints_between(first, second)
-                    is_telling = apart <= _NEAR_IN_TREE or _key(first, second) in starting
-                    if (gap < _TOUCHING and is_telling) or self._share_a_joint(first, second):
-                        excused.add(_key(first, second))
+            excused |= self._drawn_together(find_gaps, _least(at_start))
         self.apart |= excused
 
-    def _buried(self, find_gaps: FindGaps, at_start: Gaps) -> set[frozenset[Link]]:
+    def _drawn_together(self, find_gaps: FindGaps, at_start: dict[Pair, float]) -> set[Pair]:
+        """Return the links of one URDF that touch with its joints at zero, but not as jaws do."""
+
+        def gaps(reach: float, nudged: Robot | None = None, by: Array | float = 0.0) -> Gaps:
+            q, *others = (_drawn(tree, by if tree is nudged else 0.0) for tree in self._world.trees)
+            return find_gaps(q, np.concatenate([np.empty(0), *others]), reach)
+
+        as_drawn, found = gaps(_SNUG), set()
+        least = _least(as_drawn)
+        maybe_jaws: dict[tuple[Robot, int], set[Pair]] = defaultdict(set)  # by a joint between
+        for first, second, _ in as_drawn:
+            owner, pair = first.owner, _key(first, second)
+            if not owner or owner is not second.owner or first.shape.geom:
+                continue
+            own, other = set(_ancestors(first)), set(_ancestors(second))
+            is_telling = len(own ^ other) <= _NEAR_IN_TREE or pair in at_start
+            if self._share_a_joint(first, second):
+                found.add(pair)
+            elif least[pair] < _TOUCHING and is_telling:
+                found.add(pair)
+                are_branches = not (own <= other or other <= own)
+                if (at_start.get(pair, 0) if are_branches else least[pair]) > -_TOUCHING:
+                    for joint in own ^ other:
+                        maybe_jaws[owner, joint].add(pair)
+        # Jaws part as soon as a joint moves, where the halves of a joint slide on each other.
+        for (owner, joint), pairs in maybe_jaws.items():
+            for nudge in _nudges(owner, joint) if pairs & found else ():
+                nudged = _least(gaps(2 * _TOUCHING, owner, nudge))
+                found -= {p for p in pairs if nudged.get(p, np.inf) > least[p] + _TOUCHING}
+        return found
+
+    def _buried(self, find_gaps: FindGaps, at_start: Gaps) -> set[Pair]:
         """Return the pairs of a link and something fixed that no motion of the robot parts."""
         robot, random = self._world.robot, np.random.default_rng(0)
         buried = {
@@ -76,14 +103,26 @@ class Pairs:
         )
 
 
-def _key(first: Geom, second: Geom) -> frozenset[Link]:
+def _key(first: Geom, second: Geom) -> Pair:
     return frozenset(((first.owner, first.link), (second.owner, second.link)))
 
 
-def _drawn(mechanism: Robot) -> Array:
-    return mechanism.at(
-        np.zeros(len(mechanism.joints)).clip(mechanism.lower, mechanism.upper)
-    ).configuration
+def _least(gaps: Gaps) -> dict[Pair, float]:
+    return {_key(a, b): gap for a, b, gap in sorted(gaps, key=lambda found: -found[2])}
+
+
+def _drawn(mechanism: Robot, nudge: Array | float) -> Array:
+    lower, upper = mechanism.lower, mechanism.upper
+    zeros = np.zeros(len(mechanism.joints)).clip(lower, upper)
+    return mechanism.at((zeros + nudge).clip(lower, upper)).configuration
+
+
+def _nudges(mechanism: Robot, number: int) -> list[Array]:
+    """Return a small motion, either way, of what moves one joint of the Pinocchio model."""
+    joint = mechanism.coordinates.owners[mechanism.model.idx_vs[number]]
+    moves = np.array(mechanism.joints) == (joint.mimic.leader if joint.mimic else joint.name)
+    nudge = moves * np.array([_NUDGES[unit] for unit in mechanism.units])
+    return [nudge, -nudge]
 
 
 def _ancestors(geom: Geom) -> Iterator[int]:
@@ -92,7 +131,3 @@ def _ancestors(geom: Geom) -> Iterator[int]:
     while geom.owner and joint:
         yield joint
         joint = geom.owner.model.parents[joint]
-
-
-def _joints_between(first: Geom, second: Geom) -> int:
-    return len(set(_ancestors(first)) ^ set(_ancestors(second)))

@@ -38,11 +38,11 @@ def primitive(options: ObjectOptions) -> Description:
     return _of_link(Link(_LINK, inertia, (shape,), (shape,)))
 
 
-def from_mesh(file: Path, scale: Array, detail: int) -> Description:
+def from_mesh(file: Path, scale: Array) -> Description:
     """A mesh that encloses nothing has the inertia of its hull."""
     mesh, drawn = read_mesh(file, scale), Shape("mesh", pin.SE3.Identity(), scale, file=file)
     solid = replace(drawn, vertices=mesh.vertices, triangles=mesh.triangles)
-    description = with_hulls(_of_link(Link(_LINK, collisions=(solid,))), {_LINK: detail})
+    description = with_hulls(_of_link(Link(_LINK, collisions=(solid,))), {_LINK})
     (solid,) = description.links[_LINK].collisions
     if solid.vertices is None or solid.triangles is None:
         raise InputError(solid.fault)

@@ -44,7 +44,7 @@ class World:
         # The robot's links that move and have shapes, and those of them that the world can push.
         self.solid_links = tuple(dict.fromkeys(geom.link for geom in own if geom.joint))
         self.contact_links = self.solid_links if self.has_scenery else ()
-        # Whether the file asks for shapes that sink in under a load.
+        # Whether an MJCF asks for a softness other than MuJoCo's own.
         self.is_soft = any(g.shape.geom and g.shape.geom.contact.is_soft for g in self.geoms)
         self._frames = {name: (robot, name) for name in robot.description.links} | {
             each.frame(link): (each.mechanism, link)

@@ -171,9 +171,7 @@ def _softness(compiled: Compiled, equality: int, *inverse_masses: float) -> tupl
         compiled.model.eq_solref[equality].tolist(),
         compiled.model.eq_solimp[equality].tolist(),
     )
-    springs = (
-        Softness.of_mjcf(solref, solimp, float(each), yields=True) for each in inverse_masses
-    )
+    springs = (Softness.of_mjcf(solref, solimp, float(each)) for each in inverse_masses)
     return () if _is_rigid(compiled, equality) else tuple(springs)
 
 

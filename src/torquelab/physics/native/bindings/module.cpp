@@ -1,7 +1,8 @@
 // Python's view of Model, State and Stepper.
+#include "batch.hpp"
 #include "bindings/exclusive.hpp"
 #include "bindings/records.hpp"
-#include "stepper.hpp"
+#include "model/parameters.hpp"
 
 using namespace torquelab;
 
@@ -68,30 +69,16 @@ void rollout(PyStepper& stepper, PyState& start, const Array<double>& efforts, p
              py::handle kp, py::handle kd) {
   const Claim workspace(stepper), own(start);
   const Model& model = *stepper.model;
-  Command command = command_of(stepper, start, any_effort, position, velocity, kp, kd);
-  const py::ssize_t motors = model.motors.size(), width = model.layout.previous_v.start;
+  const Command command = command_of(stepper, start, any_effort, position, velocity, kp, kd);
+  const py::ssize_t motors = model.motors.size(), width = model.layout.object_v.end();
   if (efforts.ndim() != 3 || motions.ndim() != 3 || motions.shape(0) != efforts.shape(0) ||
       motions.shape(1) != efforts.shape(1) + 1 || efforts.shape(2) != motors ||
       motions.shape(2) != width || !py::array_t<double, py::array::c_style>::check_(motions))
     throw py::value_error("expected efforts and motions of this model");
-  const py::ssize_t runs = efforts.shape(0), steps = efforts.shape(1);
-  command.effort = efforts.data();
-  double* motion = static_cast<double*>(motions.mutable_data());
+  const Batch batch{std::size_t(efforts.shape(0)), std::size_t(efforts.shape(1)), efforts.data(),
+                    static_cast<double*>(motions.mutable_data()), from_motions};
   py::gil_scoped_release free;
-  State state(model);
-  for (py::ssize_t run = 0; run < runs; ++run) {
-    state = start;
-    if (from_motions) {
-      std::copy_n(motion, width, state.row.begin());
-      std::copy_n(motion + model.layout.v.start, model.robot_nv, state.row.begin() + width);
-    }
-    motion += width;
-    bool is_sound = true;
-    for (py::ssize_t step = 0; step < steps; ++step, command.effort += motors, motion += width) {
-      is_sound = is_sound && stepper.step(state, command);
-      is_sound ? std::copy_n(state.row.begin(), width, motion) : std::fill_n(motion, width, NAN);
-    }
-  }
+  roll_out(stepper, start, command, batch);
 }
 
 Array<double> demand(PyStepper& stepper, PyState& state, py::handle effort, py::handle position,
@@ -108,13 +95,12 @@ Array<double> demand(PyStepper& stepper, PyState& state, py::handle effort, py::
 py::list loop_errors(PyStepper& stepper, const Array<double>& row) {
   const Claim workspace(stepper);
   py::list found;
-  for (const LinkageState* tie : stepper.loops(row_of(stepper, row))) {
-    std::vector<int> columns;
-    for (const auto [member, dof] : tie->columns) columns.push_back(member->tree.first_v + dof);
-    for (const Coordinate& each : tie->coordinates)
-      found.append(
-          py::make_tuple(tie->number, each.value, each.is_redundant, columns, each.slopes));
-  }
+  for (const auto& [loop, independence] : stepper.loops(row_of(stepper, row)))
+    for (std::size_t i = 0; i < loop->coordinates.size(); ++i) {
+      const Coordinate& each = loop->coordinates[i];
+      found.append(py::make_tuple(loop - stepper.linkages().all.data(), each.value,
+                                  independence[i] == 0, loop->columns, each.slopes));
+    }
   return found;
 }
 
@@ -135,10 +121,7 @@ PYBIND11_MODULE(_native, module) {
   module.attr("built_for") =
       py::dict(py::arg("pinocchio") = pinocchio_version(), py::arg("coal") = coal_version());
   py::class_<Shape, std::shared_ptr<Shape>>(module, "Shape")
-      .def_static("primitive",
-                  [](int kind, py::handle size) {
-                    return Shape::primitive(Shape::Kind(kind), vec3_of(size));
-                  })
+      .def_static("primitive", &make_primitive)
       .def_static("hull", &make_hull)
       .def_static("heightfield", &make_heightfield);
   py::class_<Model, std::shared_ptr<Model>>(module, "Model")
@@ -158,6 +141,8 @@ PYBIND11_MODULE(_native, module) {
              return py::make_tuple(condim, friction[0], friction[1], friction[2], margin,
                                    soft.time_constant, soft.damping_ratio);
            })
+      .def("parameters", &parameters_of)
+      .def("with_parameters", &with_parameters)
       .def("with_apart", [](Model copy, const std::set<Couple>& links) {
         copy.surfaces.apart = links;
         return copy;
@@ -185,7 +170,7 @@ PYBIND11_MODULE(_native, module) {
       .def("set_pushes",
            [](PyState& self, py::handle pushes) {
              const Claim own(self);
-             self.pushes = each(pushes, push_of);
+             self.pushes = pushes_of(pushes);
            })
       .def_readwrite("is_braking", &PyState::is_braking);
   py::class_<PyStepper>(module, "Stepper")
@@ -201,9 +186,10 @@ PYBIND11_MODULE(_native, module) {
       .def("demand", &demand)
       .def("loop_errors", &loop_errors)
       .def("range",
-           [](PyStepper& self, const Array<double>& row, const Anchor& anchor, double reach) {
+           [](PyStepper& self, const Array<double>& row, int robot, const Anchor& anchor,
+              double reach) {
              const Claim workspace(self);
-             return self.range(row_of(self, row), anchor, reach);
+             return self.range(row_of(self, row), robot, anchor, reach);
            })
       .def("gaps", &gaps)
       .def("attempt",
@@ -211,9 +197,12 @@ PYBIND11_MODULE(_native, module) {
              const Claim workspace(self);
              return py::array_t<double>(self.attempt().size(), self.attempt().data());
            })
-      .def("touches", [](PyStepper& self) {
+      .def("contact_points", [](PyStepper& self) {
         const Claim workspace(self);
-        return py::array_t<double>({py::ssize_t(self.touches().size()), py::ssize_t(7)},
-                                   reinterpret_cast<const double*>(self.touches().data()));
+        py::array_t<double> rows({py::ssize_t(self.contact_points().size()), py::ssize_t(7)});
+        double* row = rows.mutable_data();
+        for (const ContactPoint& each : self.contact_points())
+          put(each.point, row), put(each.normal, row + 3), row[6] = each.gap, row += 7;
+        return rows;
       });
 }

@@ -4,23 +4,9 @@
 
 #include <memory>
 
-#include "math/spatial.hpp"
+#include "model/tree.hpp"
 
 namespace torquelab {
-
-// A joint, with the rigid body that it moves.
-struct Body {
-  // A floating base is a translation and then a ball, so its linear velocity is in world axes.
-  enum Joint { revolute, prismatic, ball, translation };
-
-  int dof_count() const { return joint == ball || joint == translation ? 3 : 1; }
-
-  int parent;  // -1 for the world
-  Joint joint;
-  Vec3 axis;
-  Pose placement;  // of the joint, on the parent
-  Inertia inertia;
-};
 
 // Each copy has its own workspace.
 class Articulation {

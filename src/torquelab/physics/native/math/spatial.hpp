@@ -77,6 +77,9 @@ struct Bounds {
   double reach(Vec3 direction) const {
     return dot(direction, centre) + dot(absolute(direction), half);
   }
+  double distance_to(const Bounds& other) const {
+    return norm(greater(absolute(centre - other.centre) - half - other.half, {}));
+  }
   bool overlaps(const Bounds& other) const {
     const Vec3 apart = absolute(centre - other.centre) - half - other.half;
     return apart.x <= 0 && apart.y <= 0 && apart.z <= 0;

@@ -4,16 +4,9 @@
 
 #include <variant>
 
-#include "solver/laws.hpp"
+#include "model/tree.hpp"
 
 namespace torquelab {
-
-// A frame on a body.
-struct Anchor {
-  int tree, body;  // both -1 if it never moves
-  int link;        // among all of the robot's links, or -1
-  Pose placement;
-};
 
 // Where the second frame is in the first: three distances, and then up to three angles.
 struct Loop {
@@ -62,10 +55,10 @@ struct Linkage {
   std::variant<Loop, Route, Gearing, Swing, Thruster> geometry;
 
   // A Loop's and a Gearing's coordinates are held at zero: rigidly, or else by these springs.
-  std::vector<SpringDamper> softness;  // of the distances, and of the angles
+  std::vector<Softness> softness;  // of the distances, and of the angles
 
   double lower, upper;
-  SpringDamper stop;
+  Softness stop;
   double stiffness, slack_from, slack_to;  // its spring gives nothing between those two
   double damping, dry_friction;
 

@@ -1,101 +1,13 @@
-// What never changes during a run, and all that does. Steppers on any threads can share a Model.
+// What never changes during a run. Steppers on any threads can share a Model.
 #pragma once
 
-#include <functional>
-
-#include "dynamics/articulation.hpp"
-#include "dynamics/fluid.hpp"
-#include "geometry/narrow_phase.hpp"
-#include "math/sparse_matrix.hpp"
 #include "model/layout.hpp"
 #include "model/linkage.hpp"
 #include "model/surfaces.hpp"
 
 namespace torquelab {
 
-enum class Integrator { semi_implicit_euler, explicit_euler, rk4 };
-
-struct Dof {
-  double armature, damping, dry_friction, stiffness, rest;
-  // It moves `scale` times as fast as the tree's independent velocity numbered `leader`.
-  int leader;
-  double scale;
-};
-
-struct JointLimit {
-  int dof;
-  double lower, upper;
-  SpringDamper recovery;
-};
-
-// A force at a point of a body, and a torque, both in world axes.
-struct Push {
-  int tree, body;
-  int link;  // among all of the robot's links, or -1
-  Vec3 point, force, torque;
-};
-
-// The robot, or an object that can move.
-struct Tree {
-  Tree(std::vector<Body> tree_bodies, std::vector<Dof> tree_dofs,
-       std::vector<JointLimit> tree_ranges, std::vector<Push> steady_pushes,
-       std::vector<DragBox> boxes, Vec3 gravity, double step, Integrator integrator, bool is_robot)
-      : bodies(std::move(tree_bodies)),
-        dofs(std::move(tree_dofs)),
-        ranges(std::move(tree_ranges)),
-        pushes(std::move(steady_pushes)),
-        drag_boxes(std::move(boxes)) {
-    for (const Body& body : bodies) {
-      if (body.joint == Body::ball) first_ball_dofs.push_back(parents.size());
-      for (int i = 0; i < body.dof_count(); ++i) {
-        parents.push_back(i > 0             ? parents.size() - 1
-                          : body.parent < 0 ? -1
-                                            : last_dofs[body.parent]);
-        slots.push_back(nq++);
-      }
-      nq += body.joint == Body::ball;
-      last_dofs.push_back(parents.size() - 1);
-    }
-    sparsity = Sparsity::of_tree(parents);
-    Vector armature;
-    bool is_plain = integrator == Integrator::semi_implicit_euler;
-    for (const Dof& dof : dofs) {
-      armature.push_back(dof.armature);
-      damped_armature.push_back(dof.armature + step * dof.damping);
-      independent_count = std::max(independent_count, dof.leader + 1);
-      has_springs |= dof.stiffness != 0;
-      is_plain &= damped_armature.back() == 0 && dof.dry_friction == 0;
-    }
-    for (int dof = 0; dof < size() && independent_count < size(); ++dof) {
-      const auto leads = [&](const Dof& d) { return d.leader == dofs[dof].leader && d.scale == 1; };
-      const int leader = std::find_if(dofs.begin(), dofs.end(), leads) - dofs.begin();
-      if (leader != dof && leader < size()) followers.emplace_back(dof, leader);
-    }
-    is_lone = is_plain && floats() && bodies.size() == 2;
-    if (!is_lone || is_robot) articulation.emplace(bodies, gravity, armature, damped_armature);
-  }
-
-  int size() const { return dofs.size(); }
-  bool floats() const { return !bodies.empty() && bodies[0].joint == Body::translation; }
-
-  const std::vector<Body> bodies;
-  const std::vector<Dof> dofs;
-  const std::vector<JointLimit> ranges;
-  const std::vector<Push> pushes;  // that always act, as where a link's weight is compensated
-  const std::vector<DragBox> drag_boxes;
-  std::vector<int> parents;    // by dof
-  std::vector<int> slots;      // by dof, in q; a ball's three start at its quaternion's x
-  std::vector<int> last_dofs;  // by body
-  std::vector<int> first_ball_dofs;
-  std::vector<std::pair<int, int>> followers;  // each with the dof that it follows
-  Vector damped_armature;
-  Sparsity sparsity;
-  std::optional<Articulation> articulation;  // a lone object needs none
-  int nq = 0, independent_count = 0;
-  int number = 0, first_q = 0, first_v = 0, first_range = 0;  // among those of all trees
-  bool has_springs = false;
-  bool is_lone;  // one free body, with nothing in its joint
-};
+struct Shape;
 
 // A shape on a body.
 struct Geom {
@@ -103,9 +15,9 @@ struct Geom {
   int tree, body;  // both -1 if it never moves
   Pose placement;
   double margin;  // m; the most by which any Surface inflates it
-  bool is_robot;
-  int link;   // among the robot's links that move and can touch, or -1
-  int frame;  // among all of the robot's links, or -1
+  int robot;      // the tree of the robot that it is part of, or -1
+  int link;       // among the robots' links that move and can touch, or -1
+  int frame;      // among all of the robots' links, or -1
 };
 
 struct Interval {
@@ -113,11 +25,12 @@ struct Interval {
 };
 
 struct Motor {
+  int tree;
   int dof, linkage;        // it acts on one of the two, and the other is -1
   bool has_length;         // its linkage is a tendon
-  int position, velocity;  // where those that its servo sees are in a row
+  int position, velocity;  // of those that its servo sees, in the tree's q and v
   int ball_axis;           // -1 on any other joint
-  int delay, first_order;  // in steps, and where its ring is
+  int delay;               // in steps
   double servo_kp, servo_kd;
   double setpoint_retained, retained;   // after one step, of a setpoint and an effort that lag
   double stall, back_emf;               // its effort is within ±stall - back_emf * velocity
@@ -126,12 +39,8 @@ struct Motor {
   double efficiency, brake;
 };
 
-// What a command asks of one motor.
-struct Order {
-  double effort = 0, position = 0, velocity = 0, kp = 0, kd = 0;
-};
-
 struct ForceSensor {
+  int tree;
   Anchor anchor;
   std::vector<char> is_beyond;  // by link
   Inertia own_inertia;          // of the links beyond it that are on its own body
@@ -144,139 +53,54 @@ struct TouchSensor {
   std::shared_ptr<const Shape> zone;  // at the anchor; with none, it feels all of the geoms
 };
 
-struct Link {
-  int body;
-  Pose placement;
+struct Fluid {
+  double density = 0, viscosity = 0;  // kg/m³, Pa·s
+  Vec3 wind;
 };
 
-struct Model {
-  void add(std::shared_ptr<Tree> tree) {
-    tree->number = trees.size();
-    tree->first_q = nq, tree->first_v = nv, tree->first_range = range_count;
-    nq += tree->nq, nv += tree->size(), range_count += tree->ranges.size();
-    if (trees.empty())
-      layout.q.size = nq += linked_motor_count, robot_nv = nv += linked_motor_count;
-    trees.push_back(std::move(tree));
-  }
-
-  void lay_out() {
-    const int motor_count = motors.size(), link_count = links.size();
-    layout.object_q.size = nq - layout.q.size, layout.object_v.size = nv - robot_nv;
-    layout.v.size = layout.previous_v.size = robot_nv;
-    layout.demand.size = layout.effort.size = motor_count;
-    layout.local_wrenches.size = has_scenery ? 6 * link_count : 0;
-    layout.report.size = figure_count + layout.local_wrenches.size;
-    layout.hits.size = link_count;
-    layout.gauges.size = 6 * force_sensors.size() + touch_sensors.size();
-    layout.work.size = 1, layout.imu.size = imu_anchor ? 10 : 0;
-    layout.pack();
-  }
-
-  Layout layout;
-  double step;  // s
+// What a model is made from, besides its trees.
+struct ModelParts {
+  double step = 1e-3;  // s
   Vec3 gravity;
   Fluid fluid;
-  Integrator integrator;
-  bool has_implicit_servos;
-  int most_iterations;
-  double tolerance;  // m/s or rad/s
-  Surfaces surfaces;
-  std::vector<std::shared_ptr<const Tree>> trees;  // the robot first
+  Integrator integrator = Integrator::semi_implicit_euler;
+  bool has_implicit_servos = false;
+  int most_iterations = 0;
+  double tolerance = 0;  // m/s or rad/s
   std::vector<Geom> geoms;
+  Surfaces surfaces;
   std::vector<Motor> motors;
   std::vector<Linkage> linkages;
-  std::vector<Link> links;
+  std::vector<Anchor> links;  // of the robots, that move and can touch
   std::vector<ForceSensor> force_sensors;
   std::vector<TouchSensor> touch_sensors;
-  std::optional<Anchor> imu_anchor;
-  bool has_scenery;  // anything but the robot
-  // A motor on a linkage has a place for its position and velocity after the robot's own.
-  int linked_motor_count = 0;
-  int nq = 0, nv = 0, robot_nv = 0, range_count = 0, order_count = 0;
+  std::vector<Anchor> imus;
 };
 
-struct ContactMemory {
-  Vec3 offset;  // from the first geom's centre, in world axes
-  OneSidedMemory normal;
-  Vec3 friction, torque;  // impulses
-};
+struct Model : ModelParts {
+  // The robots come before the objects.
+  Model(ModelParts parts, std::vector<TreeParts> tree_parts);
 
-struct PairMemory {
-  int first, second;  // geoms
-  PairCache cache;
-  int first_contact = 0, contact_count = 0;
-};
-
-// Which objects have come to rest, and are left as they are until something touches or pushes them.
-class Sleep {
- public:
-  explicit Sleep(int tree_count) : trees_(tree_count) {}
-
-  // What never moves, numbered -1, is asleep too.
-  bool holds(int tree) const { return tree < 0 || trees_[tree].still_time >= drowsy_time; }
-
-  void wake(int tree) {
-    if (tree < 0 || !holds(tree)) return;
-    const int island = trees_[tree].island;
-    for (Rest& rest : trees_)
-      if (rest.island == island) rest = {};
+  // The last degree of freedom that moves a body, among those of all trees, or -1 if none does.
+  int last_dof(int tree, int body) const {
+    return tree < 0 ? -1 : trees[tree]->first_v + trees[tree]->last_dofs[body];
   }
 
-  // The trees of an island fall asleep together.
-  void note(const std::vector<int>& island, bool is_still, double step) {
-    double still_time = is_still ? INFINITY : 0;
-    for (int tree : island) still_time = std::min(still_time, trees_[tree].still_time + step);
-    for (int tree : island) trees_[tree] = {still_time, island[0]};
+  std::vector<std::shared_ptr<const Tree>> trees;
+  Layout layout;
+  int nq = 0, nv = 0;
+  std::vector<int> tree_of, parent_of;  // by dof; a root's parent is -1
+};
+
+// Visits the dofs that move one body against another, with their signs: a Jacobian's columns. Each
+// body is given as its last dof.
+template <class Visit>
+void for_each_dof_between(const Model& model, int first, int second, Visit visit) {
+  while (first != second) {
+    int& later = first > second ? first : second;
+    visit(later, first > second ? 1.0 : -1.0);
+    later = model.parent_of[later];
   }
-
- private:
-  struct Rest {
-    double still_time = 0;
-    int island = -1;
-  };
-
-  static constexpr double drowsy_time = 0.1;  // s
-
-  std::vector<Rest> trees_;
-};
-
-struct DriveMemory {
-  double excess = 0;                  // of the lagging activation over the effort that it may give
-  double position = 0, velocity = 0;  // the filtered setpoints
-  bool is_filtering = false;
-};
-
-struct Neighbours;
-
-// What the drives, the solver and the collision search start the next step from.
-struct WarmStart {
-  explicit WarmStart(const Model& model)
-      : stops(2 * (model.range_count + model.linkages.size())),
-        joint_friction(model.nv + model.linkages.size()),
-        drives(model.motors.size()),
-        sleep(model.trees.size()) {}
-
-  std::shared_ptr<const Neighbours> neighbours;
-  std::vector<PairMemory> pairs;  // in rising order
-  std::vector<ContactMemory> contacts;
-  std::vector<OneSidedMemory> stops;  // the lower and the upper of each range, and of each linkage
-  Vector joint_friction;              // by dof, and by linkage
-  std::vector<DriveMemory> drives;
-  Sleep sleep;
-  bool is_robot_held = false;  // by constraints that are likely to act again
-};
-
-// A copy of it takes the same steps, to the bit.
-struct State {
-  explicit State(const Model& model)
-      : row(model.layout.width), warm(model), orders(model.order_count) {}
-
-  Vector row;
-  WarmStart warm;
-  std::vector<Order> orders;  // on their way to the motors that have a delay, as a ring for each
-  std::size_t steps = 0;
-  std::vector<Push> pushes;
-  bool is_braking = false;
-};
+}
 
 }  // namespace torquelab

@@ -47,8 +47,6 @@ Softness softness_of(const MjcfContact& contact, const Surface& surface, double 
     inverse_mass *= squared * (1 + squared) / (*file.pyramid_impratio * (surface.condim - 1));
   }
   const auto [at_surface, at_width, width, midpoint, power] = contact.solimp;
-  if (contact.solimp == std::array{0.9, 0.95, 0.001, 0.5, 2.0})
-    return Softness::of_mjcf(contact.solref[0], contact.solref[1], {});
   return Softness::of_mjcf(contact.solref[0], contact.solref[1],
                            Impedance{at_surface, at_width, width, midpoint, power, inverse_mass});
 }

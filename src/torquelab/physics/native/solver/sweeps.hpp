@@ -1,188 +1,71 @@
-// Projected Gauss-Seidel on a heap of objects with no joints, under the same laws as the Solver.
+// Projected Gauss-Seidel on a heap, under the same laws as Newton's method.
 //
 // In a heap that moves, dozens of contacts open, close, stick and slip in every step. Newton's
 // method factors a matrix for each few of those, and a sweep settles them all at once. What sweeps
-// are slow at, such as a heavy body on a light one, is left to the Solver, which starts where they
+// are slow at, such as a heavy body on a light one, is left to Newton's, which starts where they
 // stopped.
 #pragma once
 
-#include "dynamics/tie.hpp"
+#include "solver/islands.hpp"
 
 namespace torquelab {
 
 class Sweeps {
  public:
-  static bool suit(const Island& island) {
-    const auto is_lone = [](const TreeState* m) { return m->tree.number > 0 && m->tree.is_lone; };
-    return island.ties.empty() &&
-           std::all_of(island.members.begin(), island.members.end(), is_lone);
-  }
+  explicit Sweeps(Trees& trees)
+      : trees_(trees), is_factored_(trees.all.size()), inverse_inertias_(trees.all.size()) {}
 
-  // Leaves `next`, the twists, the impulses and the multipliers. Returns the residual in m/s.
-  double solve(Island& island, double tolerance) {
-    prepare(island);
-    double residual = INFINITY;
-    for (int count = 0; count < most_sweeps && residual > tolerance; ++count) residual = sweep();
-    finish(island);
-    return residual;
-  }
+  // Leaves `next`, its twists and the impulses. Returns the last sweep's largest change, in m/s.
+  double solve(Island& island, double tolerance);
 
  private:
-  static constexpr int most_sweeps = 100;
-
-  struct Velocity {
-    Vec3 linear, spin;  // of the centre of mass in world axes, and in the body's axes
-    double inverse_mass = 0;
-  };
-
-  // One direction of a contact. `arms` are its Jacobian on each spin, and `kicks` its effect there.
+  // One direction of a contact between lone bodies. `arms` are its Jacobian on each spin, and
+  // `kicks` what a unit impulse does there.
   struct Axis {
     Vec3 linear, arms[2], kicks[2];
-    double impulse;
   };
-
-  struct Point {
-    Velocity* bodies[2];
-    Axis* axes;  // the normal, and then friction's
+  // Any other row of a Jacobian has one of these for each dof of its trees.
+  struct Entry {
+    int dof;
+    double slope, kick;
+  };
+  // A row or a contact, with a copy of all that a sweep reads, so that it lies together.
+  struct Block {
+    Law* law;
+    Contact* contact;  // if it is no row
+    int first, size;   // of its axes; or of its entries, which it has for each direction in turn
     int friction_axes;
-    double friction_coefficient, least_velocity, compliance;
-    double normal_mass, friction_mass;
+    double* bodies[2];
+    double inverse_masses[2];
+    double target, compliance, lower, upper, friction_coefficient;
+    double mass, mobility, friction_mass, friction_mobility;
+    double impulses[6];
   };
+  class LoneBodies;
+  class AnyTrees;
 
-  // A copy of two bodies' velocities, which stays in registers while a point works on it.
-  struct Pair {
-    Velocity first, second;
+  void start(Island& island);
+  void factor(TreeState& tree);
+  void add_lone(const Patch& patch, Contact& contact);
+  void add_jointed(const Patch& patch, Contact& contact);
+  void add_row(Row& row);
+  double add_entries(Range<const int> dofs, const double* slopes);
+  template <class Jacobian>
+  void start_block(Block& block, const double* mobilities);
+  template <class Jacobian, int MostAxes>
+  double relax(Block& block);
+  double sweep();
+  void finish(Island& island);
 
-    explicit Pair(const Point& point) : first(*point.bodies[0]), second(*point.bodies[1]) {}
-    void store(const Point& point) const { *point.bodies[0] = first, *point.bodies[1] = second; }
-
-    double speed(const Axis& axis) const {
-      return dot(axis.linear, first.linear - second.linear) + dot(axis.arms[0], first.spin) +
-             dot(axis.arms[1], second.spin);
-    }
-    void apply(const Axis& axis, double impulse) {
-      first.linear = first.linear + impulse * first.inverse_mass * axis.linear;
-      second.linear = second.linear - impulse * second.inverse_mass * axis.linear;
-      first.spin = first.spin + impulse * axis.kicks[0];
-      second.spin = second.spin + impulse * axis.kicks[1];
-    }
-    // Returns the change.
-    double set(Axis& axis, double impulse) {
-      const double change = impulse - std::exchange(axis.impulse, impulse);
-      apply(axis, change);
-      return std::abs(change);
-    }
-  };
-
-  void prepare(Island& island) {
-    velocities_.clear(), inverse_inertias_.clear(), points_.clear();
-    for (TreeState* m : island.members) {
-      const Inertia& inertia = m->tree.bodies[1].inertia;
-      const Mat3& moment = inertia.about_centre;
-      m->number = velocities_.size();
-      velocities_.push_back({vec3(&m->free[0]), vec3(&m->free[3]), 1 / inertia.mass});
-      inverse_inertias_.push_back(
-          {moment.solve({1, 0, 0}), moment.solve({0, 1, 0}), moment.solve({0, 0, 1})});
-    }
-    velocities_.emplace_back();  // of what never moves
-    axes_.resize(std::max(axes_.size(), 6 * island.contacts.size()));
-    Axis* axis = axes_.data();
-    for (const Manifold& manifold : island.manifolds)
-      for (int i = manifold.first_contact; i < manifold.end_contact; ++i) {
-        const Contact& contact = island.contacts[i];
-        const TreeState* members[] = {manifold.first.member, manifold.second.member};
-        Point& point = points_.emplace_back();
-        for (int side : {0, 1})
-          point.bodies[side] =
-              members[side] ? &velocities_[members[side]->number] : &velocities_.back();
-        point.axes = axis, point.friction_axes = contact.friction.axes;
-        point.friction_coefficient = contact.friction_coefficient;
-        point.least_velocity = contact.push.least_velocity,
-        point.compliance = contact.push.compliance;
-        Pair pair(point);
-        // Returns the velocity that a unit impulse gives along it.
-        const auto add = [&](const Vec6& wrench, double impulse) {
-          Axis& added = *axis++;
-          added = {linear(wrench), {}, {}, impulse};
-          double mobility = 0;
-          for (int side : {0, 1})
-            if (const TreeState* m = members[side]) {
-              added.arms[side] =
-                  (side ? -1 : 1) * Vec3{dot(m->columns[3], wrench), dot(m->columns[4], wrench),
-                                         dot(m->columns[5], wrench)};
-              added.kicks[side] = inverse_inertias_[m->number] * added.arms[side];
-              mobility += point.bodies[side]->inverse_mass * dot(added.linear, added.linear) +
-                          dot(added.arms[side], added.kicks[side]);
-            }
-          if (impulse != 0) pair.apply(added, impulse);
-          return mobility;
-        };
-        point.normal_mass = 1 / (add(contact.normal, contact.push.multiplier) + point.compliance);
-        // One mass serves all of friction's axes, or the impulse would not oppose the sliding.
-        double most = 1e-300, sum = 0;
-        for (int j = 0; j < point.friction_axes; ++j) {
-          const double mobility = add(contact.friction_axes[j], contact.friction.multiplier[j]);
-          most = std::max(most, mobility), sum += mobility;
-        }
-        point.friction_mass = 1 / std::max(most, 0.6 * sum);
-        pair.store(point);
-      }
-  }
-
-  double sweep() {
-    double residual = 0;
-    for (const Point& point : points_)
-      residual = std::max(residual, point.friction_axes == 2 ? relax<2>(point) : relax<5>(point));
-    return residual;
-  }
-
-  // Returns the change, as a velocity.
-  template <int MostAxes>
-  static double relax(const Point& point) {
-    Axis &normal = point.axes[0], *friction = point.axes + 1;
-    Pair pair(point);
-    const double shortfall =
-        point.least_velocity - pair.speed(normal) - point.compliance * normal.impulse;
-    if (shortfall <= 0 && normal.impulse == 0) return 0;
-    const double push = std::max(0.0, normal.impulse + point.normal_mass * shortfall);
-    const double pushed = pair.set(normal, push) / point.normal_mass;
-    Cone<MostAxes> cone{MostAxes == 2 ? 2 : point.friction_axes, point.friction_coefficient * push,
-                        point.friction_mass};
-    typename Cone<MostAxes>::Values speeds{};
-    for (int j = 0; j < cone.axes; ++j)
-      cone.multiplier[j] = friction[j].impulse, speeds[j] = pair.speed(friction[j]);
-    cone.respond(speeds);
-    double change = 0;
-    for (int j = 0; j < cone.axes; ++j)
-      change = std::max(change, pair.set(friction[j], cone.impulse[j]));
-    pair.store(point);
-    return std::max(pushed, change / point.friction_mass);
-  }
-
-  void finish(Island& island) const {
-    for (TreeState* m : island.members) {
-      put(velocities_[m->number].linear, &m->next[0]);
-      put(velocities_[m->number].spin, &m->next[3]);
-      m->find_twists(m->next, m->twists);
-    }
-    auto point = points_.begin();
-    for (Manifold& manifold : island.manifolds)
-      for (int i = manifold.first_contact; i < manifold.end_contact; ++i, ++point) {
-        Contact& contact = island.contacts[i];
-        Cone<5>& friction = contact.friction;
-        contact.push.impulse = point->axes[0].impulse;
-        contact.push.update(1);
-        for (int j = 0; j < friction.axes; ++j) friction.impulse[j] = point->axes[1 + j].impulse;
-        friction.update(1);
-        friction.bound =
-            friction.axes > 0 ? contact.friction_coefficient * contact.push.impulse : 0;
-      }
-  }
-
-  std::vector<Velocity> velocities_;
+  Trees& trees_;
+  std::vector<char> is_factored_;  // by tree
   std::vector<Mat3> inverse_inertias_;
   std::vector<Axis> axes_;
-  std::vector<Point> points_;
+  std::vector<Entry> entries_;
+  std::vector<Block> lone_, jointed_;
+  std::vector<int> dofs_;
+  Vector slopes_, kicks_;
+  Vec6 unmoved_{};  // the velocity of what never moves
 };
 
 }  // namespace torquelab

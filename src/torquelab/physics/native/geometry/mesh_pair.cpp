@@ -1,0 +1,240 @@
+#include "geometry/mesh_pair.hpp"
+
+#include "geometry/separation.hpp"
+
+namespace torquelab {
+namespace {
+
+// The sine by which a surface may rise beside a point that counts. It allows for a step's turning,
+// and for the gaps between the prisms over a curved surface's facets.
+constexpr double most_rise = 0.3;
+
+bool falls_away(Vec3 offset, Vec3 normal) {
+  const double rise = dot(offset, normal);
+  return rise <= 0 || rise * rise <= most_rise * most_rise * dot(offset, offset);
+}
+
+// Whether a vertex stands out along a direction in its mesh's frame.
+bool is_tip(const TriangleMesh& mesh, int vertex, Vec3 direction) {
+  if (mesh.is_closed && dot(mesh.outwards[vertex], direction) <= 0) return false;
+  const Range<const int> around = mesh.graph.neighbours(vertex);
+  return std::all_of(around.begin(), around.end(), [&](int other) {
+    return falls_away(mesh.vertex(other) - mesh.vertex(vertex), direction);
+  });
+}
+
+// The sum of the normals on both sides of the edge that lies opposite a face's corner.
+Vec3 ridge_normal(const TriangleMesh& mesh, const TriangleMesh::Face& face, int corner) {
+  if (face.across[corner] < 0) return face.normal;
+  const auto vertex = [&](int after) { return mesh.vertex(face.corners[(corner + after) % 3]); };
+  return face.normal +
+         normalized(area_of({vertex(2), vertex(1), mesh.vertex(face.across[corner])}));
+}
+
+// Whether that edge stands out along a direction.
+bool is_ridge(const TriangleMesh& mesh, const TriangleMesh::Face& face, int corner,
+              Vec3 direction) {
+  const Vec3 from = mesh.vertex(face.corners[(corner + 1) % 3]);
+  const Vec3 along = normalized(mesh.vertex(face.corners[(corner + 2) % 3]) - from);
+  for (int wing : {face.corners[corner], face.across[corner]}) {
+    if (wing < 0) continue;
+    const Vec3 offset = mesh.vertex(wing) - from;
+    if (!falls_away(offset - dot(offset, along) * along, direction)) return false;
+  }
+  return !mesh.is_closed || dot(ridge_normal(mesh, face, corner), direction) > -1e-3;
+}
+
+bool may_be_in(const TriangleMesh& mesh, Vec3 point) {
+  return !mesh.is_closed || mesh.contains(point) || mesh.nearest(point, flush);
+}
+
+// How far two triangles must move to part, by the separating axes, or zero if they are apart.
+double crossing_depth(const Triangle& a, const Triangle& b, double least) {
+  double depth = INFINITY;
+  const auto is_parted_by = [&](Vec3 axis) {
+    const double overlap =
+        std::min(reach_of(a, axis) + reach_of(b, -axis), reach_of(b, axis) + reach_of(a, -axis));
+    depth = std::fmin(depth, overlap / norm(axis));
+    return depth <= least;
+  };
+  if (is_parted_by(area_of(a)) || is_parted_by(area_of(b))) return 0;
+  for (int i = 0; i < 3; ++i)
+    for (int j = 0; j < 3; ++j)
+      if (is_parted_by(cross(a[(i + 1) % 3] - a[i], b[(j + 1) % 3] - b[j]))) return 0;
+  return depth < INFINITY ? depth : 0;
+}
+
+}  // namespace
+
+// Visits the pairs of faces whose boxes are nearer than `within`, which may fall meanwhile.
+template <class Visit>
+void MeshPair::for_each_pair(const double& within, int own, int other, Visit& visit) const {
+  const TriangleMesh::Node &a = first_.nodes[own], &b = second_.nodes[other];
+  if (a.face >= 0) {
+    const Triangle placed = pose_ * first_.triangle(a.face);
+    const Bounds bounds = bounds_of(placed);
+    const Vec3 normal = pose_.rotation * first_.faces[a.face].normal;
+    const auto bound = [&](const Bounds& box) {
+      const double off_plane =
+          std::abs(dot(normal, box.centre - placed[0])) - dot(absolute(normal), box.half);
+      return std::max(box.distance_to(bounds), off_plane);
+    };
+    if (bound(b.bounds) < within)
+      second_.search(
+          within, bound, [&](int face) { visit(a.face, placed, normal, face); }, other);
+    return;
+  }
+  if (!(a.bounds.at(pose_).distance_to(b.bounds) < within)) return;
+  const bool splits_own =
+      b.face >= 0 || dot(a.bounds.half, a.bounds.half) > dot(b.bounds.half, b.bounds.half);
+  std::pair near(own + splits_own, other + !splits_own);
+  std::pair far(splits_own ? a.second_child : own, splits_own ? other : b.second_child);
+  const auto apart = [&](std::pair<int, int> nodes) {
+    const Vec3 offset =
+        pose_ * first_.nodes[nodes.first].bounds.centre - second_.nodes[nodes.second].bounds.centre;
+    return dot(offset, offset);
+  };
+  if (apart(far) < apart(near)) std::swap(near, far);
+  for_each_pair(within, near.first, near.second, visit);
+  for_each_pair(within, far.first, far.second, visit);
+}
+
+ContactPoint MeshPair::nearest(double reach, double share) const {
+  ContactPoint best{{}, {}, reach};
+  double within = share * reach;
+  auto visit = [&](int own, const Triangle& placed, Vec3, int other) {
+    const Triangle corners = second_.triangle(other);
+    const Vec3 normal = second_.faces[other].normal;
+    const double level = dot(normal, corners[0]);
+    if (std::max(level - reach_of(placed, normal), -reach_of(placed, -normal) - level) >= within)
+      return;
+    const ContactPoint found = Separation::between(placed, corners);
+    if (found.gap < best.gap)
+      best = found, best.triangles = {own, other}, within = share * found.gap;
+  };
+  for_each_pair(within, 0, 0, visit);
+  return best;
+}
+
+void MeshPair::add_points(double reach, const Vec6& motion, double depth, ContactPoints& found) {
+  auto visit = [&](int own, const Triangle& placed, Vec3 normal, int other) {
+    add_points({first_, pose_, own, placed, normal},
+               {second_, unmoved_, other, second_.triangle(other), second_.faces[other].normal});
+  };
+  const double size =
+      std::min(norm(first_.nodes[0].bounds.half), norm(second_.nodes[0].bounds.half));
+  reach_ = reach, motion_ = motion, most_depth_ = flush + 2 * depth, found_ = &found;
+  // To look deep is slow. So it looks deeper only while triangles cross with no point to show for
+  // it.
+  for (const std::size_t start = found.size();; found.resize(start)) {
+    crossing_ = {};
+    const double within = std::max(reach, most_depth_);
+    for_each_pair(within, 0, 0, visit);
+    const auto is_as_deep = [&](const ContactPoint& each) { return each.gap <= crossing_.gap / 2; };
+    if (crossing_.gap == 0 || std::any_of(found.begin() + start, found.end(), is_as_deep)) return;
+    if (most_depth_ > size / 4) return found.push_back(crossing_);
+    most_depth_ = std::max(4 * most_depth_, -1.5 * crossing_.gap);
+  }
+}
+
+void MeshPair::add_points(const Side& own, const Side& other) {
+  const double level = dot(other.normal, other.corners[0]);
+  const double lowest = -reach_of(own.corners, -other.normal) - level;
+  const double highest = reach_of(own.corners, other.normal) - level;
+  if (std::max(lowest, -highest) > std::max(reach_, most_depth_)) return;
+  const std::size_t start = found_->size();
+  add_tips(own, other, true);
+  add_tips(other, own, false);
+  add_ridges(own, other);
+  for (std::size_t i = start; i < found_->size(); ++i)
+    (*found_)[i].triangles = {own.number, other.number};
+  const double least = std::max(flush, -crossing_.gap);
+  if (std::min(-lowest, highest) > least)
+    if (const double depth = crossing_depth(own.corners, other.corners, least); depth > 0)
+      crossing_ = {own.corners[0], {}, -depth};
+}
+
+// How far the first mesh goes there until the gap closes, if that is within about a step.
+Vec3 MeshPair::shift_to_meet(const ContactPoint& point) const {
+  const Vec3 path = velocity_at(point.point, motion_);
+  const double closing = -dot(point.normal, path);
+  return point.gap > 0 && point.gap < 1.5 * closing ? point.gap / closing * path : Vec3{};
+}
+
+void MeshPair::add_tips(const Side& tips, const Side& face, bool is_first) {
+  for (int corner = 0; corner < 3 && dot(face.normal, face.normal) > 0; ++corner) {
+    if (!(tips.face().own_tips >> corner & 1)) continue;
+    const Vec3 tip = tips.corners[corner];
+    const double height = dot(face.normal, tip - face.corners[0]);
+    for (double sign : {1.0, -1.0}) {
+      const Vec3 normal = sign * face.normal;
+      const double gap = sign * height;
+      if ((sign < 0 && face.mesh.is_closed) || !is_in_range(gap)) continue;
+      const ContactPoint point = is_first ? ContactPoint{tip, normal, gap}
+                                          : ContactPoint{tip - gap * normal, -normal, gap};
+      // Under a valley, the prisms of two faces leave a wedge between them.
+      const double slack = face.mesh.is_closed ? std::max(-gap, 0.0) : 0;
+      const Vec3 shift = (is_first ? 1 : -1) * shift_to_meet(point);
+      if (!face.covers(tip, slack) && !(dot(shift, shift) > 0 && face.covers(tip + shift, 0)))
+        continue;
+      const int vertex = tips.face().corners[corner];
+      const Vec3 outwards = tips.pose.rotation.transposed_times(-normal);
+      // Sheets that lie flat on each other stand out both ways, and tell nothing.
+      if (!is_tip(tips.mesh, vertex, outwards) ||
+          (!tips.mesh.is_closed && !face.mesh.is_closed && is_tip(tips.mesh, vertex, -outwards)))
+        continue;
+      if (gap > -flush || may_be_in(face.mesh, face.pose.seeing(tip))) found_->push_back(point);
+    }
+  }
+}
+
+void MeshPair::add_ridges(const Side& own, const Side& other) {
+  for (int i = 0; i < 3; ++i)
+    for (int j = 0; j < 3 && own.face().own_ridges >> i & 1; ++j) {
+      if (!(other.face().own_ridges >> j & 1)) continue;
+      const Vec3 start = own.corners[(i + 1) % 3], a = own.corners[(i + 2) % 3] - start;
+      const Vec3 from = other.corners[(j + 1) % 3], b = other.corners[(j + 2) % 3] - from;
+      const Vec3 axis = cross(a, b), offset = from - start;
+      const double squared = dot(axis, axis);
+      if (squared <= 1e-10 * dot(a, a) * dot(b, b)) continue;  // parallel ones meet at their tips
+      const Vec3 unit = normalized(axis);
+      const double height = -dot(unit, offset);
+      if (std::abs(height) >= std::max(reach_, most_depth_)) continue;
+      const auto share = [&](Vec3 apart, Vec3 edge) {
+        return dot(cross(apart, edge), axis) / squared;
+      };
+      const auto cross_at = [&](Vec3 apart) {
+        return std::max(std::abs(share(apart, b) - 0.5), std::abs(share(apart, a) - 0.5)) <=
+               0.5 + 1e-9;
+      };
+      const double sign = std::copysign(1.0, height);
+      const Vec3 nearest = start + std::clamp(share(offset, b), 0.0, 1.0) * a;
+      const Vec3 shift = shift_to_meet({nearest, sign * unit, sign * height});
+      if (!cross_at(offset) && !(dot(shift, shift) > 0 && cross_at(offset - shift))) continue;
+      const auto stand_out = [&](Vec3 normal) {
+        return is_ridge(second_, other.face(), j, normal) &&
+               is_ridge(first_, own.face(), i, pose_.rotation.transposed_times(-normal));
+      };
+      const bool is_along = stand_out(unit);
+      const double gap = is_along ? height : -height;
+      if (is_along == stand_out(-unit) || !is_in_range(gap)) continue;
+      if (gap < -flush) {  // the first ridge must pass through the middle of the second's wedge
+        const Vec3 middle = cross(b, ridge_normal(second_, other.face(), j));
+        if (!may_be_in(second_, start + dot(middle, offset) / dot(middle, a) * a)) continue;
+      }
+      found_->push_back({nearest, is_along ? unit : -unit, gap});
+    }
+}
+
+bool MeshPair::Side::covers(Vec3 point, double slack) const {
+  for (int side = 0; side < 3; ++side) {
+    const Vec3 from = corners[(side + 1) % 3],
+               inwards = cross(normal, corners[(side + 2) % 3] - from);
+    const double within = dot(inwards, point - from),
+                 allowed = 1e-9 + (face().ridges >> side & 1 ? 0 : slack);
+    if (within < 0 && within * within > allowed * allowed * dot(inwards, inwards)) return false;
+  }
+  return true;
+}
+
+}  // namespace torquelab

@@ -1,0 +1,70 @@
+// All that changes during a run. A copy of a State takes the same steps, to the bit.
+#pragma once
+
+#include "geometry/pair_cache.hpp"
+#include "model/model.hpp"
+#include "model/sleep.hpp"
+
+namespace torquelab {
+
+struct Neighbours;
+
+// What a command asks of one motor.
+struct Order {
+  double effort = 0, position = 0, velocity = 0, kp = 0, kd = 0;
+};
+
+struct DriveMemory {
+  double excess = 0;                  // of the lagging activation over the effort that it may give
+  double position = 0, velocity = 0;  // the filtered setpoints
+  bool is_filtering = false;
+};
+
+struct RowMemory {
+  double impulse = 0;
+  double energy = NAN;  // J in the tank of a soft stop; NaN if it has no past
+};
+
+struct ContactMemory {
+  Vec3 offset;  // from the first geom's centre, in world axes
+  double impulse;
+  Vec3 friction, torque;  // impulses
+};
+
+struct PairMemory {
+  int first, second;  // geoms
+  PairCache cache;
+  int first_contact = 0, contact_count = 0;
+  double energy = NAN;  // as in a RowMemory
+  double depth = 0;     // m of their deepest overlap
+};
+
+// What the drives, the solver and the collision search start the next step from.
+struct WarmStart {
+  explicit WarmStart(const Model& model)
+      : drives(model.motors.size()), sleep(model.trees.size()), is_loaded(model.trees.size()) {}
+
+  std::shared_ptr<const Neighbours> neighbours;
+  std::vector<PairMemory> pairs;  // in rising order
+  std::vector<ContactMemory> contacts;
+  std::vector<RowMemory> rows;  // by slot; empty in a state that was set afresh
+  std::vector<DriveMemory> drives;
+  Sleep sleep;
+  std::vector<char> is_loaded;  // by tree: whether constraints acted on it
+};
+
+struct State {
+  explicit State(const Model& model) : row(model.layout.width), warm(model) {
+    for (const Motor& motor : model.motors)
+      if (motor.delay > 0) orders.resize(orders.size() + motor.delay + 1);
+  }
+
+  Vector row;
+  WarmStart warm;
+  std::vector<Order> orders;  // on their way to the motors that have a delay, as a ring for each
+  std::size_t steps = 0;
+  std::vector<Push> pushes;
+  bool is_braking = false;
+};
+
+}  // namespace torquelab

@@ -1,0 +1,71 @@
+// Takes a State through steps of a Model. It holds only workspace, so it can serve any State.
+#pragma once
+
+#include "actuation/drives.hpp"
+#include "constraints/closed_chain.hpp"
+#include "geometry/detector.hpp"
+#include "sensors/contact_report.hpp"
+#include "sensors/force_torque.hpp"
+#include "sensors/touch.hpp"
+
+namespace torquelab {
+
+class Stepper {
+ public:
+  explicit Stepper(std::shared_ptr<const Model> shared);
+
+  // Returns false, and leaves the step untaken, if the next state would run away. It leaves the
+  // local readings out.
+  bool step(State& state, const Command& command);
+  // Writes each new row to `rows`, and returns how many there are.
+  int step(State& state, const Command& command, int count, double* rows);
+  // The row that the last step tried.
+  const Vector& attempt() const { return next_.row; }
+
+  // Completes a state that was set and not stepped to: the tendons' lengths, and the sensors,
+  // which feel no contact and no acceleration there.
+  void complete(State& state);
+
+  // The rest only look at a state.
+  void find_demand(const State& state, const Command& command, double* demand);
+  // The rigid loops, measured at a row's q.
+  const std::vector<RigidLoop>& loops(const double* row);
+  // How far an anchor's x axis is clear of all geoms but those on its own body.
+  double range(const double* row, int robot, const Anchor& anchor, double reach);
+  // Of each pair that can touch and is within `reach` m.
+  std::vector<Gap> gaps(const State& state, double reach, bool within_robots);
+  // Those that the last step or `gaps` found.
+  const ContactPoints& contact_points() const { return detector_.points; }
+  const Linkages& linkages() const { return linkages_; }
+
+  const std::shared_ptr<const Model> model;
+
+ private:
+  void apply_efforts(const State& state);
+  void predict(const State& state);
+  void solve_constraints(const State& state);
+  void remember_constraints();
+  void read_sensors(const State& state);
+  bool integrate(const State& state);
+  void integrate(const Island& island, TreeState& tree);
+  void let_rest(const Island& island);
+
+  Trees trees_;
+  Linkages linkages_;
+  Drives drives_;
+  Detector detector_;
+  Slots slots_;
+  Equalities equalities_;
+  std::vector<std::unique_ptr<Constraint>> other_constraints_;
+  std::vector<Constraint*> constraints_;
+  Problem problem_;
+  Solver solver_;
+  ClosedChain closed_chain_;
+  ContactReport contact_report_;
+  ForceSensors force_sensors_;
+  TouchSensors touch_sensors_;
+  RayCaster rays_;
+  State next_;
+};
+
+}  // namespace torquelab
