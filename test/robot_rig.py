@@ -255,7 +255,7 @@ class Rig:
     # The laws
 
     def ask(self, lines, nanoseconds, observation):
-        self._request = lines, nanoseconds, observation, self.driver.simulation.events_done
+        self._request = lines, nanoseconds, observation, self.driver.simulation.events.done
         self.ask_again()
 
     def ask_again(self):
@@ -263,11 +263,11 @@ class Rig:
         for slot in (line.slot for line in lines if self.is_law_alive):
             host = self.hosts[slot.name]
             try:
-                command = host.answer(slot.turn, observation, events_done)
+                command = host.answer(slot.activation, observation, events_done)
             except ControllerError as error:
                 self.law_fault = str(error)
                 continue
-            answer = slot.name, "node", slot.turn.activation, nanoseconds, command, host.notes
+            answer = slot.name, "node", slot.activation.number, nanoseconds, command, host.notes
             self.after(0, lambda answer=answer: self.driver.exchange.receive_answer(*answer))
 
     def active_fault(self):

@@ -91,8 +91,8 @@ class Environment(gymnasium.Env):
             state["v"] = v + random.uniform(-v_spread, v_spread)
         simulation.reset(int(random.integers(2**31)), state | (options or {}).get("state", {}))
         delay = random.uniform(*draws.delay) if draws.delay else self._timing.delay
-        for slot in simulation.lineup.slots.values():
-            simulation.lineup.retime(slot, self._timing._replace(delay=delay), 0)
+        for slot in simulation.schedule.slots.values():
+            simulation.schedule.retime(slot, self._timing._replace(delay=delay), 0)
         return np.array(self._observe(simulation.observe()), dtype=float), {}
 
     def step(self, action: Array) -> tuple[Array, float, bool, bool, dict[str, Any]]:

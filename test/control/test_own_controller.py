@@ -162,4 +162,4 @@ def test_the_plants_process_need_not_import_it():
     scenario = scenario_of(with_law("    pass", rate=100))
     write("laws/mine.py", "raise SystemError")
     plant_only = Scenario(scenario.document, plant_only=True)
-    assert Simulation(plant_only).lineup.candidates["mine"].timing.rate == 100
+    assert Simulation(plant_only).schedule.candidates["mine"].timing.rate == 100

@@ -7,7 +7,7 @@ from support import scenario_of, simulate
 from torquelab import Simulation, check_scenario, load_scenario
 from torquelab.share import shipped_scenarios
 from torquelab.simulation.host import Host
-from torquelab.simulation.notes import Turn
+from torquelab.simulation.notes import Activation
 
 ENDLESS = {"ur5e_external": ("duration=1",)}
 SYMPTOMS = {
@@ -38,7 +38,7 @@ def test_no_command_or_observation_shares_memory(name):
         simulation, host, arrays = Simulation(scenario), Host(entry), []
         for _ in range(2):
             seen = simulation.observe()
-            command = host.answer(Turn(), seen)
+            command = host.answer(Activation(), seen)
             simulation.submit(command)
             arrays += [command.effort, seen.q, seen.v, seen.effort, simulation.state.q]
             simulation.advance()

@@ -103,18 +103,22 @@ def test_free_mode_with_answers_that_are_late_or_never_asked_for(seed):
     under_way, has_braked = [], False
     for count in range(900):
         for line in exchange.open_ticks():
-            name, turn = line.slot.name, line.slot.turn
+            name, activation = line.slot.name, line.slot.activation
             if chance.random() < 0.9:
-                command = hosts[name].answer(turn, simulation.observe(), simulation.events_done)
+                command = hosts[name].answer(
+                    activation, simulation.observe(), simulation.events.done
+                )
                 stamp = simulation.clock.nanoseconds(simulation.stamp)
-                under_way.append((name, "node", turn.activation, stamp, command, hosts[name].notes))
+                under_way.append(
+                    (name, "node", activation.number, stamp, command, hosts[name].notes)
+                )
         while under_way and chance.random() < 0.6 and count % 300 < 260:
             exchange.receive_answer(*under_way.pop(0))
         if chance.random() < 0.02 and count < 850:
             steer(simulation, hosts, chance)
             exchange.open_ticks()
         exchange.advance()
-        has_braked |= simulation.is_braking
+        has_braked |= simulation.schedule.is_braking
     recorded.assert_repeats()
     assert has_braked
 

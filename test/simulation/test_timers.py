@@ -102,7 +102,7 @@ def test_a_timer_fires_at_its_own_rate_also_after_a_reset(timer_rate, entry_rate
         before = timer.fired
         wire.run(timer, 1000)
         assert abs(timer.fired - before - timer_rate) <= 1
-        assert wire.clocks[-1] == wire.simulation.stamp and not wire.simulation.is_braking
+        assert wire.clocks[-1] == wire.simulation.stamp and not wire.simulation.schedule.is_braking
         if lockstep or timer_rate < 1000:
             assert abs(np.count_nonzero(np.diff(wire.efforts[-1001:])) - timer_rate) <= 1
         wire.simulation.reset()
@@ -198,7 +198,7 @@ def test_an_answer_counts_only_from_an_announced_node_and_under_its_own_timing()
         stamp = wire.simulation.stamp
         command, notes = Command(np.array([stamp + 1.0])), Notes(timing=timing)
         exchange.receive_answer(
-            "mine", sender, line.slot.turn.activation, stamp * MS, command, notes
+            "mine", sender, line.slot.activation.number, stamp * MS, command, notes
         )
 
     answer("first", Timing(1000, 0))

@@ -170,10 +170,10 @@ def test_free_mode_never_waits_brakes_after_the_timeout_and_recovers():
             exchange.advance()
 
     steps(50)
-    assert not simulation.is_braking  # nothing has driven it yet
+    assert not simulation.schedule.is_braking  # nothing has driven it yet
     steps(50, effort_of(0))
     steps(50)
-    assert simulation.is_braking
+    assert simulation.schedule.is_braking
     assert abs(simulation.state.v[0]) < 1e-6
     steps(50, effort_of(0))
     assert simulation.state.v[0] > 0.5

@@ -18,7 +18,7 @@ from torquelab.sensors.options import Biases
 from torquelab.sensors.sensors import Sensors
 from torquelab.signals import Array, Command, Observation
 from torquelab.simulation.host import Host
-from torquelab.simulation.notes import Turn
+from torquelab.simulation.notes import Activation
 
 _NEAR = 0.1  # rad or m
 # Slower growth is within the error of the finite differences, and takes minutes to show.
@@ -106,7 +106,7 @@ class LinearLaw:
             replace(entry, settings={**entry.settings, "rate": rate}, surroundings=surroundings)
         )
         try:
-            command = self._host.answer(Turn(), plant.observe(plant.rest))
+            command = self._host.answer(Activation(), plant.observe(plant.rest))
             (self.a, self.b), self.effort = plant.under(command), plant.demand(command)
             self._find_memory()
             point = np.concatenate((plant.rest, self._memory()))
@@ -148,7 +148,7 @@ class LinearLaw:
         }
         self._start = {name: copy.deepcopy(attributes[name]) for name in self._names}
         for sign in (1, -2):
-            self._host.answer(Turn(), self._plant.observe(self._plant.rest + sign * NUDGE))
+            self._host.answer(Activation(), self._plant.observe(self._plant.rest + sign * NUDGE))
         for name, before in containers.items():
             if repr(attributes[name]) != before:
                 raise NoVerdictError(
@@ -173,7 +173,7 @@ class LinearLaw:
                 name,
                 value.reshape(np.shape(start)) if np.ndim(start) else value[0],
             )
-        command = self._host.answer(Turn(), self._plant.observe(x))
+        command = self._host.answer(Activation(), self._plant.observe(x))
         return np.concatenate((self._plant.demand(command), self._memory()))
 
 

@@ -47,7 +47,7 @@ class Metrics:
         if block.has_hits:
             self._add_hits(block)
         self.tracking.add(block)
-        if block.happenings.signals:
+        if block.entries.signals:
             self._signals.add(block)
         if self._robot.floating:
             self._add_travel(block)

@@ -46,7 +46,7 @@ class Scorer:
     def _add(self, block: Block) -> None:
         if block.first_step == 0 and block.first_stamp > 0:
             self._restart()
-        self._is_steered |= any(is_live for _, is_live in block.happenings.events)
+        self._is_steered |= any(is_live for _, is_live in block.entries.events)
         self.metrics.add(block)
         self._symptoms.add(block)
 
@@ -57,7 +57,7 @@ class Scorer:
         unstable = [name for name, verdict in self._checkup.verdicts.items() if verdict.shakes]
         if ending.status == "diverged":
             reason += (
-                f". Likely cause: {self._checkup.likely_cause(*self._simulation.lineup.slots)}"
+                f". Likely cause: {self._checkup.likely_cause(*self._simulation.schedule.slots)}"
             )
             symptoms.insert(0, Symptom("blow-up", reason, remedy))
         elif unstable:  # more gain, which is the cure for drift, would make it worse

@@ -60,7 +60,7 @@ def moment_of(
 
 def current_moment(simulation: Simulation) -> Moment:
     plant, nanoseconds = simulation.plant, simulation.clock.nanoseconds(simulation.stamp)
-    drivers, signals = simulation.drivers, simulation.log.latest_signals()
+    drivers, signals = simulation.schedule.drivers, simulation.log.latest_signals()
     return moment_of(
         plant, plant.state, nanoseconds, simulation.step, drivers, tuple(plant.pushes), signals
     )

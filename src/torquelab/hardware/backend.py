@@ -10,25 +10,28 @@ from torquelab.errors import InputError
 from torquelab.scenario.scenario import Scenario
 from torquelab.signals import Array, Command, Observation
 from torquelab.simulation.backend import Backend
-from torquelab.simulation.notes import Turn
+from torquelab.simulation.notes import Activation
 
 
 class MeasuredBackend(Backend):
     """A step works out what the drives are asked for, and takes the next state as it comes.
 
-    `measure` returns the packed readings of the next step. With a `first_turn` that has an approach
-    speed, each controller's reference starts from where the robot is.
+    `measure` returns the packed readings of the next step. With a `first_activation` that has an
+    approach speed, each controller's reference starts from where the robot is.
     """
 
     is_simulated = False
 
     def __init__(
-        self, scenario: Scenario, measure: Callable[[], Array], first_turn: Turn | None = None
+        self,
+        scenario: Scenario,
+        measure: Callable[[], Array],
+        first_activation: Activation | None = None,
     ) -> None:
         if any(event.state or event.reset for event in scenario.timeline.events):
             raise InputError("its events set or reset the state, which only a simulation can do")
         super().__init__(scenario)
-        self._measure, self.first_turn = measure, first_turn or Turn()
+        self._measure, self.first_activation = measure, first_activation or Activation()
         self._readings: list[Array] = []
         self._latest = np.zeros(self.sensors.size)
 
@@ -47,7 +50,7 @@ class MeasuredBackend(Backend):
         return self.sensors.unpacked(time, self._latest)
 
     def starting(self, reference: Reference, time: float) -> Reference:
-        if not (speed := self.first_turn.approach_speed):
+        if not (speed := self.first_activation.approach_speed):
             return reference
         # As the controller's host will, so that errors are from what it follows.
         return Approach(reference, self.plant.robot, self.observe(0, time), speed)

@@ -33,7 +33,7 @@ from torquelab.scenario.scenario import Scenario
 from torquelab.settings import per_joint
 from torquelab.signals import Array
 from torquelab.simulation.exchange import Exchange
-from torquelab.simulation.notes import Turn
+from torquelab.simulation.notes import Activation
 from torquelab.simulation.pacing import Pacer
 from torquelab.simulation.runner import CTRL_C, Ending, refuse_external
 from torquelab.simulation.simulation import Simulation
@@ -88,8 +88,10 @@ class Driver:
         refuse_external(scenario)
         self._robot, self._options, self._logger, self._clock = scenario.robot, options, logger, now
         self._now = self._entered = self._asked = now()
-        turn = Turn(approach_speed=options.approach_speed, input_timeout=options.input_timeout)
-        self._backend = backend = MeasuredBackend(scenario, self._readings, turn)
+        activation = Activation(
+            approach_speed=options.approach_speed, input_timeout=options.input_timeout
+        )
+        self._backend = backend = MeasuredBackend(scenario, self._readings, activation)
         self._measured = Measurements(backend.sensors, options.state_timeout)
         self.simulation = Simulation(scenario, backend)
         self.exchange = Exchange(self.simulation, lockstep=False, wait_for_first=True, now=now)
@@ -154,7 +156,7 @@ class Driver:
 
     def switch(self, names: str) -> None:
         """Let other laws drive. Raises InputError if they cannot."""
-        for name in self.simulation.lineup.newcomers(names_of(names)):
+        for name in self.simulation.schedule.newcomers(names_of(names)):
             if not (self.phase is Phase.DRIVING and self.exchange.is_announced(name)):
                 raise InputError(f"'{name}' cannot take over: its node is not up, or none drives")
             if slow := self._slowness([name]):
@@ -196,7 +198,7 @@ class Driver:
     def _slowness(self, names: list[str], leniency: float = 1.0) -> str:
         simulation, period = self.simulation, self.monitor.period
         for name in names:
-            rate = simulation.lineup.candidates[name].timing.rate or simulation.clock.rate
+            rate = simulation.schedule.candidates[name].timing.rate or simulation.clock.rate
             if period * min(rate, simulation.clock.rate) * _SLOWEST_STATES > leniency:
                 return (
                     f"the states come at {1 / period:.3g} Hz, too slowly for '{name}' at {rate:g} "
@@ -284,7 +286,7 @@ class Driver:
             self.exchange.advance()
             self._ask()
             self._watch()
-        for name, line in self.exchange.lines.items() if simulation.is_braking else ():
+        for name, line in self.exchange.lines.items() if simulation.schedule.is_braking else ():
             if line.slot.queue.is_braking:
                 timeout, why = (
                     simulation.scenario.options.command_timeout,
@@ -303,7 +305,7 @@ class Driver:
 
     def _laws_effort(self) -> Array:
         simulation, plant, first = self.simulation, self.simulation.plant, self._first_effort
-        demand = plant.demand(simulation.lineup.command(plant, simulation.step, 1)[0])
+        demand = plant.demand(simulation.schedule.command(plant, simulation.step, 1)[0])
         lower, upper = self._robot.effort_lower, self._robot.effort_upper
         share = (
             simulation.time + simulation.clock.step_size
@@ -320,8 +322,10 @@ class Driver:
             return
         fault = envelope.overspeed(v, monitor.driven)
         if not fault and envelope.is_due(simulation.time):
-            fault = envelope.runaway(simulation.drivers, simulation.time, q, monitor.driven)
-            fault = fault or self._slowness(list(simulation.lineup.slots), leniency=2.0)
+            fault = envelope.runaway(
+                simulation.schedule.drivers, simulation.time, q, monitor.driven
+            )
+            fault = fault or self._slowness(list(simulation.schedule.slots), leniency=2.0)
         if fault:
             raise _UnsafeError(fault)
 

@@ -67,7 +67,7 @@ class BagWriter:
             self._add(topic, kind, [0], [store.serialize(kind, fields)], latched=True)
 
     def add(self, block: Block, readings: Array) -> None:
-        clock, happenings = self._clock, block.happenings
+        clock, entries = self._clock, block.entries
         stamps = block.first_stamp + np.arange(len(block))
         for topic, times, sent in self._states.encode_all(
             clock.stamps(stamps), block.first_step, readings
@@ -75,12 +75,12 @@ class BagWriter:
             self._add(topic, self._states.types[topic], times, sent)
         if len(rows := np.flatnonzero(stamps % self._steps_per_frame == 0)):
             self._add_frames(block, rows)
-        for name in dict.fromkeys(name for name, _, _ in happenings.commands):
+        for name in dict.fromkeys(name for name, _, _ in entries.commands):
             self._add_commands(block, name)
-        for name, (logged, values) in happenings.signals.items():
+        for name, (logged, values) in entries.signals.items():
             controller, _, own_name = name.partition("/")
             self._add_signal(controller, own_name, np.array(logged[1:]), np.array(values[1:]))
-        for topic, kind, stamp, data in happenings.messages:
+        for topic, kind, stamp, data in entries.messages:
             self._add(topic, kind, [clock.nanoseconds(stamp)], [data])
         self._last_q = block.states.q[-1]
         self._write()
@@ -105,9 +105,7 @@ class BagWriter:
         self._add("markers", messages.MARKERS, times, [*map(self._frames.markers, moments)])
 
     def _add_commands(self, block: Block, controller: str) -> None:
-        own = [
-            (stamp, each) for name, stamp, each in block.happenings.commands if name == controller
-        ]
+        own = [(stamp, each) for name, stamp, each in block.entries.commands if name == controller]
         stamps = np.array([stamp for stamp, _ in own])
         times, stream = self._clock.stamps(stamps), self._command_stream(controller)
         data = [*map(stream.encode, times.tolist(), [command for _, command in own])]
@@ -123,7 +121,7 @@ class BagWriter:
         q = np.vstack((block.states.q, self._last_q))[rows]
         errors = self._robot.difference(self._robot.coordinates.positions(q), targets)
         for name, values in (("reference", targets), ("error", errors)):
-            if f"{driver.name}/{name}" not in block.happenings.signals:
+            if f"{driver.name}/{name}" not in block.entries.signals:
                 self._add_signal(driver.name, name, stamps, values[:, driver.owned])
 
     def _add_signal(self, controller: str, name: str, stamps: Indices, values: Array) -> None:

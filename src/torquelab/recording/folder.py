@@ -79,7 +79,7 @@ class RunFiles:
             self._csv = TableWriter(folder / "states.csv")
 
     def add(self, block: Block) -> None:
-        readings = np.array(block.happenings.readings)
+        readings = np.array(block.entries.readings)
         if not len(readings):
             readings = self._sensors.read_all(block.rows, block.first_step)
         with self._writing():

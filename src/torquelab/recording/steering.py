@@ -30,12 +30,12 @@ class SteeringWriter:
 
     def add(self, block: Block) -> bool:
         """Return whether the scenario must now be written again."""
-        happenings, before = block.happenings, self._extent()
-        self.guests |= happenings.guests
-        for event, is_live in happenings.events:
+        entries, before = block.entries, self._extent()
+        self.guests |= entries.guests
+        for event, is_live in entries.events:
             self.is_steered |= is_live
             self._file(Path(EVENTS)).write(json.dumps(event) + "\n")
-        for name, rows in happenings.playback.items():
+        for name, rows in entries.playback.items():
             self.playbacks[name] = str(place := _PLAYBACK / f"{name}.csv")
             csv.writer(self._file(place), lineterminator="\n").writerows(rows)
         for file in self._files.values():

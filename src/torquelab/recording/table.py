@@ -129,7 +129,7 @@ class Table:
         measures = positions, robot.coordinates.velocities(v), effort, targets
         for joint, values in zip(robot.joints, np.stack(measures).T, strict=True):
             add(joint, ("position", "velocity", "effort", "reference"), values)
-        if block.happenings.readings:  # the effort is then the robot's own word
+        if block.entries.readings:  # the effort is then the robot's own word
             commands = demand.clip(robot.effort_lower, robot.effort_upper).T
             columns.update(
                 zip((f"{joint}/command" for joint in robot.joints), commands, strict=True)

@@ -33,6 +33,7 @@ def display() -> int:
 
 
 def run_node(name: str) -> int:
+    faulthandler.enable()  # so that a crash in a library says where
     # Before the slow imports, so that Ctrl-C is a normal end at any moment.
     stop = threading.Event()
 

@@ -25,7 +25,7 @@ from torquelab.physics.model import Push
 from torquelab.ros.conversion import serialize
 from torquelab.sensors.sensors import Readings, Sensors
 from torquelab.signals import Command, Observation
-from torquelab.simulation.notes import Notes, Timing, Turn
+from torquelab.simulation.notes import Activation, Notes, Timing
 
 STATUS_TOPIC = "simulator/status"
 ANNOUNCEMENT_TOPIC = "simulator/controllers"
@@ -35,8 +35,8 @@ LATEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 ALL_LATCHED = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
-_HEADER = 5 + len(Turn._fields)  # doubles at the start of a request
-_TURN_TYPES = tuple(Turn.__annotations__.values())
+_HEADER = 5 + len(Activation._fields)  # doubles at the start of a request
+_ACTIVATION_TYPES = tuple(Activation.__annotations__.values())
 # The sender, its activation, the stamp, a bit for each part of the command, and the notes' bytes.
 _ANSWER = struct.Struct("<qqqII")
 _LENGTH = struct.Struct("<I")
@@ -106,7 +106,7 @@ def decode_moment(message: String) -> Moment:
 
 
 class Request(NamedTuple):
-    turn: Turn
+    activation: Activation
     timeline: int  # the fingerprint of the scenario's events
     events_done: int
     nanoseconds: int
@@ -115,7 +115,7 @@ class Request(NamedTuple):
     @property
     def serial(self) -> tuple[int, int]:
         """It only ever rises among one simulator's requests."""
-        return self.turn.activation, self.nanoseconds
+        return self.activation.number, self.nanoseconds
 
 
 class RequestCodec:
@@ -130,14 +130,14 @@ class RequestCodec:
         self._length = len(self._template.encode(0, np.zeros(self._size)))
 
     def encode(self, request: Request) -> bytes:
-        turn, timeline, events_done, nanoseconds, observation = request
+        activation, timeline, events_done, nanoseconds, observation = request
         assert isinstance(observation, Readings)
         header = (
             timeline,
             events_done,
             *divmod(nanoseconds, 10**9),
             observation.time,
-            *turn[:-1],
+            *activation[:-1],
             self.simulator,
         )
         return self._template.encode(0, np.concatenate((header, observation.packed())))
@@ -147,9 +147,11 @@ class RequestCodec:
         if len(raw) != self._length:
             return None
         data = np.frombuffer(raw, float, self._size, self._template.starts[0])
-        timeline, events_done, seconds, nanoseconds, time, *turn = data[:_HEADER].tolist()
+        timeline, events_done, seconds, nanoseconds, time, *activation = data[:_HEADER].tolist()
         return Request(
-            Turn._make([kind(value) for kind, value in zip(_TURN_TYPES, turn, strict=True)]),
+            Activation._make(
+                [kind(value) for kind, value in zip(_ACTIVATION_TYPES, activation, strict=True)]
+            ),
             int(timeline),
             int(events_done),
             int(seconds) * 10**9 + int(nanoseconds),
@@ -171,7 +173,7 @@ class AnswerCodec:
         for place, part in enumerate(command.parts):
             if part is not None:
                 given, parts = given | 1 << place, parts + part.tobytes()
-        stamps = request.turn.activation, request.nanoseconds
+        stamps = request.activation.number, request.nanoseconds
         data = _ANSWER.pack(int(sender, 16), *stamps, given, len(text)) + parts + text
         return self._layout + _LENGTH.pack(len(data)) + data
 

@@ -6,7 +6,7 @@ from typing import ClassVar
 from torquelab.control.spline import Reference
 from torquelab.scenario.scenario import Scenario
 from torquelab.signals import Array, Command, Observation
-from torquelab.simulation.notes import Turn
+from torquelab.simulation.notes import Activation
 
 
 class Backend(ABC):
@@ -15,12 +15,12 @@ class Backend(ABC):
     Attributes:
         is_simulated: if not, pushes don't act, the run has no end, and it cannot be repeated.
         plant: holds the current state.
-        first_turn: how the controllers are to start.
+        first_activation: how the controllers are to start.
         inherits_effort: whether the first command fades in from the plant's demand.
     """
 
     is_simulated: ClassVar[bool]
-    first_turn = Turn()
+    first_activation = Activation()
     inherits_effort = False
 
     def __init__(self, scenario: Scenario) -> None:

@@ -7,7 +7,19 @@ from collections.abc import Sized
 
 from torquelab.signals import Command
 from torquelab.simulation.host import Host
+from torquelab.simulation.schedule import Slot
 from torquelab.simulation.simulation import Simulation
+
+
+def direct_ticks(simulation: Simulation, slot: Slot, host: Host) -> int:
+    """Return how many ticks in a row it can answer so, if it is the only one that drives."""
+    if not slot.ticks.are_steps or slot.delay or not simulation.backend.is_simulated:
+        return 0
+    is_plain = slot.queue.is_plain(simulation.step) and slot.queue.is_empty
+    is_watched = simulation.log.is_recorded or simulation.sensors.lags
+    is_routine = host.is_routine(slot.activation, simulation.events.done)
+    is_direct = is_plain and is_routine and not is_watched
+    return simulation.next_event - simulation.step if is_direct else 0
 
 
 def answer_directly(simulation: Simulation, host: Host, ticks: int, must_stop: Sized) -> Command:
@@ -32,7 +44,7 @@ def answer_directly(simulation: Simulation, host: Host, ticks: int, must_stop: S
                     controller.logged_signals = signals
                     break
                 if signals:
-                    log.add_signals(host.entry.name, simulation.stamp_offset + step, signals)
+                    log.add_signals(host.entry.name, step, signals)
                 plant.row, step = row, step + 1
                 keep(row)
             return host.accept(given, seen)

@@ -7,8 +7,8 @@ from time import monotonic
 
 from torquelab.signals import Command
 from torquelab.simulation import playback
-from torquelab.simulation.lineup import Slot
 from torquelab.simulation.notes import Notes
+from torquelab.simulation.schedule import Slot
 from torquelab.simulation.senders import Senders
 from torquelab.simulation.simulation import Simulation
 from torquelab.simulation.timers import Following, TimerWatch
@@ -115,7 +115,7 @@ class Exchange:
     def open_ticks(self) -> list[Line]:
         """Return the controllers that must now be asked about the current state."""
         simulation, asked = self.simulation, []
-        if simulation.lineup.activation != self._activation:
+        if simulation.schedule.activation != self._activation:
             self._renew_lines()
         if simulation.is_tick:
             step, stamp = simulation.step, simulation.stamp
@@ -156,7 +156,7 @@ class Exchange:
         if not (
             line
             and is_as_known is not None
-            and line.slot.turn.activation == activation
+            and line.slot.activation.number == activation
             and self.senders[name].admits(name, sender, now)
             and nanoseconds > line.last_heard
         ):
@@ -166,7 +166,7 @@ class Exchange:
         self.senders[name].note_answer(name, sender, now)
         # A node that was restarted has lost what its law and its settings had come to.
         repeats = is_as_known and self._first_senders.setdefault(name, sender) == sender
-        step = round(nanoseconds * simulation.clock.rate / 1e9) - simulation.stamp_offset
+        step = round(nanoseconds * simulation.clock.rate / 1e9) - simulation.log.stamp_offset
         if notes:
             notes.events = notes.events if repeats else []
             simulation.take_notes(line.slot, notes, step)
@@ -260,13 +260,13 @@ class Exchange:
         if is_old and line.waited >= self._timeout:
             del line.open[oldest]
             if self._has_been_driven and not line.slot.queue.is_braking:
-                simulation.brake(line.slot)
+                simulation.schedule.brake(line.slot, simulation.plant)
                 playback.note(simulation, line.slot, "brake")
 
     def _renew_lines(self) -> None:
         simulation, kept = self.simulation, {line.slot: line for line in self.lines.values()}
-        self._activation, self.lines = simulation.lineup.activation, {}
-        for name, slot in simulation.lineup.slots.items():
+        self._activation, self.lines = simulation.schedule.activation, {}
+        for name, slot in simulation.schedule.slots.items():
             entry = simulation.scenario.controllers.get(name)
             is_external = entry is not None and entry.is_external
             stamp = simulation.clock.nanoseconds(simulation.stamp)
@@ -286,7 +286,7 @@ class Exchange:
 
     def _line(self, name: str) -> Line | None:
         line = self.lines.get(name)
-        return line if line and self.simulation.lineup.slots.get(name) is line.slot else None
+        return line if line and self.simulation.schedule.slots.get(name) is line.slot else None
 
     def _stamp_meant(self, line: Line, nanoseconds: int) -> int:
         """Only a clock gives a stamp that no state has had. It may also lag behind the state."""

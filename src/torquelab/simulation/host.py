@@ -19,7 +19,7 @@ from torquelab.settings import own_name, plain
 from torquelab.settings.filling import input_value, options_of
 from torquelab.signals import Command, Observation, Twist
 from torquelab.simulation.commands import checked
-from torquelab.simulation.notes import Notes, Signals, Timing, Turn
+from torquelab.simulation.notes import Activation, Notes, Signals, Timing
 
 _STILL = [0.0, 0.0, 0.0]  # a Twist, as a scenario writes it
 
@@ -62,7 +62,7 @@ class Host:
         self.seen: Observation | None = None
         self.latest_signals: dict[str, Any] = {}
         self._events, self._events_done = events, 0
-        self._turn: Turn | None = None
+        self._activation: Activation | None = None
         self._robot, self.running = self.controller.robot, _Running(entry.law)
         self._owned = None if entry.owns_all else entry.owned
         self._own_settings: dict[str, Any] = {}  # all that came from outside
@@ -107,13 +107,15 @@ class Host:
         self._has_news = True
         return self._new_trajectory[1]
 
-    def answer(self, turn: Turn, observation: Observation, events_done: int = 0) -> Command:
-        """A new turn gets a new instance, so no state outlives a switch or a reset."""
+    def answer(
+        self, activation: Activation, observation: Observation, events_done: int = 0
+    ) -> Command:
+        """A new activation gets a new instance, so no state outlives a switch or a reset."""
         if self._deadlines:
             self._time_out_inputs(observation.time)
         with self.running:
-            if self._has_news or events_done != self._events_done or turn != self._turn:
-                self._steer(turn, observation, events_done)
+            if self._has_news or events_done != self._events_done or activation != self._activation:
+                self._steer(activation, observation, events_done)
             return self.accept(self.controller.update(observation), observation)
 
     def accept(self, given: Any, observation: Observation) -> Command:
@@ -124,12 +126,12 @@ class Host:
         self.seen, self._gave_efforts = observation, type(given) is np.ndarray
         return command
 
-    def is_routine(self, turn: Turn, events_done: int) -> bool:
+    def is_routine(self, activation: Activation, events_done: int) -> bool:
         """Whether nothing is to steer it, and its last answer was efforts alone."""
         return (
             self._gave_efforts
             and not (self._has_news or self._untold)
-            and (turn, events_done) == (self._turn, self._events_done)
+            and (activation, events_done) == (self._activation, self._events_done)
         )
 
     def take_signals(self) -> Signals:
@@ -161,12 +163,12 @@ class Host:
         if self._sizes.setdefault(name, size) != size:
             raise ControllerError(f"its signal '{name}' has changed its size")
 
-    def _steer(self, turn: Turn, observation: Observation, events_done: int) -> None:
-        last, is_new = self._turn, turn != self._turn
-        if not last or (turn.simulator, turn.resets) != (last.simulator, last.resets):
-            self.entry, self._events_done = self._first_entry, turn.events_at_reset
+    def _steer(self, activation: Activation, observation: Observation, events_done: int) -> None:
+        last, is_new = self._activation, activation != self._activation
+        if not last or (activation.simulator, activation.resets) != (last.simulator, last.resets):
+            self.entry, self._events_done = self._first_entry, activation.events_at_reset
         notes = self._untold = (None if is_new else self._untold) or Notes()
-        inputs, trajectory = self._read_events(turn, events_done, is_new)
+        inputs, trajectory = self._read_events(activation, events_done, is_new)
         self._own_settings |= self._new_settings
         if settings := self._own_settings if is_new else self._new_settings:
             self._set(settings, is_new)
@@ -176,13 +178,13 @@ class Host:
             is_unused = not self._has_been_used and self.entry is self._first_entry
             self.controller = self.controller if is_unused else self.entry.create()
             self.seen, self._has_been_used = None, True
-            if speed := turn.approach_speed:
+            if speed := activation.approach_speed:
                 reference = self.controller.reference
                 self.controller.reference = Approach(reference, self._robot, observation, speed)
             self._new_inputs, self._new_trajectory, self._deadlines = {}, None, {}
-        for topic, written in self._new_inputs.items() if turn.input_timeout else ():
+        for topic, written in self._new_inputs.items() if activation.input_timeout else ():
             if written is not _STILL and Twist in options_of(self.entry.inputs[topic][1]):
-                self._deadlines[topic] = observation.time + turn.input_timeout
+                self._deadlines[topic] = observation.time + activation.input_timeout
         self._set_inputs(inputs | self._new_inputs, is_new)
         notes.events += [{"input": self._new_inputs}] if self._new_inputs else []
         if self._new_trajectory:
@@ -199,10 +201,10 @@ class Host:
         if is_new:
             self._note_timing()
             self.controller.reset(observation)
-            self._turn = turn
+            self._activation = activation
 
     def _read_events(
-        self, turn: Turn, events_done: int, is_new: bool
+        self, activation: Activation, events_done: int, is_new: bool
     ) -> tuple[dict[str, Any], TrajectoryOptions | None]:
         """Apply the settings that are due. Return the inputs that are, and the last trajectory."""
         inputs, trajectory, entry = dict[str, Any](), None, self.entry
@@ -213,7 +215,7 @@ class Host:
                     key: value for key, value in self._own_settings.items() if key not in settings
                 }
                 self._set(settings, is_new)
-            if index >= turn.events_at_start and event.to in (None, entry.name):
+            if index >= activation.events_at_start and event.to in (None, entry.name):
                 inputs |= {t: v for t, v in (event.input or {}).items() if t in entry.inputs}
                 if (given := event.trajectory) and self._takes(given):
                     trajectory = replace(given, start=event.at) if given.start is None else given

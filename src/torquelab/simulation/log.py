@@ -30,7 +30,7 @@ class Driver(NamedTuple):
 
 
 @dataclass
-class Happenings:
+class LogEntries:
     """All that a Block holds besides the states.
 
     Attributes:
@@ -61,7 +61,7 @@ class Block:
     pushes: tuple[Push, ...]
     rows: Array  # one for each step
     layout: Layout
-    happenings: Happenings
+    entries: LogEntries
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -95,7 +95,7 @@ class Block:
         stamps = np.arange(self.first_stamp, self.first_stamp + len(self))
         return {
             name: np.array(values, float)[np.searchsorted(logged, stamps) - 1]
-            for name, (logged, values) in self.happenings.signals.items()
+            for name, (logged, values) in self.entries.signals.items()
         }
 
     def added_to(self, total: Any, values: NDArray[Any]) -> Any:
@@ -122,17 +122,26 @@ def targets_of(
 
 
 class Log:
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: Layout, block_steps: int) -> None:
+        self.stamp_offset = 0  # a state's stamp is this plus its step
+        self.block_end = self._block_steps = block_steps
         self.listeners: list[Callable[[Block], None]] = []
         self.is_recorded = False  # only files need the commands and the playback
         self.rows: list[bytes] = []  # each of one state or more
-        self.happenings = Happenings()
+        self.entries = LogEntries()
         self.is_open = False  # until then, blocks wait for whoever is about to listen
         self._waiting: list[Block] = []
         self._layout = layout
 
-    def add_signals(self, controller: str, stamp: int, signals: Signals) -> None:
-        known = self.happenings.signals
+    @property
+    def is_heard(self) -> bool:
+        return bool(self.listeners) or not self.is_open
+
+    def start_block(self, step: int) -> None:
+        self.block_end = step + self._block_steps
+
+    def add_signals(self, controller: str, step: int, signals: Signals) -> None:
+        known, stamp = self.entries.signals, self.stamp_offset + step
         for name, value in signals.items():
             if (samples := known.get(key := f"{controller}/{name}")) is None:
                 samples = known[key] = [-2], [(np.nan * np.array(value)).tolist()]
@@ -142,25 +151,25 @@ class Log:
                 samples[1].append(value)
 
     def latest_signals(self) -> Signals:
-        return {name: values[-1] for name, (_, values) in self.happenings.signals.items()}
+        return {name: values[-1] for name, (_, values) in self.entries.signals.items()}
 
     def end_signals(self, controller: str) -> None:
-        known = self.happenings.signals
+        known = self.entries.signals
         for name in [name for name in known if name.startswith(f"{controller}/")]:
             del known[name]
 
-    def cut(
-        self, last_step: int, last_stamp: int, drivers: tuple[Driver, ...], pushes: tuple[Push, ...]
-    ) -> None:
+    def cut(self, last_step: int, drivers: tuple[Driver, ...], pushes: tuple[Push, ...]) -> None:
         """End a block, if there are states for one."""
+        self.start_block(last_step)
         if self.rows:
-            if self.listeners or not self.is_open:
+            if self.is_heard:
                 rows = np.frombuffer(b"".join(self.rows)).reshape(-1, self._layout.width)
-                firsts = last_step + 1 - len(rows), last_stamp + 1 - len(rows)
-                block = Block(*firsts, drivers, pushes, rows, self._layout, self.happenings)
+                first = last_step + 1 - len(rows)
+                firsts = first, self.stamp_offset + first
+                block = Block(*firsts, drivers, pushes, rows, self._layout, self.entries)
                 self._waiting.append(block)
             latest = {name: ([-2], [value]) for name, value in self.latest_signals().items()}
-            self.rows, self.happenings = [], Happenings(signals=latest)
+            self.rows, self.entries = [], LogEntries(signals=latest)
         while self._waiting and self.is_open:
             block = self._waiting.pop(0)
             for listener in self.listeners:

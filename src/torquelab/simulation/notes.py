@@ -8,10 +8,10 @@ from torquelab.control.spline import Spline
 Signals = dict[str, float | list[float]]
 
 
-class Turn(NamedTuple):
+class Activation(NamedTuple):
     """One controller's time at the controls. The events are counted along the timeline."""
 
-    activation: int = 0  # a new one gets a new instance of the law
+    number: int = 0  # a new one gets a new instance of the law
     resets: int = 0  # of time, so far
     events_at_reset: int = 0  # the settings that earlier ones changed are undone
     events_at_start: int = 0  # the inputs and trajectories of earlier ones were not for it

@@ -21,14 +21,14 @@ from torquelab.errors import ControllerError
 from torquelab.signals import Command, Observation
 from torquelab.simulation.commands import joint_values
 from torquelab.simulation.host import Host
-from torquelab.simulation.lineup import Slot
+from torquelab.simulation.schedule import Slot
 from torquelab.simulation.simulation import Simulation
 
 
 def note(simulation: Simulation, slot: Slot, kind: str, *values: Any) -> None:
     if simulation.log.is_recorded:
-        rows = simulation.log.happenings.playback.setdefault(slot.name, [])
-        rows.append([slot.turn.activation, simulation.step, kind, *values])
+        rows = simulation.log.entries.playback.setdefault(slot.name, [])
+        rows.append([slot.activation.number, simulation.step, kind, *values])
 
 
 def note_command(simulation: Simulation, slot: Slot, command: Command, step: int) -> None:
@@ -50,12 +50,12 @@ class Playback:
 
     def serve(self, simulation: Simulation, slot: Slot) -> bool:
         """Call at every step. Return whether it rules that controller now."""
-        now = slot.turn.activation, simulation.step
+        now = slot.activation.number, simulation.step
         if self._host:
-            self._asked[simulation.step] = simulation.observe(), simulation.events_done
+            self._asked[simulation.step] = simulation.observe(), simulation.events.done
         while self._next and self._next[:2] <= now:
             (activation, _, kind, values), self._next = self._next, next(self._rows, None)
-            if activation == slot.turn.activation:
+            if activation == slot.activation.number:
                 try:
                     self._apply(simulation, slot, kind, values)
                 except (ValueError, KeyError, IndexError, TypeError) as error:
@@ -69,7 +69,7 @@ class Playback:
         if kind == "start":
             self._ruled = slot
         elif kind == "brake":
-            simulation.brake(slot)
+            simulation.schedule.brake(slot, simulation.plant)
         elif kind == "command":
             joints = simulation.scenario.robot.joints
             parts: Any = (
@@ -80,7 +80,7 @@ class Playback:
             self._asked.clear()
         elif self._host:
             tick = int(values[0])
-            command = self._host.answer(slot.turn, *self._asked[tick])
+            command = self._host.answer(slot.activation, *self._asked[tick])
             self._asked = {step: asked for step, asked in self._asked.items() if step > tick}
             if self._host.notes:
                 simulation.take_notes(slot, self._host.notes, tick)

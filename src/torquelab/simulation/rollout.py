@@ -85,8 +85,10 @@ def rollout(simulation: "Simulation", given: ArrayLike, threads: int) -> Paths:
 
 def _as_they_act(simulation: "Simulation", efforts: Array) -> Array | None:
     """Return the efforts after the delay, or None if more than that bears on these steps."""
-    slot, (runs, steps, joints) = simulation.lineup.only, efforts.shape
-    if not (slot and slot.queue.is_plain(simulation.step) and simulation.quiet_steps() > steps):
+    slot, (runs, steps, joints) = simulation.schedule.only, efforts.shape
+    if not (
+        slot and slot.queue.is_plain(simulation.step) and simulation.events.quiet_steps() > steps
+    ):
         return None
     if not slot.delay:
         return efforts
@@ -105,7 +107,7 @@ def _step_by_hand(simulation: "Simulation", efforts: Array, motions: Array) -> N
     motions[:] = np.nan
     with suppress(DivergenceError):
         for effort, motion in zip(efforts, motions, strict=True):
-            for slot in simulation.lineup.slots.values():
+            for slot in simulation.schedule.slots.values():
                 simulation.take(slot, Command(effort))
             simulation.advance()
             motion[:] = np.frombuffer(simulation.plant.row)[: len(motion)]

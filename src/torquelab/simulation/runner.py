@@ -18,10 +18,10 @@ from torquelab.errors import (
 )
 from torquelab.scenario.scenario import Scenario
 from torquelab.signals import Command
-from torquelab.simulation.direct import answer_directly
+from torquelab.simulation.direct import answer_directly, direct_ticks
 from torquelab.simulation.host import Host
-from torquelab.simulation.lineup import Slot
 from torquelab.simulation.playback import Playback
+from torquelab.simulation.schedule import Slot
 from torquelab.simulation.simulation import Simulation
 
 CTRL_C = "stopped by the user"
@@ -72,7 +72,7 @@ class Runner:
     def run(self, must_stop: Sized = (), steps: int = sys.maxsize) -> Ending | None:
         """Run unpaced. Return None if it has taken its steps or must stop, and could go on."""
         simulation = self.simulation
-        lineup, last_stamp = simulation.lineup, simulation.stamp + steps
+        schedule, last_stamp = simulation.schedule, simulation.stamp + steps
         try:
             with np.errstate(over="ignore", invalid="ignore"):
                 while (left := simulation.last_step - simulation.step) > 0:
@@ -83,8 +83,8 @@ class Runner:
                     if self._playbacks:
                         self._play_back()
                         left = 1
-                    elif simulation.is_tick and lineup.only:
-                        left -= self._ask_for_long(lineup.only, left, must_stop)
+                    elif simulation.is_tick and schedule.only:
+                        left -= self._ask_for_long(schedule.only, left, must_stop)
                     elif simulation.is_tick:
                         for slot in simulation.due:
                             self._ask(slot)
@@ -101,9 +101,8 @@ class Runner:
     def _ask_for_long(self, slot: Slot, most: int, must_stop: Sized) -> int:
         """Return how many steps it has taken on the way."""
         simulation, host, first = self.simulation, self.hosts[slot.name], self.simulation.step
-        is_routine = slot.ticks.are_steps and slot.name not in self._idle
-        ticks = min(simulation.direct_ticks(), most) if is_routine else 0
-        if ticks > 1 and host.is_routine(slot.turn, simulation.events_done):
+        ticks = 0 if slot.name in self._idle else min(direct_ticks(simulation, slot, host), most)
+        if ticks > 1:
             self._asked = slot.name
             self._hand_in(slot, host, answer_directly(simulation, host, ticks, must_stop))
         else:
@@ -114,7 +113,7 @@ class Runner:
         simulation, host = self.simulation, self.hosts[slot.name]
         self._asked = slot.name
         self._hand_in(
-            slot, host, host.answer(slot.turn, simulation.observe(), simulation.events_done)
+            slot, host, host.answer(slot.activation, simulation.observe(), simulation.events.done)
         )
 
     def _hand_in(self, slot: Slot, host: Host, command: Command) -> None:
@@ -122,12 +121,13 @@ class Runner:
         if host.notes:
             simulation.take_notes(slot, host.notes, simulation.step)
         simulation.take(slot, command)
-        if slot.name in self._idle:
-            simulation.skip_ticks(slot)
+        if slot.name in self._idle:  # its answer never changes
+            slot.next_tick = simulation.next_event
+            simulation.is_tick = simulation.schedule.find_next_tick() <= simulation.step
 
     def _play_back(self) -> None:
         simulation = self.simulation
-        for name, slot in simulation.lineup.slots.items():
+        for name, slot in simulation.schedule.slots.items():
             self._asked, playback = name, self._playbacks.get(name)
             is_ruled = playback and playback.serve(simulation, slot)
             if slot.next_tick <= simulation.step and not is_ruled:
@@ -145,7 +145,7 @@ def run_to_end(simulation: Simulation) -> Ending:
 def play_reference(simulation: Simulation) -> Ending:
     """Put the joints on the reference at every step, with no dynamics and no controller."""
     scenario = simulation.scenario
-    for slot in simulation.lineup.slots.values():
+    for slot in simulation.schedule.slots.values():
         slot.is_scored = True
     with noting_ctrl_c() as interrupts:
         for step in range((scenario.steps or 0) + 1):

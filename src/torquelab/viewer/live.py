@@ -24,7 +24,7 @@ _WAYS = {f"{s}{a}": k * np.eye(3)[i] for i, a in enumerate("xyz") for s, k in ((
 
 
 class LiveView:
-    """viser calls back on its own threads, so each wish waits its turn between two steps."""
+    """viser calls back on its own threads, so each wish waits its activation between two steps."""
 
     def __init__(self, server: viser.ViserServer, session: Session) -> None:
         self._session, self._simulation = session, session.simulation
@@ -57,8 +57,8 @@ class LiveView:
             self._grant_wishes()
             if self._running.value:
                 self._session.advance(seconds * self._speed.value, budget=2 * REDRAW_SECONDS)
-            slots = self._simulation.lineup.slots
-            is_new = activation != (activation := self._simulation.lineup.activation)
+            slots = self._simulation.schedule.slots
+            is_new = activation != (activation := self._simulation.schedule.activation)
             if is_new and slots and self._picker.value not in slots:
                 self._picker.value = next(iter(slots))
             for name, knobs in self._knobs.items():

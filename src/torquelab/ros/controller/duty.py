@@ -21,9 +21,9 @@ class Duty:
     def is_driving(self) -> bool:
         if self.request is None:
             return False
-        turn, status = self.request.turn, self._status
-        is_newer = turn.simulator != status.simulator or turn.activation > status.activation
-        return is_newer or status.active.get(self.name) == turn.activation
+        activation, status = self.request.activation, self._status
+        is_newer = activation.simulator != status.simulator or activation.number > status.activation
+        return is_newer or status.active.get(self.name) == activation.number
 
     def driving_request(self) -> Request:
         if not (self.request and self.is_driving):

@@ -55,7 +55,7 @@ class LiveInputs:
         """Make it the reference, or raise InputError."""
         request, stamp = self._duty.driving_request(), nanoseconds_of(message.header.stamp)
         now = request.nanoseconds
-        if request.turn.approach_speed:  # a real robot's stamps are of ROS's clock
+        if request.activation.approach_speed:  # a real robot's stamps are of ROS's clock
             now = self._duty.node.get_clock().now().nanoseconds
         parts = ("positions", "velocities", "accelerations")
         written = {

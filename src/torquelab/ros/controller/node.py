@@ -87,18 +87,18 @@ class ControllerNode:
                 "it was started for another robot, or with other sensors, ground or objects"
             )
             return
-        turn, served = request.turn, last.turn.simulator if last else 0
-        if last and turn.simulator > served and not self._admits(turn.simulator):
+        activation, served = request.activation, last.activation.simulator if last else 0
+        if last and activation.simulator > served and not self._admits(activation.simulator):
             return
         self._newcomers.clear()
-        if last and turn.simulator == served and request.serial <= last.serial:
+        if last and activation.simulator == served and request.serial <= last.serial:
             # The answer was lost or is slow, and the law must not run twice for one state.
             if request.serial == last.serial:
                 self._answers.publish(self._answer)
             return
         events_done = request.events_done if request.timeline == self._timeline else 0
         try:
-            command = self.host.answer(turn, request.observation, events_done)
+            command = self.host.answer(activation, request.observation, events_done)
         except ControllerError as error:
             self._set_fault(str(error))
             return

@@ -24,7 +24,7 @@ from torquelab.ros.terminal import drop_dead_output
 
 # Best effort matches any publisher. Several may share joint_states, so more than one is kept.
 _STATES = QoSProfile(depth=8, reliability=ReliabilityPolicy.BEST_EFFORT)
-_CHORE_INTERVAL = 0.25  # s
+_UPKEEP_INTERVAL = 0.25  # s
 _MOST_ERRORS = 100
 
 
@@ -44,7 +44,7 @@ class DriverNode:
         measurements.names = {
             topic: self._subscribe(topic, kind) for topic, kind in measurements.types.items()
         }
-        self._next_chores, self._has_lost_recording = 0.0, False
+        self._next_upkeep, self._has_lost_recording = 0.0, False
         parameters.on_change = lambda values: driver.switch(values["controller"])
 
     def run(self, stopping: threading.Event) -> int:
@@ -94,11 +94,11 @@ class DriverNode:
             if driver.phase is not Phase.WAITING and self._roster.publish_status():
                 self._parameters.show("controller", driver.simulation.active)
             spinner.serve()
-            if monotonic() >= self._next_chores:
-                self._do_chores()
+            if monotonic() >= self._next_upkeep:
+                self._do_upkeep()
 
-    def _do_chores(self) -> None:
-        self._next_chores = monotonic() + _CHORE_INTERVAL
+    def _do_upkeep(self) -> None:
+        self._next_upkeep = monotonic() + _UPKEEP_INTERVAL
         measurements, recorder = self._driver.monitor.measurements, self._recorder
         for topic, name in measurements.names.items():
             if topic.startswith("contacts/") and self._node.count_publishers(name):

@@ -34,7 +34,9 @@ def _refuse(simulator: Controls, request: Any, response: Any) -> Any:
 
 def _list_interfaces(simulator: Controls, request: Any, response: Any) -> Any:
     simulation = simulator.simulation
-    claimed = {index for slot in simulation.lineup.slots.values() for index in slot.owned.tolist()}
+    claimed = {
+        index for slot in simulation.schedule.slots.values() for index in slot.owned.tolist()
+    }
     for index, joint in enumerate(simulation.scenario.robot.joints):
         response.command_interfaces.append(
             HardwareInterface(
@@ -52,7 +54,7 @@ def _list(simulator: Controls, request: Any, response: Any) -> Any:
     simulation = simulator.simulation
     joints = simulation.scenario.robot.joints
     for name, link in simulator.loop.roster.links.items():
-        is_active, own = name in simulation.lineup.slots, simulation.lineup.candidates[name]
+        is_active, own = name in simulation.schedule.slots, simulation.schedule.candidates[name]
         efforts = [f"{joints[index]}/effort" for index in own.owned]
         state = ControllerState(
             name=name,
@@ -71,9 +73,9 @@ def _switch(simulator: Controls, request: Any, response: Any) -> Any:
     try:
         starting, ending = list(request.activate_controllers), list(request.deactivate_controllers)
         for name in ending:
-            simulation.lineup.newcomers([name])
-        stopped = [n for n in ending if n in simulation.lineup.slots and n not in starting]
-        if not starting and len(stopped) == len(simulation.lineup.slots):
+            simulation.schedule.newcomers([name])
+        stopped = [n for n in ending if n in simulation.schedule.slots and n not in starting]
+        if not starting and len(stopped) == len(simulation.schedule.slots):
             raise InputError("some controller must drive the robot, so activate one")
         simulator.steer(switch=starting or None, stop=stopped or None)
         response.ok, response.message = True, f"'{simulation.active}' is driving"

@@ -24,9 +24,9 @@ class Controls:
         """As `Simulation.steer`."""
         if "state" in parts or "reset" in parts:
             self.loop.publish_state()
-        resets = self.simulation.stamp_offset
+        resets = self.simulation.log.stamp_offset
         self.simulation.steer(**parts)
-        if self.simulation.stamp_offset != resets:
+        if self.simulation.log.stamp_offset != resets:
             self.loop.pacer.restart()
         self._show_active()
 

@@ -61,7 +61,7 @@ class StepLoop:
             self._step()
         self.spinner.serve()
 
-    def do_chores(self) -> None:
+    def do_upkeep(self) -> None:
         """Call a few times a second."""
         self.spinner.wait(0)  # an unpaced run may never wait otherwise
         self._must_count_subscribers = True

@@ -23,7 +23,7 @@ from torquelab.simulation.pacing import Pacer
 from torquelab.simulation.runner import CTRL_C, Ending
 from torquelab.simulation.simulation import Simulation
 
-_CHORE_INTERVAL = 0.25  # s
+_UPKEEP_INTERVAL = 0.25  # s
 _MOST_LAG = {"lockstep": 0.1, "free": 1.0}  # s that it makes up for by stepping faster
 _LIVE = ("controller", "real_time_factor", "paused")
 
@@ -44,7 +44,7 @@ class SimulatorNode:
         self.loop = StepLoop(node, exchange, pacer, options.clock_rate)
         self.loop.is_paused = options.paused
         self._diagnostics = Diagnostics(node, self.loop, self._scorer)
-        self._stamp_at_chores = 0
+        self._stamp_at_upkeep = 0
         self._controls = Controls(parameters, self.loop)
         # As a forward controller has them, so that a real robot's driver can rehearse on this.
         if len(orders := {e.joints for e in scenario.controllers.values() if e.is_external}) == 1:
@@ -68,16 +68,16 @@ class SimulatorNode:
         return int(has_failed(summary))
 
     def _run_to_end(self) -> Ending:
-        simulation, loop, next_chores = self.simulation, self.loop, 0.0
+        simulation, loop, next_upkeep = self.simulation, self.loop, 0.0
         controls = self._controls
         try:
             while not (simulation.is_over or controls.divergence):
                 if controls.stopping.is_set():
                     return self._stopped()
                 loop.turn()
-                if monotonic() >= next_chores:
-                    next_chores = monotonic() + _CHORE_INTERVAL
-                    self._do_chores()
+                if monotonic() >= next_upkeep:
+                    next_upkeep = monotonic() + _UPKEEP_INTERVAL
+                    self._do_upkeep()
                     if self._recorder and self._recorder.has_failed:
                         return Ending("interrupted", "the recording failed")
         except DivergenceError as error:
@@ -100,12 +100,12 @@ class SimulatorNode:
             return Ending("failed", f"controller '{name}' failed at {time:g} s: {fault}")
         return Ending("interrupted", CTRL_C)
 
-    def _do_chores(self) -> None:
-        self.loop.do_chores()
+    def _do_upkeep(self) -> None:
+        self.loop.do_upkeep()
         # The log flushes itself by steps. When they are slow, this bounds what a kill can cost.
-        if self.simulation.stamp - self._stamp_at_chores < BLOCK_STEPS // 2:
+        if self.simulation.stamp - self._stamp_at_upkeep < BLOCK_STEPS // 2:
             self.simulation.flush()
-        self._stamp_at_chores = self.simulation.stamp
+        self._stamp_at_upkeep = self.simulation.stamp
         self._diagnostics.update()
         if self._recorder:
             self._recorder.look_for_topics()

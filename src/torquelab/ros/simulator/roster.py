@@ -15,8 +15,8 @@ from torquelab.ros.simulator.link import ControllerLink
 from torquelab.ros.spinning import Spinner
 from torquelab.signals import Observation
 from torquelab.simulation.exchange import Exchange, Line
-from torquelab.simulation.lineup import Candidate
 from torquelab.simulation.notes import Timing
+from torquelab.simulation.schedule import Candidate
 
 
 class Roster:
@@ -42,13 +42,15 @@ class Roster:
 
     def ask(self, lines: list[Line], nanoseconds: int, observation: Observation) -> None:
         """Send a state to those of some controllers that take requests."""
-        events = self._timeline, self._simulation.events_done
+        events = self._timeline, self._simulation.events.done
         for line in lines:
             if (link := self.links[line.slot.name]).hardware:
                 link.send(link.hardware.request(nanoseconds, observation))
             elif link.requests:
                 link.send(
-                    self._codec.encode(Request(line.slot.turn, *events, nanoseconds, observation))
+                    self._codec.encode(
+                        Request(line.slot.activation, *events, nanoseconds, observation)
+                    )
                 )
 
     def ask_again(self) -> None:
@@ -58,17 +60,17 @@ class Roster:
 
     def publish_status(self) -> bool:
         """Say who drives, and return True, if that has changed."""
-        lineup = self._simulation.lineup
-        if lineup.activation == self._activation:
+        schedule = self._simulation.schedule
+        if schedule.activation == self._activation:
             return False
-        self._activation = lineup.activation
-        active = {name: slot.turn.activation for name, slot in lineup.slots.items()}
-        self._status.publish(Status(self.identity, lineup.activation, active).encode())
+        self._activation = schedule.activation
+        active = {name: slot.activation.number for name, slot in schedule.slots.items()}
+        self._status.publish(Status(self.identity, schedule.activation, active).encode())
         return True
 
     def active_fault(self) -> tuple[str, str] | None:
         """Return an active controller whose node says that its law is at fault, and how."""
-        names = self._simulation.lineup.slots
+        names = self._simulation.schedule.slots
         return next(((name, self._faults[name]) for name in names if self._faults.get(name)), None)
 
     def why_silent(self, line: Line) -> str:
@@ -105,7 +107,7 @@ class Roster:
 
     def _on_announcement(self, raw: bytes) -> None:
         news, simulation = Announcement.decode(deserialize_message(raw, String)), self._simulation
-        scenario, known = simulation.scenario, simulation.lineup.candidates.get(news.name)
+        scenario, known = simulation.scenario, simulation.schedule.candidates.get(news.name)
         joints = scenario.robot.joints
         if tuple(news.joints) != joints or (known and known.owned.tolist() != news.owned):
             self._faults[news.name] = "it was started for a robot with other joints"
@@ -115,11 +117,13 @@ class Roster:
             return
         self._faults[news.name] = news.fault
         own = known or Candidate(np.array(news.owned, dtype=int), Timing(None, 0.0))
-        simulation.lineup.candidates[news.name] = replace(own, timing=Timing(news.rate, news.delay))
+        simulation.schedule.candidates[news.name] = replace(
+            own, timing=Timing(news.rate, news.delay)
+        )
         is_as_known = news.fingerprint == scenario.fingerprint(news.name)
         self._exchange.announce(news.name, news.sender, is_as_known)
         if not known:
             owned = {"joints": [joints[index] for index in news.owned]} if joints else {}
-            simulation.log.happenings.guests[news.name] = {"type": "external", **owned}
+            simulation.log.entries.guests[news.name] = {"type": "external", **owned}
             self.links[news.name] = self._create_link(news.name, news.type)
             self._node.get_logger().info(f"controller '{news.name}' has joined")

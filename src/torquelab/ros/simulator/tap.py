@@ -47,4 +47,4 @@ class Tap:
 
     def _keep(self, topic: str, kind: str, data: bytes) -> None:
         simulation = self._simulation
-        simulation.log.happenings.messages.append((topic, kind, simulation.stamp, data))
+        simulation.log.entries.messages.append((topic, kind, simulation.stamp, data))

@@ -1,6 +1,7 @@
 """The controllers that drive, each on its own joints and at its own ticks."""
 
 import copy
+import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
@@ -13,7 +14,8 @@ from torquelab.physics.plant import Plant
 from torquelab.robot.robot import Robot
 from torquelab.scenario.scenario import Scenario
 from torquelab.signals import Command, Indices
-from torquelab.simulation.notes import Timing, Turn
+from torquelab.simulation.log import Driver
+from torquelab.simulation.notes import Activation, Timing
 from torquelab.simulation.queue import CommandQueue
 
 
@@ -31,10 +33,10 @@ class Candidate:
 
 @dataclass(slots=True, eq=False)
 class Slot:
-    """One controller's turn at driving."""
+    """A controller while it drives."""
 
     name: str
-    turn: Turn
+    activation: Activation
     owned: Indices
     queue: CommandQueue
     reference: Reference
@@ -44,7 +46,7 @@ class Slot:
     next_tick: int
 
 
-class Lineup:
+class Schedule:
     def __init__(self, scenario: Scenario) -> None:
         self._scenario, self._handover = scenario, scenario.clock.steps(scenario.options.handover)
         self.candidates = {
@@ -55,8 +57,36 @@ class Lineup:
         self.only: Slot | None = None  # if one owns every joint, which is the quick and usual case
         self.fades_in = False  # from the plant's demand, even if nothing has driven it
         self.activation = 0  # counts up whenever the slots change
+        self.next_tick = 0  # of any slot
+        self.is_braking = False
 
-    def copy(self) -> "Lineup":
+    @property
+    def drivers(self) -> tuple[Driver, ...]:
+        return tuple(Driver(s.name, s.owned, s.reference, s.is_scored) for s in self.slots.values())
+
+    def find_next_tick(self) -> int:
+        self.next_tick = min((slot.next_tick for slot in self.slots.values()), default=sys.maxsize)
+        return self.next_tick
+
+    def pass_tick(self, step: int) -> None:
+        """Those that were due at `step` go on to their next ticks."""
+        following = sys.maxsize
+        for slot in self.slots.values():
+            if slot.next_tick <= step:
+                slot.next_tick = slot.ticks.after(step)
+            following = min(following, slot.next_tick)
+        self.next_tick = following
+
+    def brake(self, slot: Slot, plant: Plant) -> None:
+        """The fallback: drop its effort, and hold the joints until its next command acts."""
+        slot.queue.brake()
+        self.apply_brakes(plant)
+
+    def apply_brakes(self, plant: Plant) -> None:
+        self.is_braking = any(slot.queue.is_braking for slot in self.slots.values())
+        plant.set_brakes(self.is_braking)
+
+    def copy(self) -> "Schedule":
         other = copy.copy(self)
         other.candidates = dict(self.candidates)
         other._seat(replace(slot, queue=slot.queue.copy()) for slot in self.slots.values())
@@ -72,7 +102,9 @@ class Lineup:
                     raise InputError(f"'{other}' and '{name}' own the same joint")
         return [name for name in names if name not in self.slots]
 
-    def start(self, name: str, turn: Turn, reference: Reference, step: int, plant: Plant) -> None:
+    def start(
+        self, name: str, activation: Activation, reference: Reference, step: int, plant: Plant
+    ) -> None:
         """It replaces those whose joints it needs, and ticks at once."""
         own, clock = self.candidates[name], self._scenario.clock
         displaced = [s for s in self.slots.values() if own.overlaps(self.candidates[s.name])]
@@ -89,7 +121,7 @@ class Lineup:
         self.activation += 1
         slot = Slot(
             name,
-            turn._replace(activation=self.activation),
+            activation._replace(number=self.activation),
             own.owned,
             queue,
             reference,
