@@ -89,7 +89,8 @@ def travels(name, cone=None):
 
 def measure():
     heights, turns = np.transpose([lift(seed) for seed in range(CUBES)])
-    yield f"the Panda lifts {(heights > 0.15).sum()} of {CUBES}, turned by {turns.max():.3f} rad at most"
+    lifted = (heights > 0.15).sum()
+    yield f"the Panda lifts {lifted} of {CUBES}, turned by {turns.max():.3f} rad at most"
     for name in WHEELS:
         (ahead, theirs), (turned, their_turn) = travels(name)
         _, (_, on_cone) = travels(name, mujoco.mjtCone.mjCONE_ELLIPTIC)

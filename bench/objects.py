@@ -82,8 +82,8 @@ def pit(side, has_plunger=True):
         f'<geom type="box" size="{0.01 if x else 0.3} {0.01 if y else 0.3} 1" pos="{x} {y} 1"/>'
         for x, y in ((half, 0), (-half, 0), (0, half), (0, -half))
     )
-    plunger = f"""<body pos="{0 if has_plunger else 1} 0 {0.045 * side + 0.04}"><joint type="slide"/>
-        <geom type="box" size=".03 .03 .03" mass="1"/></body>"""
+    plunger = f"""<body pos="{0 if has_plunger else 1} 0 {0.045 * side + 0.04}">
+        <joint type="slide"/><geom type="box" size=".03 .03 .03" mass="1"/></body>"""
     return f"""<mujoco><option timestep=".001"/><worldbody><geom type="plane" size="1 1 1"/>
         {walls}{plunger}{bodies}</worldbody></mujoco>"""
 

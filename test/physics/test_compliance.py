@@ -66,7 +66,8 @@ def test_a_cart_whose_casters_hang_lower_drives_as_in_mujoco():
 
 @pytest.mark.parametrize("heading", [0, 0.6])
 def test_a_straight_chain_that_is_pinned_at_both_ends_hangs_still(heading):
-    rod = '<joint axis="0 1 0" damping=".01"/><geom type="capsule" size=".005" fromto="0 0 0 .5 0 0"/>'
+    rod = """<joint axis="0 1 0" damping=".01"/>
+        <geom type="capsule" size=".005" fromto="0 0 0 .5 0 0"/>"""
     chain = f'<body euler="0 {heading} 0">{rod}<body name="end" pos=".5 0 0">{rod}</body></body>'
     rest = '<compiler angle="radian"/><equality><connect body1="end" anchor=".5 0 0"/></equality>'
     run = simulate({"robot": {"model": scene(chain, rest)}, "duration": 2})
