@@ -5,7 +5,7 @@ import numpy as np
 from laws import law
 from laws.audit import unreported_overlap
 from laws.runs import run
-from laws.scenes import AT_REST, dropped
+from laws.scenes import AT_REST, dropped, tumbling
 
 
 @law
@@ -58,3 +58,13 @@ def every_overlap_of_concave_meshes_is_reported_and_slight(random):
     speeds = np.linalg.norm(done.states.object_v.reshape(-1, 2, 3), axis=2) @ [1, 0.06]
     depth = done.penetration.max() / (speeds.max() * 1e-3 / 2)
     return max(unreported_overlap(done, every=20) / AT_REST, depth)
+
+
+@law
+def no_bounce_gives_energy(random):
+    """A lively shape strikes the ground off its centre, with friction."""
+    thing = tumbling(random, "thing", [0, 0, 0.1], 0.2)
+    thing |= {"damping_ratio": 10 ** random.uniform(-3, -1)}
+    thing |= {"linear_velocity": [*random.uniform(-1, 1, 2), -random.uniform(0.5, 3)]}
+    energies = run({"thing": thing}, 0.15, gravity=0).energies(every=1)
+    return (energies - np.minimum.accumulate(energies)).max() / (0.01 * energies[0])

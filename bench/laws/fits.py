@@ -142,3 +142,39 @@ def what_starts_inside_a_closed_mesh_comes_out(random):
     }
     done = run({"slab": slab, "thing": thing}, 0.4, ground="none")
     return max(0.008 / max(done.path("thing")[-1, 2], 1e-6), depth / max(done.penetration[1], 1e-9))
+
+
+@law
+def a_thin_part_does_not_fall_through_a_thin_floor(random):
+    """It lands on its rim, and spins by up to a radian in a step."""
+    across, thickness = 10 ** random.uniform(-2, -1.2), random.uniform(5e-4, 2e-3)
+    parts = (
+        drawn("washer", solids.ring(across / 5, across / 2, thickness, 16)),
+        {"ellipsoid": [across, 0.8 * across, thickness]},
+        {"cylinder": [across / 2, thickness]},
+        {"box": [across, across, thickness]},
+    )
+    part = parts[random.integers(4)] | {"position": [0.01, 0.02, 0.05], "friction": 0.5}
+    part |= {"rpy": random.uniform(-3, 3, 3), "linear_velocity": [0, 0, -random.uniform(1, 4)]}
+    depth = random.uniform(1e-3, 3e-3)
+    tray = [(1e-4, -depth / 2), (2, -depth / 2), (2, 0.1), (1.9, depth / 2), (1e-4, depth / 2)]
+    floors = {"box": [4, 4, depth]}, {"cylinder": [2, depth]}
+    floor = (*floors, drawn("tray", solids.revolved(tray, 8)))[random.integers(3)]
+    floor |= {"position": [0, 0, -depth / 2], "fixed": True}
+    return -run({"part": part, "floor": floor}, 0.15, "none").path("part")[:, 2].min() / AT_REST
+
+
+@law
+def a_channel_that_fits_exactly_adds_no_friction(random):
+    """Its sides have no play, and its lid has a few micrometres."""
+    side, friction, yaw = random.uniform((0.02, 0.3, -3), (0.2, 1, 3))
+    ahead, left = np.array([[np.cos(yaw), np.sin(yaw), 0], [-np.sin(yaw), np.cos(yaw), 0]])
+    turned, up = {"rpy": [0, 0, yaw]}, np.array([0, 0, 1])
+    walls = {
+        f"wall{n}": turned | {"box": [1, side, side], "position": side * way, "fixed": True}
+        for n, way in enumerate((left, -left, 1.0001 * up, -up))
+    }
+    shapes = {"box": [side] * 3}, drawn("drawer", solids.pocketed([side] * 3, 1))
+    drawer = shapes[random.integers(2)] | turned | {"position": [0, 0, 0], "friction": friction}
+    done = run(walls | {"drawer": drawer | {"linear_velocity": 0.5 * ahead}}, 0.2, "none")
+    return abs(done.path("drawer")[-1, :3] @ ahead - 0.5**2 / (2 * friction * 9.81)) / 1e-3

@@ -191,10 +191,10 @@ def test_swapping_there_and_back_makes_no_jump_and_keeps_no_state(name, first, s
         step, before = simulation.step, simulation.state.effort
         if simulation.is_tick:
             (slot,) = simulation.due
-            command = hosts[slot.name].answer(slot.turn, simulation.observe())
+            command = hosts[slot.name].answer(slot.activation, simulation.observe())
             simulation.submit(command)
         if step == 400:
-            fresh = Host(scenario.controllers[first]).answer(slot.turn, simulation.observe())
+            fresh = Host(scenario.controllers[first]).answer(slot.activation, simulation.observe())
             assert np.array_equal(command.effort, fresh.effort)
         simulation.advance()
         if step in (300, 400):

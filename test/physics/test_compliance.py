@@ -142,3 +142,10 @@ def test_tiago_drives_and_turns_as_in_mujoco():
 
     for ours, theirs in travels("pal_tiago"):
         assert ours == approx(theirs, rel=0.1)
+
+
+def test_a_margin_is_no_overlap():
+    ball = '<body pos="0 0 .06"><freejoint/><geom size=".05" margin=".01"/></body>'
+    arm = '<body pos="1 0 1"><joint/><geom size=".05"/></body>'
+    run = simulate({"robot": {"model": scene(FLOOR + arm + ball)}, "duration": 0.5})
+    assert run.report[:, Figure.PENETRATION].max() == 0

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ from support import G, constant, joint, link, scenario_of, urdf
 from torquelab import InputError
 from torquelab.physics.state import Figure
 from torquelab.robot import hulls
+from torquelab.world.solids import from_mesh
 from worlds import with_objects
 
 SLIDE = '<limit lower="-1" upper="1" effort="100" velocity="9"/>'
@@ -149,3 +151,17 @@ def test_a_concave_mesh_past_the_limit_is_refused(monkeypatch):
     world = {"objects": {"ring": mesh("ring", solids.ring(0.1, 0.2, 0.1, 20))}}
     with pytest.raises(InputError, match="160 triangles, and the limit is 100"):
         scenario_of({"robot": {"model": "pendulum"}, "world": world})
+
+
+@pytest.mark.parametrize(
+    ("shift", "ratio"), [(0.2, 1 + 0.4**3), (0, 1 - 0.4**3)], ids=["beside", "within"]
+)
+def test_a_shell_that_faces_in_is_solid_unless_it_is_a_cavity(shift, ratio):
+    (big, faces), (small, turned) = (solids.pocketed([0.1] * 3, 1), solids.pocketed([0.04] * 3, 1))
+    vertices = np.vstack((big, np.add(small, [shift, 0, -0.025])))
+    both = vertices, np.vstack((faces, np.fliplr(turned) + len(big)))
+    masses = [
+        from_mesh(Path(solids.saved(f"{n}.obj", *drawn)), np.ones(3)).links["body"].inertia.mass
+        for n, drawn in enumerate((both, (big, faces)))
+    ]
+    assert masses[0] / masses[1] == approx(ratio)

@@ -81,6 +81,23 @@ def test_jaws_that_are_drawn_closed_stop_at_each_other(overlap):
     assert run.q[-1] == approx(overlap / 2 / 0.08, abs=1e-3)
 
 
+def test_two_branches_that_are_drawn_with_backlash_drive_each_other():
+    """A tooth on one slide sits in a fork on the other, with 0.2 mm to each side."""
+    limit = '<limit lower="-1" upper="1" effort="9" velocity="9"/>'
+    tooth = (
+        '<collision><origin xyz="{} 0 0"/><geometry><box size=".01 .1 .1"/></geometry></collision>'
+    )
+    parts = ['<link name="base"/>']
+    for name, places in (("tooth", [0]), ("fork", [-0.0102, 0.0102])):
+        parts += [
+            link(name, inside="".join(map(tooth.format, places))),
+            joint(name, "base", name, "prismatic", "1 0 0", "0 0 0", limit),
+        ]
+    pushing = {"controllers": constant([1, 0]), "duration": 0.5}
+    run = simulate({"robot": {"model": urdf(*parts)}} | pushing)
+    assert run.q[-1].min() > 0.01 and abs(run.q[-1, 0] - run.q[-1, 1]) == approx(2e-4, abs=1e-6)
+
+
 def test_a_plunger_enters_a_cup_whose_hull_it_would_hit():
     cup = revolved("cup.obj", [(1e-3, -0.3), (0.1, -0.3), (0.1, -0.1)], 24)
     slide = '<limit lower="-1" upper="1" effort="0" velocity="0"/>'

@@ -203,7 +203,7 @@ class Symptoms:
                 "penetration",
                 f"shapes sank up to {1000 * deepest:.1f} mm into each other, {1000 * usual:.2f} "
                 "mm on average",
-                "lower world.ground.time_constant, or raise physics.rate",
+                "lower the surfaces' time_constant if they have one, or raise physics.rate",
             )
         if self._chattering.max(initial=0) >= _CHATTER_WINDOWS:
             link = self._scenario.world.contact_links[self._chattering.argmax()]

@@ -11,6 +11,7 @@ import pinocchio as pin
 from torquelab.errors import InputError
 from torquelab.robot.description import Concavity, Description, Shape
 from torquelab.robot.meshes import Mesh, read_mesh
+from torquelab.robot.shells import facing_out
 from torquelab.signals import Array
 
 MOST_TRIANGLES = 1_000_000  # of one concave mesh
@@ -100,8 +101,10 @@ def _welded(mesh: Mesh) -> Concavity | None:
     _, kept = np.unique(ordered @ _KEYS, return_index=True)
     kept = kept[(np.diff(ordered[kept], axis=1) > 0).all(axis=1)]
     used, triangles = np.unique(triangles[kept], return_inverse=True)
-    vertices = mesh.vertices[firsts[used]].astype(np.float32)
-    return Concavity(vertices, triangles.reshape(-1, 3).astype(np.int32)) if len(kept) else None
+    if not len(kept):
+        return None
+    welded = Mesh(mesh.vertices[firsts[used]], triangles.reshape(-1, 3).astype(np.int32))
+    return Concavity(welded.vertices.astype(np.float32), facing_out(welded).triangles)
 
 
 def axle_of(hull: Shape) -> Array | None:

@@ -16,6 +16,7 @@ Gaps = list[tuple[Geom, Geom, float]]  # with the distance in m, negative where 
 # From the q of the robot and of the objects, and a reach in m, to the pairs within that reach.
 FindGaps = Callable[[Array, Array, float], Gaps]
 
+_FLUSH = 1e-5  # m, as in the engine
 _TOUCHING = 1e-3  # m
 _SNUG = 0.02  # m; so near, the two halves of a joint are made to slide past each other
 _NEAR_IN_TREE = 3  # joints, as between the two sides of a hip or a wrist
@@ -63,11 +64,12 @@ class Pairs:
                 continue
             own, other = set(_ancestors(first)), set(_ancestors(second))
             is_telling = len(own ^ other) <= _NEAR_IN_TREE or pair in at_start
+            are_branches = not (own <= other or other <= own)
             if self._share_a_joint(first, second):
                 found.add(pair)
-            elif least[pair] < _TOUCHING and is_telling:
+            # Two branches that are drawn clear of each other, as gears are, are meant to meet.
+            elif least[pair] < (_FLUSH if are_branches else _TOUCHING) and is_telling:
                 found.add(pair)
-                are_branches = not (own <= other or other <= own)
                 if (at_start.get(pair, 0) if are_branches else least[pair]) > -_TOUCHING:
                     for joint in own ^ other:
                         maybe_jaws[owner, joint].add(pair)

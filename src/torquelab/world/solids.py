@@ -46,8 +46,10 @@ def from_mesh(file: Path, scale: Array) -> Description:
     (solid,) = description.links[_LINK].collisions
     if solid.vertices is None or solid.triangles is None:
         raise InputError(solid.fault)
-    corners = (mesh if _is_closed(mesh) else Mesh(solid.vertices, solid.triangles)).corners()
-    return _of_link(Link(_LINK, _inertia(corners, _is_closed(mesh)), (drawn,), (solid,)))
+    true = solid.concavity and Mesh(solid.concavity.vertices, solid.concavity.triangles)
+    closed = true if true and _is_closed(true) else None
+    corners = (closed or Mesh(solid.vertices, solid.triangles)).corners().astype(float)
+    return _of_link(Link(_LINK, _inertia(corners, bool(closed)), (drawn,), (solid,)))
 
 
 def _of_link(link: Link) -> Description:

@@ -6,8 +6,9 @@ namespace torquelab {
 
 namespace {
 
-// m. Shapes that stand side by side overlap by their rounding, and that is to press nothing.
-constexpr double rounding = 1e-11;
+// m. An exact fit overlaps by a mesh file's rounding, or the solver's, and that is to press
+// nothing.
+constexpr double rounding = 1e-7;
 
 // A file's softness is that of each of MuJoCo's few points. A patch that has more is to be no
 // stiffer than four, however finely it is drawn.
@@ -97,7 +98,8 @@ void Contacts::add_contacts(Problem& problem, const Patch& patch, const PairMemo
       contact.friction_axes[3] = vec6({}, rolling / sliding * along);
       contact.friction_axes[4] = vec6({}, rolling / sliding * across);
     }
-    contact.push = spring.push(found.gap + rounding, dot(contact.normal, twist), most_depth);
+    const double gap = std::max(found.gap, std::min(found.gap + rounding, 0.0));
+    contact.push = spring.push(gap, dot(contact.normal, twist), most_depth);
   }
 }
 
@@ -149,7 +151,7 @@ void Contacts::finish(const Problem& problem, State& next) {
           last_->contacts.begin() + std::exchange(pair.first_contact, warm.contacts.size());
       warm.contacts.insert(warm.contacts.end(), first, first + pair.contact_count);
     }
-    deepest = std::max(deepest, pair.depth);
+    deepest = std::max(deepest, pair.depth - detector_.pairs[i].surface->margin);
   }
   for (const Patch& patch : problem.patches) {
     PairMemory& pair = warm.pairs[patch.pair];

@@ -1,7 +1,7 @@
 // The law of one step for a contact, a stop or a soft equality, from its Softness.
 //
 // By default it is a stiff spring and damper, taken implicitly. A point just arrives at the
-// surface, and sinks by nanometres under its load.
+// surface, and sinks by next to nothing under its load.
 //
 // A softer one follows gap'' + 2 gap' / T + gap / (T z)² = 0, and yields by its impedance, as in
 // MuJoCo. That law alone is not passive: a light touch sinks in, and can then lift a heavy load

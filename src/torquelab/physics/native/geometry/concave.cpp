@@ -98,7 +98,7 @@ void NarrowPhase::find_true_points(const PlacedConvex& own, const PlacedConvex& 
   cache.is_outside = !is_within;
   cache.were_touching = !points_.empty(), cache.depth = depth_of(points_);
   reduce(own.tilt);
-  if (!own_mesh && !is_within && cache.were_touching && own.shape.kind != Shape::sphere)
+  if (!is_within && cache.were_touching && own.shape.kind != Shape::sphere)
     add_facet_guards(own, mesh, reach, points_);
 }
 

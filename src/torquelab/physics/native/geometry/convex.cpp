@@ -82,6 +82,9 @@ Feature PlacedConvex::own_feature(Vec3 d) const {
     found.points[d.z < 0 ? 0 : 1] = found.points[0];  // in one order, whichever is farther
     found.points[d.z < 0 ? 1 : 0] = other;
     found.size = 2;
+  } else if (shape.kind == Shape::ellipsoid && tilt > 0.05) {  // a flat one would slap through
+    const Vec3 u = tilt * perpendicular(d), v = cross(d, u);
+    for (const auto& [x, y] : compass) found.add(own_support(d + x * u + y * v));
   }
   return found;
 }

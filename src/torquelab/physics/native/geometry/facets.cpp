@@ -195,7 +195,13 @@ void add_facet_guards(const PlacedConvex& convex, const TriangleMesh& mesh, doub
                 [&](int face) {
                   const MeshFacet facet(mesh, face);
                   const double side = dot(facet.normal, centre - facet.corners[0]);
-                  if ((side > 0 || facet.is_two_sided()) && covers(facet.corners, centre))
+                  // A ring's centre passes a peg's tip. So a plane must be one that the ring meets.
+                  const auto is_on_plane = [&](const ContactPoint& each) {
+                    return std::abs(dot(each.normal, facet.normal)) > 0.999 &&
+                           std::abs(dot(facet.normal, each.on_second() - facet.corners[0])) < flush;
+                  };
+                  if ((side > 0 || facet.is_two_sided()) && covers(facet.corners, centre) &&
+                      (!convex.shape.mesh || std::any_of(found.begin(), found.end(), is_on_plane)))
                     add_centre_guard(convex, facet.corners[0],
                                      std::copysign(1.0, side) * facet.normal, reach, found);
                 });

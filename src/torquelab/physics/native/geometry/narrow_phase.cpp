@@ -24,9 +24,11 @@ const ContactPoints& NarrowPhase::find(const ShapePair& pair, PairCache& cache,
     reduce(tilt);
   } else {
     const PlacedConvex other{second, {}, cache.hints[1], tilt};
-    if (add_convex_points(own, other, reach, cache) && second.mesh && !uses_hulls &&
-        !hulls_serve(own, other, cache))
+    const std::optional<ContactPoint> nearest = add_convex_points(own, other, reach, cache);
+    if (nearest && second.mesh && !uses_hulls && !hulls_serve(own, other, cache))
       find_true_points(own, other, reach, cache);
+    else if (nearest && !points_.empty())
+      add_centre_guard(own, other, *nearest, reach, points_);
   }
   return points_;
 }
@@ -41,9 +43,10 @@ const ContactPoints& NarrowPhase::find_along(const ShapePair& pair, Vec3 normal,
   return points_;
 }
 
-// Returns whether the shapes, or their hulls, are within reach.
-bool NarrowPhase::add_convex_points(const PlacedConvex& own, const PlacedConvex& other,
-                                    double reach, PairCache& cache) {
+// Returns the nearest point, if the shapes or their hulls are within reach.
+std::optional<ContactPoint> NarrowPhase::add_convex_points(const PlacedConvex& own,
+                                                           const PlacedConvex& other, double reach,
+                                                           PairCache& cache) {
   if (own.shape.kind == Shape::sphere && other.shape.kind == Shape::sphere) {
     const double radius = own.shape.bounds.half.x;
     const auto measure = [&](const Pose& pose) {
@@ -53,20 +56,19 @@ bool NarrowPhase::add_convex_points(const PlacedConvex& own, const PlacedConvex&
                           apart - radius - other.shape.bounds.half.x};
     };
     ContactPoint nearest = measure(own.pose);
-    if (!(nearest.gap < reach)) return false;
+    if (!(nearest.gap < reach)) return {};
     look_along_path(own, nearest, measure);
-    points_.push_back(nearest);
-    return true;
+    return points_.emplace_back(nearest);
   }
   const bool is_known = dot(cache.normal, cache.normal) > 0;
   const bool was_on_face = std::exchange(cache.is_on_face, false);
   const double last_gap = cache.gap;
-  if (is_known && (cache.gap = gap_along(own, other, cache.normal)) >= reach) return false;
+  if (is_known && (cache.gap = gap_along(own, other, cache.normal)) >= reach) return {};
   std::optional<ContactPoint> nearest;
   if (is_known && was_on_face) nearest = add_same_patch(own, other, reach, cache);
   if (!nearest) {
     nearest = find_nearest(own, other, last_gap, cache);
-    if (!(nearest->gap < reach)) return false;
+    if (!(nearest->gap < reach)) return {};
     look_along_path(own, *nearest, [&](const Pose& pose) {
       return separation_.between(own.shape, pose, other.shape, nearest->normal, cache.hints);
     });
@@ -82,9 +84,7 @@ bool NarrowPhase::add_convex_points(const PlacedConvex& own, const PlacedConvex&
       cache.is_on_face = meeting == Meeting::face;
     }
   }
-  if (own.shape.kind != Shape::sphere && !other.shape.mesh && !points_.empty())
-    add_centre_guard(own, nearest->on_second(), nearest->normal, reach, points_);
-  return true;
+  return nearest;
 }
 
 // What lay on a face in the last step most often still does. If a point of its patch is as near as

@@ -24,8 +24,8 @@ class NarrowPhase {
   const ContactPoints& find_along(const ShapePair& pair, Vec3 normal, PairCache& cache);
 
  private:
-  bool add_convex_points(const PlacedConvex& own, const PlacedConvex& other, double reach,
-                         PairCache& cache);
+  std::optional<ContactPoint> add_convex_points(const PlacedConvex& own, const PlacedConvex& other,
+                                                double reach, PairCache& cache);
   std::optional<ContactPoint> add_same_patch(const PlacedConvex& own, const PlacedConvex& other,
                                              double reach, PairCache& cache);
   ContactPoint find_nearest(const PlacedConvex& own, const PlacedConvex& other, double last_gap,

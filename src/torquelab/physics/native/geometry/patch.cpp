@@ -124,6 +124,18 @@ void add_centre_guard(const PlacedConvex& convex, Vec3 on_plane, Vec3 normal, do
   if (room < reach) found.push_back({centre, normal, room});
 }
 
+void add_centre_guard(const PlacedConvex& first, const PlacedConvex& second,
+                      const ContactPoint& nearest, double reach, ContactPoints& found) {
+  const Vec3 own = first.shape.bounds.half, other = second.shape.bounds.half;
+  const bool is_first = dot(own, own) <= dot(other, other);
+  if ((is_first ? first : second).shape.kind == Shape::sphere) return;
+  if (is_first) return add_centre_guard(first, nearest.on_second(), nearest.normal, reach, found);
+  const std::size_t start = found.size();
+  add_centre_guard(second, nearest.point, -nearest.normal, reach, found);
+  if (found.size() > start)
+    found.back() = {found.back().on_second(), nearest.normal, found.back().gap};
+}
+
 Meeting add_facing_points(const PlacedConvex& first, const PlacedConvex* second, Feature other,
                           Vec3 normal, double reach, ContactPoints& found) {
   constexpr double aligned = 0.999;

@@ -22,6 +22,9 @@ void add_points_over(const Feature& points, Vec3 on_face, Vec3 normal, double re
 // one keeps its centre on its own side of a plane, however it turns.
 void add_centre_guard(const PlacedConvex& convex, Vec3 on_plane, Vec3 normal, double reach,
                       ContactPoints& found);
+// The same for the smaller of two shapes.
+void add_centre_guard(const PlacedConvex& first, const PlacedConvex& second,
+                      const ContactPoint& nearest, double reach, ContactPoints& found);
 
 // How two shapes meet. Faces that share only a rim graze, and have no points. Those on a face have
 // the face's own normal.

@@ -91,7 +91,8 @@ bool Hessian::add_stiffness(const Patch& patch, Mat6& stiffness) const {
   for (const Contact& contact : island_->contacts_of(&patch)) {
     if (!contact.is_active()) continue;
     is_active = true;
-    if (contact.push.impulse > 0) add_outer(sum, contact.push.stiffness, contact.normal);
+    if (contact.push.impulse > contact.push.lower)
+      add_outer(sum, contact.push.stiffness, contact.normal);
     const Cone<5>& friction = contact.friction;
     const double across = friction.penalty * friction.scale;
     const int axes = contact.acting_axes();
