@@ -12,7 +12,7 @@ from torquelab.simulation.notes import Activation
 ENDLESS = {"ur5e_external": ("duration=1",)}
 SYMPTOMS = {
     "arm_saturated": ["saturation"],
-    "humanoid_collapse": ["fall", "self-collision", "slip"],
+    "humanoid_collapse": ["fall", "self-collision"],
     "humanoid_drop": ["saturation"],
 }
 

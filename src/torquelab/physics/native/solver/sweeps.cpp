@@ -115,7 +115,8 @@ double Sweeps::relax(Block& block) {
 }
 
 double Sweeps::solve(Island& island, double tolerance) {
-  constexpr int most_sweeps = 100;
+  // Newton's method, which takes over, costs more for each tree as the heap grows.
+  const int most_sweeps = 100 + island.trees.size();
   start(island);
   double residual = INFINITY;
   for (int count = 0; count < most_sweeps && residual > tolerance; ++count) residual = sweep();
