@@ -2,7 +2,7 @@
 
 Both engines start from one state, at the file's own step, and the same law gives their motors'
 efforts. Where they part by more than the bounds, two more experiments look for the cause. In
-"hard", all that MuJoCo makes soft and we keep rigid is made hard, at a tenth of the step in both.
+"hard", all that the file makes soft is made hard in both, at a tenth of the step.
 In "no contact", the file's contacts are switched off in both.
 """
 

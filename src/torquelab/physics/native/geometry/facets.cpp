@@ -190,20 +190,24 @@ void add_facet_points(const PlacedConvex& convex, const TriangleMesh& mesh, cons
 void add_facet_guards(const PlacedConvex& convex, const TriangleMesh& mesh, double reach,
                       ContactPoints& found) {
   const Vec3 centre = convex.centre();
-  const Bounds near = Bounds{centre, {}}.widened(reach + convex.shape.half_thickness / 2);
+  const double room = convex.shape.half_thickness / 2;
+  // A ring's centre may pass a peg's tip. So a plane must be one that the whole ring lands on.
+  const auto lands_on = [&](Vec3 corner, Vec3 normal) {
+    return dot(normal, convex.support(-normal) - corner) > -room &&
+           std::any_of(found.begin(), found.end(), [&](const ContactPoint& each) {
+             return dot(each.normal, normal) > 0.999 &&
+                    std::abs(dot(normal, each.on_second() - corner)) < flush;
+           });
+  };
+  const Bounds near = Bounds{centre, {}}.widened(reach + room);
   mesh.for_each([&](const Bounds& box) { return box.overlaps(near); },
                 [&](int face) {
                   const MeshFacet facet(mesh, face);
                   const double side = dot(facet.normal, centre - facet.corners[0]);
-                  // A ring's centre passes a peg's tip. So a plane must be one that the ring meets.
-                  const auto is_on_plane = [&](const ContactPoint& each) {
-                    return std::abs(dot(each.normal, facet.normal)) > 0.999 &&
-                           std::abs(dot(facet.normal, each.on_second() - facet.corners[0])) < flush;
-                  };
+                  const Vec3 normal = std::copysign(1.0, side) * facet.normal;
                   if ((side > 0 || facet.is_two_sided()) && covers(facet.corners, centre) &&
-                      (!convex.shape.mesh || std::any_of(found.begin(), found.end(), is_on_plane)))
-                    add_centre_guard(convex, facet.corners[0],
-                                     std::copysign(1.0, side) * facet.normal, reach, found);
+                      (!convex.shape.mesh || lands_on(facet.corners[0], normal)))
+                    add_centre_guard(convex, facet.corners[0], normal, reach, found);
                 });
 }
 
