@@ -121,9 +121,15 @@ void MeshPair::add_points(double reach, const Vec6& motion, double depth, Contac
     add_points({first_, pose_, own, placed, normal},
                {second_, unmoved_, other, second_.triangle(other), second_.faces[other].normal});
   };
-  const double size =
-      std::min(norm(first_.nodes[0].bounds.half), norm(second_.nodes[0].bounds.half));
-  reach_ = reach, motion_ = motion, most_depth_ = flush + 2 * depth, found_ = &found;
+  const auto size = [](const TriangleMesh& mesh) { return norm(mesh.nodes[0].bounds.half); };
+  const auto grain = [&](const TriangleMesh& mesh) {
+    return size(mesh) / std::sqrt(mesh.faces.size());
+  };
+  // Past a few triangles' width, the pairs are too many, and buried vertices show the way out.
+  const double deepest = flush + std::min({size(first_) / 2, size(second_) / 2,
+                                           3 * std::max(grain(first_), grain(second_))});
+  reach_ = reach, motion_ = motion, most_depth_ = std::min(flush + 2 * depth, deepest),
+  found_ = &found;
   // To look deep is slow. So it looks deeper only while triangles cross with no point to show for
   // it.
   for (const std::size_t start = found.size();; found.resize(start)) {
@@ -132,8 +138,8 @@ void MeshPair::add_points(double reach, const Vec6& motion, double depth, Contac
     for_each_pair(within, 0, 0, visit);
     const auto is_as_deep = [&](const ContactPoint& each) { return each.gap <= crossing_.gap / 2; };
     if (crossing_.gap == 0 || std::any_of(found.begin() + start, found.end(), is_as_deep)) return;
-    if (most_depth_ > size / 4) return found.push_back(crossing_);
-    most_depth_ = std::max(4 * most_depth_, -1.5 * crossing_.gap);
+    if (most_depth_ >= deepest) return found.push_back(crossing_);
+    most_depth_ = std::min(std::max(4 * most_depth_, -1.5 * crossing_.gap), deepest);
   }
 }
 
