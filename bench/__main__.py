@@ -17,6 +17,8 @@ BENCHMARKS = (
     "objects",
     "accuracy",
     "contact_laws",
+    "generated_files",
+    "suites",
     "makers",
     "census",
     "scaling",

@@ -12,7 +12,6 @@ from collections import Counter
 from pathlib import Path
 
 import mujoco
-import numpy as np
 from twin import Twin, gains, scenario_of, scenes
 
 from torquelab import Command, InputError, Simulation
@@ -38,19 +37,7 @@ def difference(path, scenario, kp, kd, is_hard=False):
         positions, jacobian = twin.rows()
         data.qfrc_applied = law(positions, jacobian @ data.qvel) @ jacobian
         mujoco.mj_step(model, data)
-    mujoco.mj_forward(model, data)
-    theirs = data.qpos.copy()
-    twin.set_state(simulation.state.q, simulation.state.object_q)
-    motion = np.zeros(model.nv)
-    mujoco.mj_differentiatePos(model, motion, 1, theirs, data.qpos)
-    kinds = model.jnt_type[model.dof_jntid]
-    is_linear = kinds == mujoco.mjtJoint.mjJNT_SLIDE
-    is_linear |= (kinds == mujoco.mjtJoint.mjJNT_FREE) & (
-        np.arange(model.nv) - model.jnt_dofadr[model.dof_jntid] < 3
-    )
-    worst = abs(motion * ~is_linear).argmax()
-    name = model.joint(model.dof_jntid[worst]).name or "a free body"
-    return abs(motion[~is_linear]).max(initial=0), abs(motion[is_linear]).max(initial=0), name
+    return twin.largest_motion(simulation.state, data.qpos)
 
 
 def without_contact(path, folder):

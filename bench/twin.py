@@ -64,6 +64,23 @@ class Twin:
                     theirs.qvel = v[dof : dof + len(theirs.qvel)]
         mujoco.mj_forward(self.model, self.data)
 
+    def motion_to(self, state, qpos):
+        """Return the motion, by dof, from MuJoCo's `qpos` to one of our states."""
+        start, motion = qpos.copy(), np.zeros(self.model.nv)
+        self.set_state(state.q, state.object_q)
+        mujoco.mj_differentiatePos(self.model, motion, 1, start, self.data.qpos)
+        return motion
+
+    def largest_motion(self, state, qpos):
+        """Return its largest angle and distance, and the joint of the first."""
+        model, motion = self.model, abs(self.motion_to(state, qpos))
+        kinds = model.jnt_type[model.dof_jntid]
+        is_first = np.arange(model.nv) - model.jnt_dofadr[model.dof_jntid] < 3
+        is_linear = kinds == mujoco.mjtJoint.mjJNT_SLIDE
+        is_linear |= (kinds == mujoco.mjtJoint.mjJNT_FREE) & is_first
+        name = model.joint(model.dof_jntid[(motion * ~is_linear).argmax()]).name or "a free body"
+        return motion[~is_linear].max(initial=0), motion[is_linear].max(initial=0), name
+
     def rows(self):
         """Return each of our joints' positions, and its row of the Jacobian."""
         model, data = self.model, self.data
@@ -106,6 +123,7 @@ def harden(model):
     is_rigid = (model.eq_solimp[:, :2].min(axis=1) >= 0.9) & (model.eq_solref[:, 0] <= 0.02)
     model.eq_solimp[is_rigid], model.eq_solref[is_rigid] = hard, [2 * model.opt.timestep, 1]
     model.dof_solimp[:], model.dof_solref[:] = hard, [2 * model.opt.timestep, 1]
+    model.tendon_solimp_fri[:], model.tendon_solref_fri[:] = hard, [2 * model.opt.timestep, 1]
     model.opt.cone, model.opt.noslip_iterations = mujoco.mjtCone.mjCONE_ELLIPTIC, 10
     model.opt.iterations, model.opt.ls_iterations = 100, 50
 

@@ -140,6 +140,15 @@ def _start_findings(scenario: Scenario) -> Iterator[Finding]:
             f"its initial position {q[index]:g} is outside its limits, {_range(robot, index)}",
         )
     asked = initial_positions(robot, scenario.options.initial)
+    drawn = initial_positions(robot, scenario.options.initial, within_stops=False)
+    # A URDF draws no start, so its joints are put within their stops as a matter of course.
+    is_stopped = (abs(asked - drawn) > 1e-9) & bool(robot.description.mjcf_rules)
+    for index in np.flatnonzero(is_stopped):
+        message = (
+            f"the file starts it at {drawn[index]:g}, outside its limits, {_range(robot, index)}, "
+            f"so it starts at {q[index]:g}; set initial.q or initial.keyframe"
+        )
+        yield Finding("warning", robot.joints[index], message)
     is_moved = (abs(robot.difference(q, asked)) > _ROUNDING["rad"]) & (robot.effort_limits > 0)
     is_moved &= ~np.isnan(per_joint(scenario.options.initial.q, robot.joints, np.nan))
     for index in np.flatnonzero(is_moved * robot.by_joint(lambda joint: not joint.transmission)):

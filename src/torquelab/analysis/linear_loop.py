@@ -12,6 +12,7 @@ from torquelab.control.spline import Spline
 from torquelab.errors import ControllerError, TorquelabError
 from torquelab.physics.linearization import NUDGE, Linearization, jacobian
 from torquelab.physics.model import Model
+from torquelab.robot.description import Joint
 from torquelab.scenario.entries import Entry
 from torquelab.scenario.scenario import Scenario
 from torquelab.sensors.options import Biases
@@ -121,9 +122,11 @@ class LinearLaw:
             raise NoVerdictError("it uses no feedback")
         if has_feedback and plant.delay is None:
             raise NoVerdictError("sensors and drives with timings of their own are not analysed")
-        is_filtered = plant.scenario.robot.by_joint(lambda joint: joint.setpoint_lag).any()
+        is_filtered = plant.scenario.robot.by_joint(_has_filter).any()
         if has_feedback and is_filtered and (self.a != plant.a).any():
             raise NoVerdictError("feedback through a filtered setpoint is not analysed")
+        if (self.a != plant.a).any() and plant.robot.by_joint(_has_integral).any():
+            raise NoVerdictError("a drive's own integral is not analysed")
 
     def distance_from_rest(self, motion: Array) -> float:
         """Return about how far along `motion`, in rad or m, the law's own push would be balanced.
@@ -175,6 +178,14 @@ class LinearLaw:
             )
         command = self._host.answer(Activation(), self._plant.observe(x))
         return np.concatenate((self._plant.demand(command), self._memory()))
+
+
+def _has_filter(joint: Joint) -> bool:
+    return any(actuator.setpoint_lag for actuator in joint.drive)
+
+
+def _has_integral(joint: Joint) -> bool:
+    return any(actuator.ki or actuator.integrates for actuator in joint.drive)
 
 
 def _is_numeric(value: object) -> bool:

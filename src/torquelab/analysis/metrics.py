@@ -105,7 +105,7 @@ class Metrics:
             self._peak = peak, joint, block.first_step + row - 1
         if np.count_nonzero(block.states.demand != block.states.effort):  # else none was clipped
             demand = block.states.demand
-            is_clipped = (demand > robot.effort_upper) | (demand < robot.effort_lower)
+            is_clipped = robot.deliverable(demand, block.states.effort) != demand
             is_saturated = is_clipped & (robot.effort_limits > 0)
             self.saturated_steps += int(is_saturated.any(axis=1).sum())
             self.saturated_steps_by_joint += is_saturated.sum(axis=0)

@@ -1,7 +1,7 @@
 """The scenario's `reference`: where the joints should be over time."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -16,6 +16,7 @@ from torquelab.signals import Array
 _UNLIMITED_JOINT_SPEED = 1.0  # rad/s, for an untimed waypoint on a joint with no velocity limit
 _QUINTIC_PEAK = 2.0  # bounds a piece's greatest speed over its mean; from rest to rest it is 1.875
 _OUTLINED_TURNS, _OUTLINE_POINTS = 4, 241  # of a sine's slowest joint
+_FOR_EVER = 2.0**20  # s
 _SHORTEST_PIECE = 0.2  # s, of an untimed waypoint
 
 
@@ -25,6 +26,7 @@ class Targets:
 
     robot: Robot
     initial: Array
+    speeds: Array  # at which a keyframe's velocity servos are to turn
     with_lengths: Callable[[Array], Array]  # gives each tendon the length that the joints do
 
     def values(self, key: str, values: JointValues | None, default: Array | float) -> Array:
@@ -56,6 +58,11 @@ class Hold:
 
     def build(self, targets: Targets) -> Reference:
         target = targets.positions("target", self.target)
+        turns = _FOR_EVER * targets.speeds * np.isnan(targets.values("target", self.target, np.nan))
+        if turns.any():
+            return Ramp((target + turns).tolist(), duration=_FOR_EVER).build(
+                replace(targets, initial=target)
+            )
         return Spline(target, [0.0], [], target)
 
 

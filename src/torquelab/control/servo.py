@@ -3,7 +3,6 @@ import math
 import numpy as np
 
 from torquelab.control.base import Controller
-from torquelab.control.spline import at_rest
 from torquelab.errors import InputError, listed
 from torquelab.signals import Command, Observation
 
@@ -11,13 +10,16 @@ from torquelab.signals import Command, Observation
 class Servo(Controller):
     """Sends the reference to the drives, whose own PD runs at the physics rate.
 
-    The gains are the drives': an MJCF's, or `servo_kp` and `servo_kd` under robot.joints.
+    The gains are the drives': an MJCF's, or `servo_kp` and `servo_kd` under robot.joints. A motor
+    with no servo gives what the keyframe's `ctrl` asks of it.
     """
 
     def setup(self) -> None:
         robot = self.robot
         self._has_kp, self._has_kd = robot.has_servo_kp, robot.has_servo_kd
-        self._no_effort = at_rest(robot.default_positions).v
+        # A motor that the scenario has made a servo of is no longer one that a keyframe can mean.
+        is_as_filed = robot.by_joint(lambda j: not j.servo_kp or any(each.kp for each in j.drive))
+        self._effort = robot.keyframe_command.effort * is_as_filed
         if not (self._has_kp or self._has_kd):
             raise InputError("needs servo_kp and servo_kd under robot.joints", ("type",))
         path = self.reference.positions(np.append(self.reference.outline(math.inf), -1.0))
@@ -34,5 +36,5 @@ class Servo(Controller):
         target = self.reference.at(observation.time)
         velocity = self.robot.rates(target)[0] if self.robot.coordinates.balls else target.v
         return Command(
-            self._no_effort, target.q if self._has_kp else None, velocity if self._has_kd else None
+            self._effort, target.q if self._has_kp else None, velocity if self._has_kd else None
         )

@@ -1,4 +1,4 @@
-"""The records of the sensors whose true values only the step knows: force-torque and touch."""
+"""The records of the sensors whose true values only the step knows: force-torque, touch, IMU."""
 
 from collections.abc import Iterator
 from types import SimpleNamespace as Record
@@ -56,3 +56,11 @@ def touch_sensors(places: Places) -> Iterator[Record]:
 
 def _of_kind(description: Description, kind: str) -> dict[str, SensorMount]:
     return {name: mount for name, mount in description.sensors.items() if mount.kind == kind}
+
+
+def inertial_units(places: Places) -> Iterator[Record]:
+    robot = places.world.robot
+    if robot.imu_frame:
+        frames = robot.imu_frame, robot.description.accelerometer or robot.imu_frame
+        gyro, accelerometer = (places.anchor(robot, Anchor(frame)) for frame in frames)
+        yield Record(gyro=gyro, accelerometer=accelerometer)

@@ -10,8 +10,10 @@ import pinocchio as pin
 from torquelab.physics.model import Model
 from torquelab.physics.options import PhysicsOptions
 from torquelab.physics.plant import Plant
-from torquelab.robot.description import UNLIMITED
+from torquelab.robot.actuator import UNLIMITED
+from torquelab.robot.description import Joint
 from torquelab.robot.dynamics import Dynamics
+from torquelab.robot.joint_edits import with_effort_range
 from torquelab.robot.robot import Robot
 from torquelab.signals import Array, Command
 from torquelab.world.pairs import Pairs
@@ -27,30 +29,40 @@ def jacobian(function: Callable[[Array], Array], point: Array, nudge: float = NU
 
 def unconstrained(robot: Robot, options: PhysicsOptions, step: float) -> Model:
     """Return the robot alone, with no stops, shapes, dry friction, play, limits or delays."""
-    joints = (
-        replace(
-            joint,
-            lower=-math.inf,
-            upper=math.inf,
-            swing=math.inf,
-            friction=0,
-            efficiency=1,
-            mimic=joint.mimic and replace(joint.mimic, play=0),
-            effort_range=UNLIMITED if any(joint.effort_range) else (0, 0),
-            demand_range=None,
-            activation_range=UNLIMITED,
-            shared_range=UNLIMITED,
-            no_load_speed=math.inf,
-            delay=0,
-            setpoint_lag=0,
-        )
-        for joint in robot.description.joints
-    )
+    joints = map(_smooth, robot.description.joints)
     links = {name: replace(link, collisions=()) for name, link in robot.description.links.items()}
     free = Robot(replace(robot.description, joints=tuple(joints), links=links, sensors={}))
     free.workspace = robot.workspace  # the same tree, and gigabytes if it is a long one
     world = World(free)
     return Model(world, Pairs(world), options, step)
+
+
+def _smooth(joint: Joint) -> Joint:
+    joint = with_effort_range(joint, UNLIMITED) if any(joint.effort_range) else joint
+    drive = (
+        replace(
+            actuator,
+            position_range=UNLIMITED,
+            velocity_range=UNLIMITED,
+            setpoint_range=UNLIMITED,
+            no_load_speed=math.inf,
+            setpoint_lag=0,
+            slew_rate=math.inf,
+        )
+        for actuator in joint.drive
+    )
+    return replace(
+        joint,
+        lower=-math.inf,
+        upper=math.inf,
+        swing=math.inf,
+        friction=0,
+        efficiency=1,
+        mimic=joint.mimic and replace(joint.mimic, play=0),
+        total_range=UNLIMITED,
+        delay=0,
+        drive=tuple(drive),
+    )
 
 
 class Linearization:

@@ -8,8 +8,9 @@ from types import SimpleNamespace as Record
 import numpy as np
 import pinocchio as pin
 
-from torquelab.physics.gauges import force_sensors, gauge_slices, touch_sensors
-from torquelab.physics.linkages import linkage_records, motor_records
+from torquelab.physics.drives import DriveRecords
+from torquelab.physics.gauges import force_sensors, gauge_slices, inertial_units, touch_sensors
+from torquelab.physics.linkages import linkage_records
 from torquelab.physics.native_module import native
 from torquelab.physics.options import INTEGRATORS, PhysicsOptions
 from torquelab.physics.places import Places, native_shape
@@ -45,6 +46,7 @@ class Model:
         self.linkages = [linkage for linkage, _ in linkages]  # in the native order
         self._surfaces = surfaces = SurfaceRecords(world, pairs)
         self._numbers = {geom: number for number, geom in enumerate(world.geoms)}
+        drives = DriveRecords(places, step)
         whole = Record(
             step=step,
             gravity=world.gravity,
@@ -55,11 +57,13 @@ class Model:
             tolerance=options.tolerance,
             trees=map(self._tree, world.trees),
             geoms=map(self._geom, world.geoms),
-            motors=motor_records(robot, places.trees[robot], step),
+            motors=drives.motors(),
+            actuators=drives.actuators(),
+            shared_bounds=drives.shared_bounds(),
             linkages=[record for _, record in linkages],
             force_sensors=force_sensors(places),
             touch_sensors=touch_sensors(places),
-            imus=[places.anchor(robot, Anchor(robot.imu_frame))] if robot.imu_frame else [],
+            imus=inertial_units(places),
             links=(places.anchor(robot, Anchor(link)) for link in world.solid_links),
             materials=surfaces.materials(),
             files=surfaces.files(),

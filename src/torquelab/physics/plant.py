@@ -53,7 +53,12 @@ class Plant:
         self.live = self.layout.views(self._state.row)  # like `state`, but each step overwrites it
         self._pushes: tuple[Push, ...] = ()
         self._spares: list[Plant] = []
-        self.place(q, v, objects=(self.world.objects.initial_q, self.world.objects.initial_v))
+        self.place(
+            q,
+            v,
+            objects=(self.world.objects.initial_q, self.world.objects.initial_v),
+            is_from_file=True,
+        )
 
     @property
     def state(self) -> Row:
@@ -87,15 +92,17 @@ class Plant:
         v: Array,
         effort: Array | float = 0.0,
         objects: tuple[Array, Array] | None = None,
+        is_from_file: bool = False,
     ) -> None:
         """Start afresh from the robot's q and v, with the drives giving `effort`.
 
-        The objects get their own q and v, or else go on as they were.
+        The objects get their own q and v, or else go on as they were. The actuators' filters and
+        integrators start from the joints' state, or else as the robot's file has them.
         """
         object_q, object_v = objects or (self.live.object_q.copy(), self.live.object_v.copy())
         q, v = q.copy(), v.copy()  # they may be views of the live state
         self._state.assign(native.State(self.model.native))
-        self.pushes = self._pushes
+        self.pushes, self._state.is_from_file = self._pushes, is_from_file
         live = self.live
         live.q[:], live.object_q[:], live.v[:], live.object_v[:] = q, object_q, v, object_v
         live.effort[:] = effort

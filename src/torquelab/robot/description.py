@@ -9,13 +9,13 @@ from typing import Any, Literal
 import numpy as np
 import pinocchio as pin
 
+from torquelab.robot.actuator import UNLIMITED, Actuator, Start
 from torquelab.robot.linkages import Gearing, Linkage, Loop, Route, Thruster
 from torquelab.robot.softness import Softness, is_soft
 from torquelab.signals import Array
 
 WORLD = "world"
 _ORIGIN = np.zeros(3)
-UNLIMITED = (-math.inf, math.inf)
 MOST_JOINTS = 600
 EFFORT_UNITS = {"rad": "N·m", "m": "N"}  # by the unit of the joint's position
 
@@ -167,7 +167,7 @@ class Joint:
     lower: float = -math.inf
     upper: float = math.inf
     swing: float = math.inf  # rad by which a ball can turn from zero
-    effort_range: tuple[float, float] = UNLIMITED  # (0, 0) has no motor
+    effort_range: tuple[float, float] = UNLIMITED  # of a command; (0, 0) has no motor
     velocity_limit: float = math.inf
     armature: float = 0.0
     damping: float = 0.0
@@ -176,17 +176,13 @@ class Joint:
     spring_position: float = 0.0
     default_position: float = 0.0
     default_velocity: float = 0.0
-    lag: float = 0.0  # s, of its motor
     servo_kp: float = 0.0
     servo_kd: float = 0.0
-    setpoint_lag: float = 0.0  # s
     delay: float = 0.0  # s, from a command to the drive
-    stall_effort: float = math.inf  # with the next, the line that bounds its effort by its speed
-    no_load_speed: float = math.inf
+    drive: tuple[Actuator, ...] = (Actuator(),)
+    total_range: tuple[float, float] = UNLIMITED  # of what all motors give it, through tendons too
+    counts_lift: bool = False  # gravity compensation is part of that
     efficiency: float = 1.0  # of its gear
-    demand_range: tuple[float, float] | None = None  # before the lag; None is `effort_range`
-    activation_range: tuple[float, float] = UNLIMITED  # of the lag's own state
-    shared_range: tuple[float, float] = UNLIMITED  # of its effort plus gravity compensation
     aliases: tuple[str, ...] = ()  # of actuators that drive it alone, through a tendon
     transmission: Route | Thruster | None = None
     stop: Softness = Softness()
@@ -196,6 +192,11 @@ class Joint:
     def unit(self) -> str:
         """Of its position."""
         return "m" if self.kind == "prismatic" else "rad"
+
+    @property
+    def lag(self) -> float:
+        """The longest of its actuators', in s."""
+        return max(actuator.lag for actuator in self.drive)
 
     @property
     def coordinates(self) -> tuple[str, ...]:
@@ -230,6 +231,8 @@ class Keyframe:
     q: dict[str, float] = field(default_factory=dict)
     v: dict[str, float] = field(default_factory=dict)
     bases: dict[str, tuple[pin.SE3, Array]] = field(default_factory=dict)  # by floating joint
+    drives: dict[str, tuple[Start, ...]] = field(default_factory=dict)  # by joint
+    mounts: dict[str, pin.SE3] = field(default_factory=dict)  # of mocap bodies, in the world
 
 
 @dataclass(frozen=True)
@@ -251,6 +254,7 @@ class Description:
     objects: tuple[str, ...] = ()  # the first link of each tree in an MJCF that is not the robot
     mjcf_rules: MjcfRules | None = None
     imu: str | None = None
+    accelerometer: str | None = None  # its frame, if that is not the IMU's
     noise: dict[str, float | dict[str, float]] = field(default_factory=dict)
     cutoffs: dict[str, float | dict[str, float]] = field(default_factory=dict)  # keyed like `noise`
     sensor_delays: dict[str, float] = field(default_factory=dict)  # s, of `encoders`, `imu`, `base`

@@ -1,5 +1,6 @@
 """Apply a scenario's changes to a Description."""
 
+import math
 from dataclasses import is_dataclass, replace
 from typing import Any
 
@@ -7,7 +8,15 @@ import numpy as np
 import pinocchio as pin
 
 from torquelab.errors import InputError, listed, unknown, within
-from torquelab.robot.description import WORLD, Description, Joint, Link, Surface, placement
+from torquelab.robot.description import (
+    WORLD,
+    Description,
+    Joint,
+    Keyframe,
+    Link,
+    Surface,
+    placement,
+)
 from torquelab.robot.joint_edits import with_joint_options
 from torquelab.robot.linkages import Anchor
 from torquelab.robot.options import FrameOptions, Payload, RobotOptions, SurfaceOptions
@@ -33,6 +42,28 @@ def edited(description: Description, options: RobotOptions) -> Description:
     description = with_scaled_masses(replace(description, links=links), options.mass_scale)
     with within("payload"):
         return _with_payload(description, options.payload) if options.payload else description
+
+
+def at_keyframe(scene: Description, keyframe: Keyframe, is_posed: bool) -> Description:
+    """Move the mocap bodies, and give the actuators their controls and states.
+
+    Where the scenario poses the robot itself, its servos start from that pose.
+    """
+
+    def started(joint: Joint) -> Joint:
+        starts = keyframe.drives.get(joint.name) or [each.start for each in joint.drive]
+        drive = (
+            replace(each, start=replace(start, setpoint=math.nan), idle_position=math.nan)
+            if is_posed
+            else replace(each, start=start)
+            for each, start in zip(joint.drive, starts, strict=True)
+        )
+        is_mount = joint.parent == WORLD and joint.child in keyframe.mounts
+        origin = keyframe.mounts[joint.child] if is_mount else joint.origin
+        return replace(joint, drive=tuple(drive), origin=origin)
+
+    joints, actuators = (tuple(map(started, each)) for each in (scene.joints, scene.actuators))
+    return replace(scene, joints=joints, actuators=actuators)
 
 
 def with_surface(link: Link, options: SurfaceOptions) -> Link:

@@ -3,14 +3,17 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 from torquelab.errors import InputError, listed, unknown, within
-from torquelab.robot.description import UNLIMITED, Description, Joint, Link, Mimic, motion
+from torquelab.robot.actuator import UNLIMITED, Actuator, clipped
+from torquelab.robot.description import Description, Joint, Link, Mimic, motion
 from torquelab.robot.options import JointOptions, RobotOptions
 from torquelab.settings import JointNames, matching, own_name, plain
 
 # What only a joint between two links has.
 _MECHANICAL = ("armature", "damping", "friction", "lower", "upper", "rotor_inertia", "backlash")
+_OF_ACTUATORS = ("lag", "setpoint_lag", "no_load_speed", "stall_effort")
 _LEAST_TRAVEL = 0.05  # of a leader's own, that a follower's stops must leave it to be believed
 
 
@@ -71,33 +74,52 @@ def _with_options(joint: Joint, values: dict[str, float]) -> Joint:
             "commands are efforts at the joint, so 'gear' needs 'motor_limit' or 'rotor_inertia'"
         )
     limit = min(values.pop("effort_limit", math.inf), (gear or 1) * (motor_limit or math.inf))
+    of_actuators = {key: values.pop(key) for key in _OF_ACTUATORS if key in values}
     joint = replace(joint, **values)  # type: ignore[arg-type]
     if joint.lower > joint.upper:
         raise InputError(f"the lower limit {joint.lower:g} is above the upper {joint.upper:g}")
     if joint.kind == "ball" and {"lower", "upper"} & set(values):
         raise InputError("a ball joint has no lower or upper stop")
     if limit < math.inf:
-        joint = _with_effort_range(joint, (-limit, limit))
-    if joint.no_load_speed < math.inf and joint.stall_effort == math.inf:
-        joint = replace(joint, stall_effort=max(-joint.effort_range[0], joint.effort_range[1]))
-    if (joint.no_load_speed < math.inf) != (joint.stall_effort < math.inf):
+        joint = with_effort_range(joint, (-limit, limit))
+    drive = tuple(_with_actuator_options(each, joint, of_actuators) for each in joint.drive)
+    armature = joint.armature + (gear or 1) ** 2 * (rotor_inertia or 0)
+    return replace(joint, armature=armature, drive=drive)
+
+
+def _with_actuator_options(actuator: Actuator, joint: Joint, values: dict[str, Any]) -> Actuator:
+    if "lag" in values and not actuator.lag and actuator.demand_range:  # the limit comes first
+        limits = actuator.force_range or UNLIMITED, joint.total_range
+        actuator = replace(actuator, demand_range=clipped(actuator.demand_range, *limits))
+    actuator = replace(actuator, **values)
+    if actuator.no_load_speed < math.inf and actuator.stall_effort == math.inf:
+        stall_effort = max(-joint.effort_range[0], joint.effort_range[1])
+        actuator = replace(actuator, stall_effort=stall_effort)
+    if (actuator.no_load_speed < math.inf) != (actuator.stall_effort < math.inf):
         raise InputError(
             "a torque-speed curve needs 'no_load_speed', and 'stall_effort' or an effort limit"
         )
-    return replace(joint, armature=joint.armature + (gear or 1) ** 2 * (rotor_inertia or 0))
+    return actuator
 
 
-def _with_effort_range(joint: Joint, effort_range: tuple[float, float]) -> Joint:
+def with_effort_range(joint: Joint, effort_range: tuple[float, float]) -> Joint:
     """It replaces every bound that the file gives."""
-    others = {"demand_range": None, "activation_range": UNLIMITED, "shared_range": UNLIMITED}
-    return replace(joint, effort_range=effort_range, **others)  # type: ignore[arg-type]
+    return replace(
+        joint,
+        effort_range=effort_range,
+        drive=tuple(actuator.unbounded() for actuator in joint.drive),
+        total_range=effort_range if joint.drive[1:] else UNLIMITED,
+        counts_lift=False,
+    )
 
 
 def _without_limits(joint: Joint, options: RobotOptions) -> Joint:
     if not options.joint_limits:
         joint = replace(joint, lower=-math.inf, upper=math.inf, swing=math.inf)
-    is_freed = not options.effort_limits and any(joint.effort_range)
-    return _with_effort_range(joint, UNLIMITED) if is_freed else joint
+    if options.effort_limits:
+        return joint
+    joint = replace(joint, total_range=UNLIMITED)
+    return with_effort_range(joint, UNLIMITED) if any(joint.effort_range) else joint
 
 
 def _rotor(joint: Joint, backlash: float) -> Joint:
@@ -163,6 +185,8 @@ def _pass_stops_to_leaders(joints: dict[str, Joint]) -> Iterator[tuple[str, str]
         )
         lower, upper = max(leader.lower, ends[0]), min(leader.upper, ends[1])
         if upper - lower >= _LEAST_TRAVEL * min(leader.upper - leader.lower, ends[1] - ends[0]):
-            joints[leader.name] = replace(leader, lower=lower, upper=upper)
+            is_narrowed = (lower, upper) != (leader.lower, leader.upper)
+            stop = follower.stop.through(mimic.multiplier) if is_narrowed else leader.stop
+            joints[leader.name] = replace(leader, lower=lower, upper=upper, stop=stop)
         else:
             yield follower.name, f"its stops would lock its leader '{leader.name}', so it has none"

@@ -9,6 +9,7 @@ import numpy as np
 import pinocchio as pin
 
 from torquelab.errors import InputError, listed
+from torquelab.robot.actuator import asked_of
 from torquelab.robot.description import WORLD, Description, Joint
 from torquelab.robot.dynamics import Dynamics
 from torquelab.robot.edits import edited
@@ -19,7 +20,7 @@ from torquelab.robot.reading import locate_robot, read_description
 from torquelab.robot.rotations import angular_rates
 from torquelab.robot.scene_file import parted
 from torquelab.settings import JointValues, fill, per_joint
-from torquelab.signals import Array, Base, Indices, ObjectState
+from torquelab.signals import Array, Base, Command, Indices, ObjectState
 
 
 class Robot(Multibody):
@@ -61,6 +62,12 @@ class Robot(Multibody):
         return self.by_dof(value)[self.coordinates.dofs]
 
     @cached_property
+    def keyframe_command(self) -> Command:
+        """What the `ctrl` of the scenario's keyframe asks for. A position is NaN where none is."""
+        drives = [self.coordinates.owners[dof].drive for dof in self.coordinates.dofs]
+        return Command(*np.reshape([*map(asked_of, drives)], (-1, 3)).T.copy())
+
+    @cached_property
     def base_link(self) -> str:
         """The link that floats, or WORLD."""
         return self.coordinates.owners[0].child if self.floating else WORLD
@@ -98,6 +105,11 @@ class Robot(Multibody):
         configuration = self.coordinates.configuration(positions, base)
         velocity = self.coordinates.velocity(self._array(v, 0.0), base)
         return Dynamics(self, configuration, velocity)
+
+    def deliverable(self, demand: Array, effort: Array) -> Array:
+        """Return a demand within the motors' limits. A servo beside a motor may give more."""
+        lower, upper = np.minimum(self.effort_lower, effort), np.maximum(self.effort_upper, effort)
+        return demand.clip(lower, upper)
 
     def difference(self, q: Array, target: Array) -> Array:
         """Return target - q, for one state or rows of them.

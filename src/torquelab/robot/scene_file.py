@@ -45,6 +45,7 @@ def parted(
             actuators=() if name else scene.actuators,
             sensors={key: each for key, each in scene.sensors.items() if each.frame in links},
             imu=scene.imu if scene.imu in links else None,
+            accelerometer=scene.accelerometer if scene.accelerometer in links else None,
             ground=None,
             objects=(),
         )

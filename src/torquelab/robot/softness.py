@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 _DEFAULT_SOLIMP = (0.9, 0.95, 0.001, 0.5, 2.0)
@@ -20,6 +20,14 @@ class Softness:
     @classmethod
     def of_mjcf(cls, solref: Sequence[float], solimp: Sequence[float], inverse_mass: float) -> Self:
         return cls(solref[0], solref[1], (*solimp, inverse_mass))
+
+    def through(self, ratio: float) -> Self:
+        """Return it as it is felt where the motion is 1 / `ratio` of its own."""
+        if self.impedance is None:
+            return self
+        at_surface, at_width, width, *shape, inverse_mass = self.impedance
+        impedance = at_surface, at_width, width / abs(ratio), *shape, inverse_mass / ratio**2
+        return replace(self, impedance=impedance)
 
 
 def is_soft(solimp: Sequence[float]) -> bool:

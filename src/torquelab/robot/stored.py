@@ -15,14 +15,22 @@ import numpy as np
 import pinocchio as pin
 
 from torquelab.errors import InputError
+from torquelab.robot import actuator, linkages
 from torquelab.robot import description as records
-from torquelab.robot import linkages
 from torquelab.robot.description import Description, Shape, inertia_of
 
 SUFFIX = ".npz"
 
 _MOST_BYTES = 512 * 2**20  # once unpacked
 _LONGEST_INLINE = 16
+_OF_ACTUATOR = (
+    "lag",
+    "setpoint_lag",
+    "stall_effort",
+    "no_load_speed",
+    "demand_range",
+    "activation_range",
+)
 
 
 def write_stored(description: Description, path: Path) -> None:
@@ -85,13 +93,15 @@ def _built(plain: Any, archive: Any, folder: Path) -> Any:
     ((kind, content),) = plain.items()
     if isinstance(content, dict):
         fields = {key: _built(item, archive, folder) for key, item in content.items()}
-        record = dict if kind == "dict" else (vars(records) | vars(linkages))[kind]
+        record = dict if kind == "dict" else (vars(records) | vars(linkages) | vars(actuator))[kind]
         if not (record is dict or dataclasses.is_dataclass(record)):
             raise KeyError(kind)
         if isinstance(fields.get("file"), Path) and not fields["file"].is_file():
             fields["file"] = fields["file"].name
         if record is records.Concavity:
             fields.pop("tolerance", None)  # of format 2, whose meshes were simplified
+        if record is records.Joint and "drive" not in fields:
+            _gather_drive(fields)
         return record(**fields)
     builders: dict[str, Any] = {
         "SE3": lambda: pin.SE3(np.array(content)),
@@ -101,3 +111,10 @@ def _built(plain: Any, archive: Any, folder: Path) -> Any:
         "array": lambda: np.array(content),
     }
     return builders[kind]()
+
+
+def _gather_drive(joint: dict[str, Any]) -> None:
+    """In format 2, a joint has the fields of its one actuator."""
+    own = {key: joint.pop(key) for key in _OF_ACTUATOR if key in joint}
+    shared = joint.pop("shared_range", actuator.UNLIMITED)
+    joint.update(drive=(actuator.Actuator(**own),), total_range=shared, counts_lift=True)

@@ -70,7 +70,26 @@ class Closure:
                 q = self._moved(q, given * np.pad(rest, (0, len(given) - len(rest))) / left)
                 q = self._closed(q, choices[1])
             wanted = q
-        return self._first_closed(wanted, choices)
+        closed = self._first_closed(wanted, choices)
+        if not (carriers := self._carriers_of_sunk(wanted, closed)).any():
+            return closed
+        try:
+            return self._first_closed(wanted, [choice & ~carriers for choice in choices])
+        except InputError:
+            return closed  # `check` tells of the overlap
+
+    def _carriers_of_sunk(self, before: Array, after: Array) -> Mask:
+        """Return the robot's dofs that have carried a link into something."""
+        plant, depths = self._plant, []
+        for q in (before, after):
+            plant.live.q[:], plant.live.object_q[:] = np.split(q, [self._in_q[0].stop])
+            depths.append(plant.link_gaps())
+        model, carriers = plant.robot.model, np.zeros(len(self._leads), dtype=bool)
+        for link, gap in depths[1].items():
+            if gap < depths[0].get(link, 0.0) - _ROUNDED:
+                for joint in list(model.supports[plant.robot.carrier(link)[0]])[1:]:
+                    carriers[model.idx_vs[joint] :][: model.nvs[joint]] = True
+        return carriers & (abs(after - before)[self._slots] > _ROUNDED)
 
     def velocities(self, q: Array, v: Array, is_given: Mask) -> Array:
         """Return the nearest to `v` that keeps the loops closed."""
@@ -103,15 +122,13 @@ class Closure:
 
     def _first_closed(self, q: Array, choices: Sequence[Mask]) -> Array:
         random = np.random.default_rng(0)
+        is_tied = np.zeros(len(self._leads), dtype=bool)
+        is_tied[self._leaders[self._plant.loop_errors(q)[3].any(axis=0)]] = True
         for restart in range(_RESTARTS):  # links in a straight line can't tell which way to bend
             for movable in choices:
-                nudge = (
-                    random.normal(size=len(movable))
-                    * _STRIDE
-                    * restart
-                    * (movable & ~self._is_base)
-                )
-                closed = self._closed(self._moved(q, nudge), movable)
+                nudge = random.normal(size=len(movable)) * _STRIDE * restart
+                nudge *= movable & is_tied & ~self._is_base
+                closed = self._closed(self._moved(q, nudge.clip(*self._room(q))), movable)
                 names, errors, is_redundant, _ = self._plant.loop_errors(closed)
                 if (abs(errors) <= np.where(is_redundant, _ROUNDED, 100 * _CLOSED)).all():
                     return closed
@@ -128,10 +145,7 @@ class Closure:
                 break
             problem = jacobian[~is_redundant], -errors[~is_redundant]
             motion = self._solved(*problem, movable)
-            room = (
-                np.minimum(self._lower - q[self._slots], 0),
-                np.maximum(self._upper - q[self._slots], 0),
-            )
+            room = self._room(q)
             if (is_stopped := abs(np.where(motion > 0, room[1], room[0])) < _CLOSED).any():
                 motion = self._solved(*problem, movable & ~is_stopped)
             largest = abs(motion[~self._is_base]).max(initial=0)
@@ -140,6 +154,11 @@ class Closure:
                 break
             q = self._moved(q, motion)
         return q
+
+    def _room(self, q: Array) -> tuple[Array, Array]:
+        """Return how far each dof may move down and up."""
+        positions = q[self._slots]
+        return np.minimum(self._lower - positions, 0), np.maximum(self._upper - positions, 0)
 
     def _error(self, q: Array) -> float:
         return float(abs(self._plant.loop_errors(q)[1]).max())

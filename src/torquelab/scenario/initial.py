@@ -10,6 +10,7 @@ from torquelab.physics.model import Model
 from torquelab.physics.plant import Plant
 from torquelab.robot.description import (
     Description,
+    Joint,
     Keyframe,
     placement,
     quaternion_of,
@@ -45,11 +46,15 @@ def keyframe_named(robot: Robot, name: str | None) -> Keyframe:
     return Keyframe() if name is None else keyframes[name]
 
 
-def initial_positions(robot: Robot, options: InitialOptions) -> Array:
+def initial_positions(robot: Robot, options: InitialOptions, within_stops: bool = True) -> Array:
     """A ball joint's rotation vector stays as it is written, even if it is longer than π."""
     with within("keyframe"):
         keyframe = keyframe_named(robot, options.keyframe)
-    default = robot.default_positions.clip(robot.lower, robot.upper)
+    default = (
+        robot.default_positions.clip(robot.lower, robot.upper)
+        if within_stops
+        else robot.default_positions
+    )
     for actuator in robot.description.actuators:
         if isinstance(options.q, dict) and actuator.name in options.q:
             raise InputError(
@@ -57,6 +62,23 @@ def initial_positions(robot: Robot, options: InitialOptions) -> Array:
             )
     with within("q"):
         return per_joint(options.q, robot.joints, _by_name(robot, keyframe.q, default))
+
+
+def commanded_start(robot: Robot, options: InitialOptions, start: Array) -> tuple[Array, Array]:
+    """Return where the reference starts, and how fast it goes on if it is left to itself.
+
+    That is what a keyframe's `ctrl` asks of the servos, of each joint that the scenario leaves be.
+    """
+    asked = robot.keyframe_command
+    assert asked.position is not None and asked.velocity is not None
+    is_asked = ~np.isnan(asked.position) & np.isnan(per_joint(options.q, robot.joints, np.nan))
+    return np.where(is_asked, asked.position, start), asked.velocity * robot.by_joint(
+        _follows_speed
+    )
+
+
+def _follows_speed(joint: Joint) -> bool:
+    return all(each.integrates or not each.kp for each in joint.drive)
 
 
 def initial_state(model: Model, options: InitialOptions) -> tuple[Array, Array]:

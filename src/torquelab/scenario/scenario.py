@@ -23,7 +23,7 @@ from torquelab.scenario.document import Document
 from torquelab.scenario.entries import Entry, Surroundings, refuse_bad_name
 from torquelab.scenario.events import JOINER, names_of
 from torquelab.scenario.expectations import Expectations
-from torquelab.scenario.initial import initial_positions, initial_state
+from torquelab.scenario.initial import commanded_start, initial_positions, initial_state
 from torquelab.scenario.options import ScenarioOptions, migrated
 from torquelab.scenario.sources import Sources
 from torquelab.scenario.states import Motion
@@ -91,7 +91,8 @@ class Scenario:
             self._load_world()
             self._load_frames()
             with within("reference"):
-                targets = Targets(self.robot, self.initial_positions, self._with_lengths)
+                start = commanded_start(self.robot, options.initial, self.initial_positions)
+                targets = Targets(self.robot, *start, self._with_lengths)
                 self.reference = options.reference.build(targets)
             with within("settling_band"):
                 default = self.robot.by_joint(_settling_band)

@@ -5,8 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 from torquelab.errors import InputError, listed, within
-from torquelab.robot.description import Description, Shape
-from torquelab.robot.edits import edited
+from torquelab.robot.description import Description, Keyframe, Shape
+from torquelab.robot.edits import at_keyframe, edited
 from torquelab.robot.options import RobotOptions
 from torquelab.robot.robot import Robot
 from torquelab.robot.scene_file import parted
@@ -48,6 +48,9 @@ class WorldBuilder:
             self.as_read = sources.solid(options.robot.model, options.robot.arguments, is_concave)
         self._gravity = options.world.gravity or bare.gravity
         scene = replace(self.as_read, gravity=self._gravity)
+        if scene.mjcf_rules:
+            keyframe = scene.keyframes.get(options.initial.keyframe or "", Keyframe())
+            scene = at_keyframe(scene, keyframe, is_posed=options.initial.q is not None)
         self._robot, self._file_objects = parted(scene, set(_robot_joints(options, scene)))
 
     def robot(self, options: RobotOptions) -> Description:

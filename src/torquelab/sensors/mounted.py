@@ -26,7 +26,9 @@ def with_mounts(description: Description, options: SensorOptions) -> Description
                     mounts[name] = _mount(description, kind, name, given, mounts.get(name))
     if options.imu and options.imu not in description.links:
         raise unknown("link, site or geom", options.imu, description.links, ("imu",))
-    return replace(description, sensors=mounts, imu=options.imu or description.imu)
+    if options.imu:
+        description = replace(description, imu=options.imu, accelerometer=None)
+    return replace(description, sensors=mounts)
 
 
 def _mount(

@@ -77,7 +77,11 @@ class Events:
         simulation = self._simulation
         simulation.log.stamp_offset = simulation.stamp + 1
         simulation.plant.pushes = ()
-        simulation.plant.place(motion.q, motion.v, objects=(motion.object_q, motion.object_v))
+        objects, is_initial = (
+            (motion.object_q, motion.object_v),
+            motion is self._scenario.initial_motion,
+        )
+        simulation.plant.place(motion.q, motion.v, objects=objects, is_from_file=is_initial)
         self._activation = Activation(resets=self._activation.resets + 1, events_at_reset=self.done)
         self.start()
 

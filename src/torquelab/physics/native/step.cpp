@@ -64,6 +64,7 @@ void Stepper::apply_efforts(const State& state) {
   std::fill(trees_.efforts.begin(), trees_.efforts.end(), 0.0);
   drives_.act();
   linkages_.pull(state.row.data());
+  drives_.keep_shared_bounds();
 }
 
 // How each tree would move if no constraint were to change.

@@ -3,20 +3,28 @@
 import math
 from collections import defaultdict
 from dataclasses import replace
-from typing import Any
 
 import mujoco
 import numpy as np
 
-from torquelab.robot.description import UNLIMITED, WORLD, Joint, Mimic
-from torquelab.robot.linkages import Route, Thruster
-from torquelab.robot.mjcf.actuators import (
+from torquelab.robot.actuator import (
+    UNLIMITED,
     Actuator,
     Range,
+    Start,
+    clipped,
+    effort_takers,
+    scaled,
+)
+from torquelab.robot.description import WORLD, Joint, Mimic
+from torquelab.robot.linkages import Route, Thruster
+from torquelab.robot.mjcf.actuators import (
+    NotSimulatedError,
+    at_joint,
+    bounded,
     gear_of,
     is_powered,
     read_actuator,
-    scaled,
 )
 from torquelab.robot.mjcf.compiled import Compiled
 from torquelab.robot.mjcf.linkages import Followers, bodies_along, route_of, site_anchor, wraps
@@ -34,167 +42,164 @@ class Drives:
     def __init__(self, compiled: Compiled, followers: Followers) -> None:
         self._compiled, self._model, self._followers = compiled, compiled.model, followers
         self.refusals: dict[str, list[int]] = defaultdict(list)  # actuators, by feature
-        self.remarks: list[tuple[str, str]] = []
-        self.others: list[Joint] = []
-        # By joint: each actuator, with its force's leverage there.
-        self._on_joints: dict[str, list[tuple[int, Actuator, float]]] = defaultdict(list)
+        self._on_joints: dict[str, list[int]] = defaultdict(list)  # actuators, by joint
+        self._read: dict[int, Actuator] = {}
+        others = []
         for index in range(self._model.nactuator):
-            if refusal := self._transmission_refusal(index):
-                self.refusals[refusal].append(index)
-            elif is_powered(compiled, index):
-                self._add(index, read_actuator(compiled, index))
+            try:
+                self._refuse_transmission(index)
+                if is_powered(compiled, index):
+                    leader, self._read[index] = self._placed(index, None)
+                    others += [] if leader else [self._other(index)]
+                    self._on_joints[leader or others[-1].name].append(index)
+            except NotSimulatedError as feature:
+                self.refusals[str(feature)].append(index)
+        self.others = [self._driven(joint) for joint in others]
 
     def with_drive(self, index: int, joint: Joint) -> Joint:
         """In a file with no actuators, every joint is driven."""
         model, compiled = self._model, self._compiled
-        for actuator in range(model.nactuator):
-            if (
-                model.actuator_trntype[actuator] in _ON_JOINTS
-                and model.actuator_trnid[actuator, 0] == index
-            ):
-                squared = gear_of(compiled, actuator) ** 2
-                damping = float(squared * model.actuator_damping[actuator]) * compiled.enabled(
-                    "damper"
-                )
-                armature = float(squared * model.actuator_armature[actuator])
-                joint = replace(
-                    joint, armature=joint.armature + armature, damping=joint.damping + damping
-                )
-        own = self._on_joints.get(joint.name, [])
-        joint = self._driven(joint, own) if model.nactuator else joint
-        if model.jnt_actgravcomp[index]:
-            return replace(joint, shared_range=self._joint_limit(index))
-        is_direct = all(
-            model.actuator_trnid[i, 0] == index and model.actuator_trntype[i] in _ON_JOINTS
-            for i, _, _ in own
+        is_on_it = np.isin(model.actuator_trntype, _ON_JOINTS) & (
+            model.actuator_trnid[:, 0] == index
         )
-        return _clipped(joint, self._joint_limit(index)) if is_direct else joint
+        squares = model.actuator_gear[model.actuator_outadr[is_on_it], 0] ** 2
+        damping = float(squares @ model.actuator_damping[is_on_it]) * compiled.enabled("damper")
+        joint = replace(
+            joint,
+            armature=joint.armature + float(squares @ model.actuator_armature[is_on_it]),
+            damping=joint.damping + damping,
+            total_range=self._joint_limit(index) if compiled.enabled("actuation") else UNLIMITED,
+            counts_lift=bool(model.jnt_actgravcomp[index]),
+        )
+        joint = self._driven(joint) if model.nactuator else joint
+        shares = [each.loads.get(joint.name, 0) if each.loads else 1 for each in joint.drive]
+        if joint.counts_lift or not any(joint.effort_range) or len({*shares}) > 1 or not shares[0]:
+            return joint
+        limit = scaled(joint.total_range, 1 / shares[0])
+        return replace(joint, effort_range=clipped(joint.effort_range, limit))
 
-    def _transmission_refusal(self, index: int) -> str:
+    def starts(self, key: int) -> dict[str, tuple[Start, ...]]:
+        """Return a keyframe's controls and activations, for each joint's actuators."""
+        return {
+            joint: tuple(self._placed(index, key)[1].start for index in indices)
+            for joint, indices in self._on_joints.items()
+        }
+
+    def _refuse_transmission(self, index: int) -> None:
         model = self._model
         kind, (target, other) = model.actuator_trntype[index], model.actuator_trnid[index]
         scalar_joints = (mujoco.mjtJoint.mjJNT_HINGE.value, mujoco.mjtJoint.mjJNT_SLIDE.value)
         if kind in _ON_JOINTS:
-            return "actuators on ball or free joints" * (
-                model.jnt_type[target] not in scalar_joints
-            )
-        if kind == _TRN.mjTRN_BODY:
-            return "adhesion"
-        if model.actuator_armature[index] or (
+            if model.jnt_type[target] not in scalar_joints:
+                raise NotSimulatedError("actuators on ball or free joints")
+        elif kind == _TRN.mjTRN_BODY:
+            raise NotSimulatedError("adhesion")
+        elif model.actuator_armature[index] or (
             kind == _TRN.mjTRN_SITE and model.actuator_damping[index]
         ):
-            return "armature or damping of an actuator that is not on a joint"
-        is_known = kind == _TRN.mjTRN_TENDON or (kind == _TRN.mjTRN_SITE and other < 0)
-        return "" if is_known else "actuators through a slider-crank or between two sites"
+            raise NotSimulatedError("armature or damping of an actuator that is not on a joint")
+        elif not (kind == _TRN.mjTRN_TENDON or (kind == _TRN.mjTRN_SITE and other < 0)):
+            raise NotSimulatedError("actuators through a slider-crank or between two sites")
 
-    def _add(self, index: int, actuator: Actuator) -> None:
+    def _placed(self, index: int, key: int | None) -> tuple[str, Actuator]:
+        """Return the joint that an actuator drives, if it is one, and its figures there."""
         model, compiled = self._model, self._compiled
-        name, gear = compiled.name("actuator", index), gear_of(compiled, index)
         kind, target = model.actuator_trntype[index], int(model.actuator_trnid[index, 0])
-        if actuator.remark:
-            self.remarks.append((name, actuator.remark))
-        if actuator.refusal:
-            self.refusals[actuator.refusal].append(index)
-        elif kind == _TRN.mjTRN_SITE:
-            wrench = tuple(model.actuator_gear[model.actuator_outadr[index]].tolist())
-            thruster = Thruster(site_anchor(compiled, target), wrench)
-            if actuator.servo_kp or actuator.servo_kd or actuator.no_load_speed < math.inf:
-                self.refusals["a servo or dcmotor on a site"].append(index)
-            self._add_other(index, actuator, 1.0, thruster, is_linear=any(wrench[:3]))
-        elif kind in _ON_JOINTS:
-            mimic = self._mimic(target)
-            if target in self._followers:
-                actuator = _bounded(actuator, scaled(self._joint_limit(target), 1 / gear))
-            self._on_joints[mimic.leader].append((index, actuator, gear * mimic.multiplier))
-        else:
-            self._add_on_tendon(index, actuator, target)
-
-    def _add_on_tendon(self, index: int, actuator: Actuator, tendon: int) -> None:
-        model, gear = self._model, gear_of(self._compiled, index)
-        parts = wraps(self._compiled, tendon)
-        joints = [
-            (joint, ratio)
-            for kind, joint, ratio in parts
-            if kind == mujoco.mjtWrap.mjWRAP_JOINT and ratio
-        ]
-        if model.tendon_actfrclimited[tendon]:
-            actuator = _bounded(actuator, tuple(model.tendon_actfrcrange[tendon].tolist()))
-        for joint, ratio in joints:
-            actuator = _bounded(actuator, scaled(self._joint_limit(joint), 1 / (gear * ratio)))
+        if kind == _TRN.mjTRN_SITE:
+            own = read_actuator(compiled, index, key)
+            if own.kp or own.kd or own.damping or own.no_load_speed < math.inf:
+                raise NotSimulatedError("a servo, damper or dcmotor on a site")
+            return "", own
+        gear, joints = gear_of(compiled, index), self._joints_under(index)
+        own = read_actuator(compiled, index, key)
         lengths = [Mimic("", ratio, 0.0).through(self._mimic(joint)) for joint, ratio in joints]
-        if (
+        ratio, shift = (sum(getattr(x, part) for x in lengths) for part in ("multiplier", "offset"))
+        is_joints = kind in _ON_JOINTS or (
             len({length.leader for length in lengths}) == 1
-            and math.isclose(sum(length.multiplier for length in lengths), 1)
-            and math.isclose(sum(length.offset for length in lengths), 0, abs_tol=1e-12)
-        ):
-            self._on_joints[lengths[0].leader].append((index, actuator, gear))
-            return
-        is_linear = all(model.jnt_type[joint] == mujoco.mjtJoint.mjJNT_SLIDE for joint, _ in joints)
-        self._add_other(index, actuator, gear, route_of(self._compiled, tendon), is_linear)
+            and math.isclose(ratio, 1)
+            and math.isclose(shift, 0, abs_tol=1e-12)
+        )
+        if kind == _TRN.mjTRN_TENDON:
+            own = self._under_tendon_limit(own, target, gear)
+        if not is_joints:
+            return "", at_joint(own, gear)
+        loads: dict[str, float] = defaultdict(float)
+        for joint, coefficient in joints:
+            loads[compiled.name("joint", joint)] += coefficient / ratio
+        leader, ratio = lengths[0].leader, ratio if kind in _ON_JOINTS else 1.0
+        own = at_joint(own, gear * ratio, gear * shift)
+        return leader, own if loads == {leader: 1} else replace(own, loads=dict(loads))
 
-    def _add_other(
-        self,
-        index: int,
-        actuator: Actuator,
-        gear: float,
-        transmission: Route | Thruster,
-        is_linear: bool,
-    ) -> None:
-        if actuator.damping:
-            self.refusals["an actuator's bias that is no servo's"].append(index)
-        tendon = self._model.actuator_trnid[index, 0]
-        joint = Joint(
+    def _joints_under(self, index: int) -> list[tuple[int, float]]:
+        """Return the joints whose positions add up to an actuator's length, with their ratios."""
+        target = int(self._model.actuator_trnid[index, 0])
+        if self._model.actuator_trntype[index] in _ON_JOINTS:
+            return [(target, 1.0)]
+        parts = wraps(self._compiled, target)
+        return [
+            (j, ratio) for kind, j, ratio in parts if kind == mujoco.mjtWrap.mjWRAP_JOINT and ratio
+        ]
+
+    def _under_tendon_limit(self, own: Actuator, tendon: int, gear: float) -> Actuator:
+        model = self._model
+        if not model.tendon_actfrclimited[tendon]:
+            return own
+        limit = tuple(model.tendon_actfrcrange[tendon].tolist())
+        is_on_it = (model.actuator_trntype == _TRN.mjTRN_TENDON) & (
+            model.actuator_trnid[:, 0] == tendon
+        )
+        if np.count_nonzero(is_on_it) == 1:
+            return bounded(own, limit)
+        return replace(own, tendon=(self._compiled.name("tendon", tendon), 1 / gear, limit))
+
+    def _other(self, index: int) -> Joint:
+        model, target = self._model, int(self._model.actuator_trnid[index, 0])
+        transmission: Route | Thruster
+        if model.actuator_trntype[index] == _TRN.mjTRN_SITE:
+            wrench = tuple(model.actuator_gear[model.actuator_outadr[index]].tolist())
+            transmission, length = Thruster(site_anchor(self._compiled, target), wrench), 0.0
+            is_linear = any(wrench[:3])
+        else:
+            transmission, length = route_of(self._compiled, target), model.tendon_length0[target]
+            kinds = (model.jnt_type[joint] for joint, _ in self._joints_under(index))
+            is_linear = all(kind == mujoco.mjtJoint.mjJNT_SLIDE for kind in kinds)
+        return Joint(
             self._name(index),
             "prismatic" if is_linear else "revolute",
             WORLD,
             child="",
-            default_position=float(self._model.tendon_length0[tendon])
-            if isinstance(transmission, Route)
-            else 0.0,
+            default_position=float(length),
             transmission=transmission,
         )
-        self.others.append(self._driven(joint, [(index, actuator, gear)]))
 
-    def _driven(self, joint: Joint, motors: list[tuple[int, Actuator, float]]) -> Joint:
-        """Forces and gains add up, and a joint's motors must agree in all else."""
-        model = self._model
-
-        def total(key: str) -> Any:
-            ranges = [scaled(getattr(actuator, key), gear) for _, actuator, gear in motors]
-            return tuple(np.reshape(ranges, (-1, 2)).sum(axis=0).tolist())
-
-        def gain(key: str) -> float:
-            return float(sum(gear**2 * getattr(actuator, key) for _, actuator, gear in motors))
-
-        joint = replace(
-            joint,
-            effort_range=total("effort_range"),
-            servo_kp=gain("servo_kp"),
-            servo_kd=gain("servo_kd"),
-            damping=joint.damping + gain("damping"),
-            aliases=tuple(
-                self._name(index)
-                for index, _, _ in motors
-                if not joint.transmission and model.actuator_trntype[index] == _TRN.mjTRN_TENDON
-            ),
-        )
-        if not motors:
-            return joint
-        index, first, gear = motors[0]
-        timings = {(a.lag, a.setpoint_lag, model.actuator_delay[i]) for i, a, _ in motors}
-        has_curve = any(actuator.no_load_speed < math.inf for _, actuator, _ in motors)
-        if len(timings) > 1 or (has_curve and len(motors) > 1):
-            feature = "motors with different lags, delays or speeds on one joint"
-            self.refusals[feature] += [index for index, _, _ in motors]
+    def _driven(self, joint: Joint) -> Joint:
+        model, indices = self._model, self._on_joints.get(joint.name)
+        if not indices:
+            return replace(joint, effort_range=(0.0, 0.0))
+        # MuJoCo delays a control by no more than the samples that it keeps.
+        kept = model.actuator_history[indices, 0] * model.opt.timestep
+        delays = np.minimum(model.actuator_delay[indices], kept).tolist()
+        if len({*delays}) > 1:
+            self.refusals["actuators with different delays on one joint"] += indices
+        drive = tuple(self._read[index] for index in indices)
+        servos = [each for each in drive if each.kp and not each.takes_effort]
+        if any(each.integrates for each in servos) and not all(each.integrates for each in servos):
+            self.refusals["an intvelocity beside a position servo"] += indices
+        if any(each.has_velocity_input for each in drive):  # a velocity is then meant for that one
+            still = {"velocity_range": (0.0, 0.0)}
+            drive = tuple(a if a.has_velocity_input else replace(a, **still) for a in drive)  # type: ignore[arg-type]
+        ranges = np.array([each.effort_range for each in drive])[effort_takers(drive)]
+        is_aliased = model.actuator_trntype == _TRN.mjTRN_TENDON
         return replace(
             joint,
-            lag=first.lag,
-            setpoint_lag=first.setpoint_lag,
-            delay=float(model.actuator_delay[index]),
-            stall_effort=abs(gear) * first.stall_effort,
-            no_load_speed=first.no_load_speed / abs(gear),
-            demand_range=total("demand_range") if first.lag else None,
-            activation_range=total("activation_range") if first.lag else UNLIMITED,
+            drive=drive,
+            effort_range=tuple(ranges.sum(axis=0).tolist()),
+            servo_kp=sum(each.kp for each in drive),
+            servo_kd=sum(each.kd for each in drive),
+            delay=delays[0],
+            aliases=tuple(
+                self._name(i) for i in indices if is_aliased[i] and not joint.transmission
+            ),
         )
 
     def _mimic(self, joint: int) -> Mimic:
@@ -212,24 +217,15 @@ class Drives:
         return f"{name}_actuator" if is_taken else name
 
 
-def driven_bodies(compiled: Compiled) -> list[int]:
-    model, bodies = compiled.model, []
+def driven_bodies(compiled: Compiled) -> tuple[list[int], list[int]]:
+    """Return those that an actuator is on, and those that one only pulls at by a cable."""
+    model = compiled.model
+    driven: list[int] = []
+    pulled: list[int] = []
     for kind, target in zip(model.actuator_trntype, model.actuator_trnid[:, 0], strict=True):
         if kind == _TRN.mjTRN_TENDON:
-            bodies += bodies_along(compiled, target)
+            is_fixed = model.wrap_type[model.tendon_adr[target]] == mujoco.mjtWrap.mjWRAP_JOINT
+            (driven if is_fixed else pulled).extend(bodies_along(compiled, target))
         elif kind in _ON_JOINTS or kind == _TRN.mjTRN_SITE:
-            bodies.append((model.jnt_bodyid if kind in _ON_JOINTS else model.site_bodyid)[target])
-    return bodies
-
-
-def _clip(bounds: Range, limit: Range) -> Range:
-    lower, upper = np.clip(bounds, *limit).tolist()
-    return lower, upper
-
-
-def _bounded(actuator: Actuator, limit: Range) -> Actuator:
-    return replace(actuator, force_range=_clip(actuator.force_range, limit))
-
-
-def _clipped(joint: Joint, limit: Range) -> Joint:
-    return replace(joint, effort_range=_clip(joint.effort_range, limit))
+            driven.append((model.jnt_bodyid if kind in _ON_JOINTS else model.site_bodyid)[target])
+    return driven, pulled

@@ -145,7 +145,7 @@ def _mesh(compiled: Compiled, index: int, placement: pin.SE3) -> Shape:
         "mesh",
         placement * frame.inverse(),
         model.mesh_scale[index].copy(),
-        file=compiled.mesh_files.get(model.mesh(index).name),
+        file=compiled.mesh_file(index),
         vertices=moved @ frame.rotation.T + frame.translation,
         triangles=model.mesh_face[model.mesh_faceadr[index] :][: model.mesh_facenum[index]].copy(),
     )

@@ -6,7 +6,8 @@ from typing import Any
 import mujoco
 import numpy as np
 
-from torquelab.robot.description import UNLIMITED, Mimic, placement
+from torquelab.robot.actuator import UNLIMITED
+from torquelab.robot.description import Mimic, placement
 from torquelab.robot.linkages import Anchor, Gearing, Linkage, Loop, Route, RoutePoint, Tendon
 from torquelab.robot.mjcf.compiled import Compiled, pose
 from torquelab.robot.softness import Softness

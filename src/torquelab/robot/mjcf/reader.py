@@ -36,14 +36,7 @@ from torquelab.robot.mjcf.linkages import (
     read_linkages,
 )
 from torquelab.robot.mjcf.refusals import refuse_unsupported
-from torquelab.robot.mjcf.sensors import (
-    CLIPPED_SENSORS,
-    by_kind,
-    imu_site,
-    ray_frame,
-    read_mounts,
-    timings,
-)
+from torquelab.robot.mjcf.sensors import FileSensors, ray_frame, read_mounts
 from torquelab.robot.softness import Softness
 
 _KINDS: dict[int, Any] = {
@@ -61,7 +54,9 @@ def read_mjcf(text: str, folder: Path) -> Description:
     followers = find_followers(compiled, robot_roots)
     drives, sensors = Drives(compiled, followers), read_mounts(compiled)
     moving = [drives.with_drive(index, _joint(compiled, index)) for index in range(model.njnt)]
-    refuse_unsupported(compiled, drives)
+    objects = _object_roots(compiled, ground, robot_roots)
+    built_in = FileSensors(compiled, objects)
+    refuse_unsupported(compiled, drives, built_in)
     for index, (_, mimic) in followers.items():
         moving[index] = replace(moving[index], mimic=mimic)
     links: dict[str, Link] = {}
@@ -79,7 +74,8 @@ def read_mjcf(text: str, folder: Path) -> Description:
             name,
             _inertia(compiled, body),
             *read_shapes(compiled, geoms),
-            gravity_compensation=float(model.body_gravcomp[body]),
+            gravity_compensation=float(model.body_gravcomp[body])
+            * all(compiled.lift_reaches(body) if model.body_gravcomp[body] else ()),
             principal_axes=pose(np.zeros(3), model.body_iquat[body]).rotation.copy(),
         )
         joints += chain
@@ -94,31 +90,33 @@ def read_mjcf(text: str, folder: Path) -> Description:
         )
         links[name] = Link(name, pin.Inertia.Zero(), drawn, solid)
     is_rk4 = model.opt.integrator == mujoco.mjtIntegrator.mjINT_RK4
-    delays, rates = timings(compiled)
+    delays, rates = built_in.timings()
+    fluid = Fluid(model.opt.density, model.opt.viscosity, tuple(model.opt.wind.tolist()))
     return Description(
         compiled.title,
         links,
         tuple(joints),
         keyframes={
-            compiled.name("key", key): _keyframe(compiled, key, moving) for key in range(model.nkey)
+            compiled.name("key", key): _keyframe(compiled, key, moving, drives)
+            for key in range(model.nkey)
         },
         gravity=tuple((model.opt.gravity * compiled.enabled("gravity")).tolist()),
         rate=round(1 / model.opt.timestep, 9),
         ground=None if ground is None else read_ground(compiled, ground),
-        objects=(*_object_roots(compiled, ground, robot_roots), *obstacles),
+        objects=(*(compiled.name("body", root) for root in objects), *obstacles),
         mjcf_rules=read_rules(compiled),
         integrator="rk4" if is_rk4 else "semi_implicit_euler",
         implicit_servos=not is_rk4 and model.opt.integrator != mujoco.mjtIntegrator.mjINT_EULER,
-        fluid=Fluid(model.opt.density, model.opt.viscosity, tuple(model.opt.wind.tolist())),
+        fluid=fluid if compiled.has_passive_forces else Fluid(),
         linkages=tuple(read_linkages(compiled, followers)),
         actuators=tuple(drives.others),
-        remarks=tuple(drives.remarks),
         sensors=sensors,
         sensor_delays=delays,
         sensor_rates=rates,
-        imu=imu_site(compiled),
-        noise=by_kind(compiled, model.sensor_noise),
-        cutoffs=by_kind(compiled, model.sensor_cutoff, CLIPPED_SENSORS),
+        imu=built_in.site_of("GYRO", "ACCELEROMETER"),
+        accelerometer=built_in.site_of("ACCELEROMETER"),
+        noise=built_in.by_kind(model.sensor_noise),
+        cutoffs=built_in.by_kind(model.sensor_cutoff, are_cutoffs=True),
         folder=folder,
         base_is_placed=True,
     )
@@ -127,11 +125,12 @@ def read_mjcf(text: str, folder: Path) -> Description:
 def _robot_roots(compiled: Compiled) -> set[int]:
     """The robot is every tree with an actuator. With none, it is every tree that has a joint other
     than a free one, or else the first that moves. A tree that is hinged to the world joins it if an
-    equality ties the two, as the rocker of a four-bar does."""
+    equality ties the two, as the rocker of a four-bar does. A free load on a cable does not."""
     model = compiled.model
     roots = model.body_rootid[model.jnt_bodyid]  # by joint
     is_free = model.jnt_type == mujoco.mjtJoint.mjJNT_FREE
-    driven = {*model.body_rootid[driven_bodies(compiled)]} & {*roots}
+    driven, pulled = ({*model.body_rootid[bodies]} & {*roots} for bodies in driven_bodies(compiled))
+    driven = (driven | (pulled & {*roots[~is_free]})) or {*sorted(pulled)[:1]}
     robot = driven or {*roots[~is_free]} or {*roots[:1]}
     hinged = {*roots} - {*roots[is_free]}
     ties = [
@@ -144,12 +143,12 @@ def _robot_roots(compiled: Compiled) -> set[int]:
     return robot
 
 
-def _object_roots(compiled: Compiled, ground: int | None, robot: set[int]) -> list[str]:
+def _object_roots(compiled: Compiled, ground: int | None, robot: set[int]) -> list[int]:
     """Any other tree that moves or is solid is an object."""
     model = compiled.model
     solid = [geom for geom in range(model.ngeom) if geom != ground and is_solid(compiled, geom)]
     others = {*model.body_rootid[[*model.jnt_bodyid, *model.geom_bodyid[solid]]]} - robot - {0}
-    return [compiled.name("body", root) for root in sorted(others)]
+    return sorted(others)
 
 
 def _frames(compiled: Compiled, body: int, sensed: set[str]) -> Iterator[tuple[Link, pin.SE3]]:
@@ -229,9 +228,11 @@ def _joint(compiled: Compiled, index: int) -> Joint:
     return joint
 
 
-def _keyframe(compiled: Compiled, key: int, moving: list[Joint]) -> Keyframe:
+def _keyframe(compiled: Compiled, key: int, moving: list[Joint], drives: Drives) -> Keyframe:
     model = compiled.model
-    keyframe = Keyframe()
+    moved = compiled.moved_mocap_bodies(key).items()
+    mounts = {compiled.name("body", body): place for body, place in moved}
+    keyframe = Keyframe(drives=drives.starts(key), mounts=mounts)
     for index, joint in enumerate(moving):
         q = model.key_qpos[key, model.jnt_qposadr[index] :]
         v = model.key_qvel[key, model.jnt_dofadr[index] :]

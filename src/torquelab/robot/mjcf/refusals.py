@@ -8,8 +8,9 @@ import numpy as np
 from torquelab.errors import refuse_features
 from torquelab.robot.mjcf.compiled import Compiled
 from torquelab.robot.mjcf.drives import Drives
+from torquelab.robot.mjcf.geoms import ground_geom
 from torquelab.robot.mjcf.linkages import active_equalities
-from torquelab.robot.mjcf.sensors import unevenly_timed
+from torquelab.robot.mjcf.sensors import FileSensors
 
 # Arrays of the compiled model that must be zero: (array, kind of element, feature).
 _MUST_BE_ZERO = (
@@ -29,9 +30,11 @@ _MUST_BE_ZERO = (
 )
 
 
-def refuse_unsupported(compiled: Compiled, drives: Drives) -> None:
+def refuse_unsupported(compiled: Compiled, drives: Drives, sensors: FileSensors) -> None:
     of_drives = ((key, compiled.named("actuator", found)) for key, found in drives.refusals.items())
-    refuse_features([*_unsupported(compiled), *of_drives])
+    uneven = compiled.named("sensor", sensors.unevenly_timed())
+    of_sensors = "parts of one sensor with different delays or intervals", uneven
+    refuse_features([*_unsupported(compiled), *of_drives, of_sensors])
 
 
 def _unsupported(compiled: Compiled) -> Iterator[tuple[str, list[str]]]:
@@ -47,20 +50,15 @@ def _unsupported(compiled: Compiled) -> Iterator[tuple[str, list[str]]]:
     yield "spools", named("tendon", np.searchsorted(model.tendon_adr, spools, side="right") - 1)
     is_free = model.jnt_type == mujoco.mjtJoint.mjJNT_FREE
     yield "springs on free joints", named("joint", np.flatnonzero(is_free * model.jnt_stiffness))
-    is_motor = (model.actuator_actadr >= 0) & ~model.actuator_biasprm.any(axis=1)
-    started = [
-        a for a in np.flatnonzero(is_motor) if model.key_act[:, model.actuator_actadr[a]].any()
-    ]
-    yield "a motor's activation in a keyframe", named("actuator", started)
     along, across, _, rolling_along, rolling_across = model.pair_friction.T
     is_uneven = (model.pair_dim > 1) & (along != across)
     is_uneven |= (model.pair_dim > 4) & (rolling_along != rolling_across)
     yield "friction that differs by direction", named("pair", np.flatnonzero(is_uneven))
+    yield "a ground that a keyframe moves", named("body", _moved_grounds(compiled))
     yield (
-        "parts of one sensor with different delays or intervals",
-        named("sensor", unevenly_timed(compiled)),
+        "actuatorgravcomp on only some joints, with no actuation",
+        named("body", _partly_lifted(compiled)),
     )
-    yield "mocap bodies that a keyframe moves", named("body", _moved_mocap_bodies(compiled))
     starts_asleep = model.tree_sleep_policy == mujoco.mjtSleepPolicy.mjSLEEP_INIT
     can_sleep = bool(model.opt.enableflags & mujoco.mjtEnableBit.mjENBL_SLEEP.value)
     yield "bodies that start asleep", named("body", model.tree_bodyadr[starts_asleep & can_sleep])
@@ -72,20 +70,14 @@ def _unsupported(compiled: Compiled) -> Iterator[tuple[str, list[str]]]:
     yield "plugins", [f"plugin instance {index}" for index in others]
 
 
-def _moved_mocap_bodies(compiled: Compiled) -> list[int]:
-    """Return those that a keyframe moves, and that carry a joint or can be hit."""
-    model = compiled.model
-    solid = model.geom_bodyid[(model.geom_contype | model.geom_conaffinity) != 0]
-    carriers = model.body_rootid[np.concatenate((model.jnt_bodyid, solid))]
-    positions = model.key_mpos.reshape(model.nkey, model.nmocap, 3)
-    quaternions = model.key_mquat.reshape(model.nkey, model.nmocap, 4)
-    return [
-        body
-        for body, mocap in enumerate(model.body_mocapid)
-        if mocap >= 0
-        and body in carriers
-        and not (
-            np.allclose(positions[:, mocap], model.body_pos[body])
-            and np.allclose(quaternions[:, mocap], model.body_quat[body])
-        )
-    ]
+def _moved_grounds(compiled: Compiled) -> list[int]:
+    model, ground = compiled.model, ground_geom(compiled)
+    body = 0 if ground is None else int(model.body_rootid[model.geom_bodyid[ground]])
+    moved = (compiled.moved_mocap_bodies(key) for key in range(model.nkey))
+    return [body] if any(body in bodies for bodies in moved) else []
+
+
+def _partly_lifted(compiled: Compiled) -> list[int]:
+    """Return the bodies whose gravity compensation reaches some of their joints and not others."""
+    lifted = np.flatnonzero(compiled.model.body_gravcomp).tolist()
+    return [body for body in lifted if len(compiled.lift_reaches(body)) > 1]

@@ -27,9 +27,6 @@ _BODY_SENSORS = {
     "FRAMEPOS": "base_position",
     "VELOCIMETER": "base_velocity",
     "FRAMELINVEL": "base_velocity",
-    "FORCE": "contact_force",
-    "TOUCH": "contact_force",
-    "TORQUE": "contact_torque",
 }
 _IMU_SENSORS = ("GYRO", "ACCELEROMETER")
 # Those that share a delay and a rate, by the name under which the scenario sets these.
@@ -44,8 +41,6 @@ _MOUNTED = {
     "TOUCH": "touch",
     "RANGEFINDER": "range",
 }
-USED_SENSORS = (*_JOINT_SENSORS, *_BODY_SENSORS)
-CLIPPED_SENSORS = (*_JOINT_SENSORS, *_IMU_SENSORS)
 
 
 def sensors_of(compiled: Compiled, types: Collection[str]) -> Iterator[tuple[int, str]]:
@@ -55,50 +50,95 @@ def sensors_of(compiled: Compiled, types: Collection[str]) -> Iterator[tuple[int
             yield sensor, name
 
 
-def imu_site(compiled: Compiled) -> str | None:
-    sites = (compiled.model.sensor_objid[s] for s, _ in sensors_of(compiled, _IMU_SENSORS))
-    return next((compiled.frame_name("site", int(site)) for site in sites), None)
+class FileSensors:
+    """Those that stand for the robot's encoders, its IMU and its base's odometry.
 
+    A sensor of anything else, such as an object's pose or a second IMU, says nothing of these.
+    """
 
-def by_kind(
-    compiled: Compiled, values: Array, types: Collection[str] = USED_SENSORS
-) -> dict[str, Any]:
-    """Sort a value of each sensor by the kind of measurement, and then by joint if it has one."""
-    model = compiled.model
-    kinds: dict[str, Any] = {}
-    for sensor, name in sensors_of(compiled, types):
-        target, value = int(model.sensor_objid[sensor]), float(values[sensor])
-        if value and name in _BODY_SENSORS:
-            kinds.setdefault(_BODY_SENSORS[name], value)
-        elif value:
-            if name.startswith("ACTUATOR"):
-                if model.actuator_trntype[target] > mujoco.mjtTrn.mjTRN_JOINTINPARENT.value:
-                    by_name = kinds.setdefault(_JOINT_SENSORS[name], {})
-                    by_name.setdefault(compiled.name("actuator", target), value)
-                    continue
-                gear = abs(gear_of(compiled, target)) or 1.0
-                value *= gear if name == "ACTUATORFRC" else 1 / gear
-                target = int(model.actuator_trnid[target, 0])
-            by_joint = kinds.setdefault(_JOINT_SENSORS[name], {})
-            by_joint.setdefault(compiled.name("joint", target), value)
-    return kinds
+    def __init__(self, compiled: Compiled, objects: Collection[int]) -> None:
+        """`objects` are the first bodies of the trees that are not the robot's."""
+        self._compiled, self._model = compiled, compiled.model
+        model = compiled.model
+        bodies = {
+            sensor: (name, self._body_of(sensor))
+            for sensor, name in sensors_of(compiled, (*_JOINT_SENSORS, *_BODY_SENSORS))
+            if model.sensor_refid[sensor] < 0
+        }
+        own = {
+            s: found for s, found in bodies.items() if model.body_rootid[found[1]] not in objects
+        }
+        gyros, accelerometers = ([s for s in own if own[s][0] == name] for name in _IMU_SENSORS)
+        sites = model.sensor_objid
+        beside = [s for s in accelerometers if sites[s] in sites[gyros[:1]]]
+        imu = gyros[:1] + (beside or accelerometers)[:1]
+        bases = model.jnt_bodyid[model.jnt_type == mujoco.mjtJoint.mjJNT_FREE]
+        turning = model.body_weldid[[own[s][1] for s in imu[:1]]] if imu else bases
+        self._types = {
+            sensor: name
+            for sensor, (name, body) in own.items()
+            if name in _JOINT_SENSORS
+            or sensor in imu
+            or (name == "FRAMEQUAT" and model.body_weldid[body] in turning)
+            or (name in _TIMED_TOGETHER["base"] and model.body_weldid[body] in bases)
+        }
 
+    def site_of(self, *types: str) -> str | None:
+        """Return the frame of a sensor of the first of these types that the robot has."""
+        sites = (self._model.sensor_objid[s] for name in types for s in self._of(name))
+        return next((self._compiled.frame_name("site", int(site)) for site in sites), None)
 
-def timings(compiled: Compiled) -> tuple[dict[str, float], dict[str, float]]:
-    """Return the delays and the rates of the encoders, the IMU and the base, by name."""
-    found = {
-        name: _timing(compiled, sensor)
-        for name, types in _TIMED_TOGETHER.items()
-        for sensor, _ in sensors_of(compiled, types)
-    }
-    delays = {name: delay for name, (delay, _) in found.items() if delay}
-    return delays, {name: rate for name, (_, rate) in found.items() if rate}
+    def by_kind(self, values: Array, are_cutoffs: bool = False) -> dict[str, Any]:
+        """Sort a value of each sensor by the kind of measurement, and by joint if it has one."""
+        kinds: dict[str, Any] = {}
+        for sensor, name in self._types.items():
+            if (value := float(values[sensor])) and name in _JOINT_SENSORS:
+                joint, scale = self._joint_of(sensor, name)
+                kinds.setdefault(_JOINT_SENSORS[name], {}).setdefault(joint, value * scale)
+            elif value and (name in _IMU_SENSORS or not are_cutoffs):
+                kinds.setdefault(_BODY_SENSORS[name], value)
+        return kinds
 
+    def timings(self) -> tuple[dict[str, float], dict[str, float]]:
+        """Return the delays and the rates of the encoders, the IMU and the base, by name."""
+        found = {
+            name: _timing(self._compiled, sensor)
+            for name, types in _TIMED_TOGETHER.items()
+            for sensor in self._of(*types)
+        }
+        delays = {name: delay for name, (delay, _) in found.items() if delay}
+        return delays, {name: rate for name, (_, rate) in found.items() if rate}
 
-def unevenly_timed(compiled: Compiled) -> list[int]:
-    groups = [[s for s, _ in sensors_of(compiled, types)] for types in _TIMED_TOGETHER.values()]
-    groups += [list(parts.values()) for parts in _mounted(compiled).values()]
-    return [s for group in groups if len({_timing(compiled, s) for s in group}) > 1 for s in group]
+    def unevenly_timed(self) -> list[int]:
+        compiled = self._compiled
+        groups = [self._of(*types) for types in _TIMED_TOGETHER.values()]
+        groups += [list(parts.values()) for parts in _mounted(compiled).values()]
+        return [s for each in groups if len({_timing(compiled, s) for s in each}) > 1 for s in each]
+
+    def _of(self, *types: str) -> list[int]:
+        return [sensor for sensor, name in self._types.items() if name in types]
+
+    def _joint_of(self, sensor: int, name: str) -> tuple[str, float]:
+        """Return the joint or the motor that it measures, and what a unit of its own is there."""
+        model, compiled = self._model, self._compiled
+        target = int(model.sensor_objid[sensor])
+        if not name.startswith("ACTUATOR"):
+            return compiled.name("joint", target), 1.0
+        kind = model.actuator_trntype[target]
+        gear = (kind != mujoco.mjtTrn.mjTRN_SITE and abs(gear_of(compiled, target))) or 1.0
+        scale = gear if name == "ACTUATORFRC" else 1 / gear
+        if kind > mujoco.mjtTrn.mjTRN_JOINTINPARENT.value:
+            return compiled.name("actuator", target), scale
+        return compiled.name("joint", int(model.actuator_trnid[target, 0])), scale
+
+    def _body_of(self, sensor: int) -> int:
+        """An actuator is the robot's wherever it is, so it counts as the world's."""
+        model, target = self._model, self._model.sensor_objid[sensor]
+        kind = mujoco.mjtObj(model.sensor_objtype[sensor]).name.removeprefix("mjOBJ_").lower()
+        if kind.endswith("body"):
+            return int(target)
+        owners = {"joint": "jnt", "camera": "cam"}.get(kind, kind) + "_bodyid"
+        return 0 if kind == "actuator" else int(getattr(model, owners)[target])
 
 
 def read_mounts(compiled: Compiled) -> dict[str, SensorMount]:
@@ -143,5 +183,8 @@ def _mounted(compiled: Compiled) -> dict[tuple[str, str, int], dict[str, int]]:
 
 
 def _timing(compiled: Compiled, sensor: int) -> tuple[float, float | None]:
-    period = float(compiled.model.sensor_interval[sensor, 0])
-    return float(compiled.model.sensor_delay[sensor]), 1 / period if period else None
+    """MuJoCo delays a reading by no more than the samples that it keeps."""
+    model = compiled.model
+    period = float(model.sensor_interval[sensor, 0])
+    kept = model.sensor_history[sensor, 0] * max(period, model.opt.timestep)
+    return float(min(model.sensor_delay[sensor], kept)), 1 / period if period else None

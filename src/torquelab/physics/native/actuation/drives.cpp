@@ -1,5 +1,7 @@
 #include "actuation/drives.hpp"
 
+#include "actuation/shared_bounds.hpp"
+
 namespace torquelab {
 namespace {
 
@@ -15,55 +17,115 @@ Order order_of(const Command& command, const Motor& motor, int i) {
 }  // namespace
 
 Drives::Drives(Trees& trees, Linkages& linkages)
-    : model_(trees.model), trees_(trees), linkages_(linkages) {
+    : model_(trees.model),
+      trees_(trees),
+      linkages_(linkages),
+      actuators_(model_.actuators.begin(), model_.actuators.end()) {
+  ActuatorState* first = actuators_.data();
   for (const Motor& motor : model_.motors) {
     const Tree& tree = trees[motor.tree].tree;
     drives_.push_back({motor, motor.dof < 0 ? -1 : tree.first_v + motor.dof,
                        tree.first_q + motor.position,
-                       model_.layout.v.start + tree.first_v + motor.velocity});
+                       model_.layout.v.start + tree.first_v + motor.velocity, first,
+                       first + motor.actuator_count});
+    first += motor.actuator_count;
     if (driven_.empty() || driven_.back() != &trees[motor.tree])
       driven_.push_back(&trees[motor.tree]);
-    has_memory_ |= motor.setpoint_retained > 0 || motor.retained > 0;
-    shares_limits_ |= motor.shared.lower > -INFINITY || motor.shared.upper < INFINITY;
+    counts_lift_ |= motor.counts_lift;
   }
+  for (const ActuatorState& each : actuators_) has_memory_ |= each.has_memory;
+  for (const SharedBound& bound : model_.shared_bounds) counts_lift_ |= bound.counts_lift;
 }
 
 void Drives::find_demand(const double* row, const Command& command, double* demand) {
   for (std::size_t i = 0; i < drives_.size(); ++i)
-    drives_[i].order = order_of(command, drives_[i].motor, i);
-  for (const Drive& drive : drives_) *demand++ = demand_of(row, drive);
+    for (ActuatorState& each : drives_[i]) each.take(order_of(command, drives_[i].motor, i));
+  for (std::size_t i = 0; i < drives_.size(); ++i) {
+    demand[i] = 0;
+    for (const ActuatorState& each : drives_[i])
+      demand[i] += each.servo(error_of(row, drives_[i], each), row[drives_[i].velocity_at]);
+  }
 }
 
 void Drives::start(State& state, const Command& command, State& next) {
   const double* row = state.row.data();
-  if (has_memory_) next.warm.drives = state.warm.drives;
-  Order* ring = state.orders.data();
-  for (std::size_t i = 0; i < drives_.size(); ++i) {
-    Drive& drive = drives_[i];
-    drive.order = order_of(command, drive.motor, i);
-    if (const int size = drive.motor.delay + 1; size > 1) {
-      ring[state.steps % size] = drive.order;
-      drive.order = ring[(state.steps + 1) % size];
-      ring += size;
-    }
-    if (drive.motor.setpoint_retained > 0) filter(row, drive, next.warm.drives[i]);
+  if (has_memory_) {
+    next.warm.actuators = state.warm.actuators;
+    if (state.is_from_file && state.steps == 0) remember_start(next.warm.actuators);
   }
-  if (shares_limits_) {
-    lifts_.assign(model_.layout.v.size, 0.0);
-    for (TreeState* each : driven_)
-      each->add_lift(row + each->tree.first_q, lifts_.data() + each->tree.first_v);
-  }
-  for (std::size_t i = 0; i < drives_.size(); ++i) {
-    Drive& drive = drives_[i];
-    drive.demand = {demand_of(row, drive), model_.has_implicit_servos ? drive.order.kd : 0};
-    drive.velocity = row[drive.velocity_at];
-    drive.last =
-        row[model_.layout.effort.start + i] + (has_memory_ ? state.warm.drives[i].excess : 0);
-    drive.lift = shares_limits_ && drive.dof >= 0 ? lifts_[drive.dof] : 0;
+  take_orders(state, command, next);
+  if (counts_lift_) find_lifts(row);
+  for (std::size_t i = 0; i < drives_.size(); ++i)
+    find_controls(row, drives_[i], row[model_.layout.effort.start + i], next);
+  bound_tendons(model_, actuators_);
+  for (Drive& drive : drives_) {
+    drive.lift = drive.motor.counts_lift ? lifts_[drive.dof] : 0;
     drive.change = 0;
     drive.effort = drive.effort_at(0);
   }
   is_braking_ = state.is_braking;
+}
+
+void Drives::remember_start(std::vector<ActuatorMemory>& memories) const {
+  ActuatorMemory* memory = memories.data();
+  for (const Drive& drive : drives_)
+    for (const ActuatorState& each : drive) {
+      const Actuator& from = each.actuator;
+      const double setpoint = from.start_setpoint;
+      *memory++ = {from.start_activation, setpoint, from.has_velocity_input ? setpoint : 0,
+                   from.start_integral, !std::isnan(setpoint)};
+    }
+}
+
+void Drives::take_orders(State& state, const Command& command, State& next) {
+  const double* row = state.row.data();
+  Order* ring = state.orders.data();
+  for (std::size_t i = 0; i < drives_.size(); ++i) {
+    const Drive& drive = drives_[i];
+    const Order given = order_of(command, drive.motor, i);
+    const Order* due = &given;
+    const std::size_t size = drive.motor.delay + 1;
+    if (size > 1) {
+      ring[state.steps % size] = given;
+      due = &ring[(state.steps + 1) % size];
+      ring += size;
+    }
+    const bool is_waiting = state.is_from_file && state.steps + 1 < size;
+    for (ActuatorState& each : drive) {
+      const double idle = each.actuator.idle_position;
+      each.take(is_waiting && !std::isnan(idle) ? Order{0, idle, 0, given.kp, given.kd} : *due);
+      if (each.shapes_setpoints)
+        each.shape_setpoints(drive.motor, row[drive.position_at], row[drive.velocity_at],
+                             model_.step, memory_of(each, next));
+    }
+  }
+}
+
+void Drives::find_lifts(const double* row) {
+  lifts_.assign(model_.nv, 0.0);
+  for (TreeState* each : trees_.all)
+    if (!each->tree.pushes.empty())
+      each->add_lift(row + each->tree.first_q, lifts_.data() + each->tree.first_v);
+}
+
+// `effort` is what the drive gave in the last step.
+void Drives::find_controls(const double* row, Drive& drive, double effort, State& next) {
+  drive.velocity = row[drive.velocity_at];
+  drive.demand = {}, drive.has_slope = false;
+  for (ActuatorState& each : drive) {
+    const double error = error_of(row, drive, each);
+    each.velocity = drive.velocity;
+    each.control = {each.servo(error, drive.velocity),
+                    model_.has_implicit_servos ? each.order.kd : 0};
+    if (each.has_memory) {
+      ActuatorMemory& memory = memory_of(each, next);
+      each.control.explicit_part += each.integral(error, model_.step, memory);
+      each.last = each.actuator.push_share * effort + memory.excess;
+    }
+    drive.demand = drive.demand + each.control;
+    if (each.has_bias) each.add_bias(row[drive.position_at], model_.has_implicit_servos);
+    drive.has_slope |= each.control.slope != 0 || each.bias.slope > 0 || each.actuator.back_emf > 0;
+  }
 }
 
 void Drives::act() {
@@ -92,10 +154,21 @@ void Drives::act() {
   is_damped_ = is_damped;
 }
 
+void Drives::keep_shared_bounds() {
+  if (model_.shared_bounds.empty()) return;
+  pulls_.assign(model_.nv, 0.0);
+  for (const Drive& drive : drives_) {
+    if (drive.dof >= 0) continue;
+    const LinkageState& linkage = linkages_.all[drive.motor.linkage];
+    linkage.spread(linkage.coordinates[0], drive.effort_at(0).at(0), pulls_);
+  }
+  bound_joints(actuators_, lifts_, pulls_, trees_);
+}
+
 bool Drives::has_settled(bool is_last_choice) {
   bool is_settled = true;
   for (Drive& drive : drives_) {
-    if (drive.demand.slope == 0 && drive.motor.back_emf == 0) continue;
+    if (!drive.has_slope) continue;
     double before = drive.change, after = drive.change = change_of(drive);
     Line line = drive.effort_at(after);
     if (std::abs(line.at(after) - drive.effort.at(after)) <= 1e-9 * std::abs(line.at(after)))
@@ -114,12 +187,13 @@ bool Drives::has_settled(bool is_last_choice) {
 void Drives::finish(State& next) {
   for (std::size_t i = 0; i < drives_.size(); ++i) {
     const Drive& drive = drives_[i];
-    const bool is_implicit = drive.demand.slope > 0 || drive.effort.slope > 0;
-    const double change = is_implicit ? change_of(drive) : 0;
+    const double change = drive.has_slope ? change_of(drive) : 0;
     const double effort = next.row[model_.layout.effort.start + i] = drive.effort.at(change);
     next.row[model_.layout.demand.start + i] = drive.demand.at(change);
-    if (drive.motor.retained > 0)
-      next.warm.drives[i].excess = drive.activation_at(change).at(change) - effort;
+    for (const ActuatorState& each : drive)
+      if (each.actuator.retained > 0)
+        memory_of(each, next).excess =
+            each.activation_at(change).at(change) - each.actuator.push_share * effort;
     if (drive.effort.slope == 0) continue;
     const double rest = effort - drive.effort.explicit_part;  // which does work too
     if (drive.dof >= 0) {
@@ -131,47 +205,22 @@ void Drives::finish(State& next) {
   }
 }
 
-void Drives::filter(const double* row, Drive& drive, DriveMemory& memory) {
-  Order& order = drive.order;
-  const double retained = drive.motor.setpoint_retained;
-  if (!memory.is_filtering)
-    memory.position = row[drive.position_at], memory.velocity = row[drive.velocity_at];
-  memory.is_filtering = order.kp > 0 || order.kd > 0;
-  memory.position = order.position += retained * (memory.position - order.position);
-  memory.velocity = order.velocity += retained * (memory.velocity - order.velocity);
+// Each axis of a ball joint has one actuator.
+inline double Drives::error_of(const double* row, const Drive& drive,
+                               const ActuatorState& actuator) {
+  const int axis = drive.motor.ball_axis;
+  if (axis < 0 || actuator.order.kp == 0) return actuator.order.position - row[drive.position_at];
+  const ActuatorState* axes = &actuator - axis;
+  const Quaternion target =
+      Quaternion::of(Vec3{axes[0].order.position, axes[1].order.position, axes[2].order.position});
+  const Quaternion now = Quaternion::at(row + drive.position_at - axis);
+  return vec6((now.inverse() * target).rotation_vector(), {})[axis];
 }
 
-double Drives::demand_of(const double* row, const Drive& drive) {
-  const Order& order = drive.order;
-  if (order.kp == 0 && order.kd == 0) return order.effort;
-  double error = order.position - row[drive.position_at];
-  if (const int axis = drive.motor.ball_axis; axis >= 0) {
-    const Drive* axes = &drive - axis;
-    const Quaternion target = Quaternion::of(
-        Vec3{axes[0].order.position, axes[1].order.position, axes[2].order.position});
-    const Quaternion now = Quaternion::at(row + drive.position_at - axis);
-    error = vec6((now.inverse() * target).rotation_vector(), {})[axis];
-  }
-  const double demand = order.effort + order.kp * error;
-  return demand + order.kd * (order.velocity - row[drive.velocity_at]);
-}
-
-inline Drives::Line Drives::Drive::activation_at(double at) const {
-  Line line = demand;
-  if (const double slope = motor.back_emf; slope > 0)
-    line = line.within({-motor.stall - slope * velocity, slope},
-                       {motor.stall - slope * velocity, slope}, at);
-  line = line.within(motor.demand, at);
-  if (motor.retained == 0) return line;
-  line.explicit_part += motor.retained * (last - line.explicit_part);
-  line.slope *= 1 - motor.retained;
-  return line.within(motor.activation, at);
-}
-
-inline Drives::Line Drives::Drive::effort_at(double at) const {
-  return activation_at(at)
-      .within(motor.effort, at)
-      .within({motor.shared.lower - lift, motor.shared.upper - lift}, at);
+inline Line Drives::Drive::effort_at(double at) const {
+  Line sum;
+  for (const ActuatorState& each : *this) sum = sum + each.force_at(at);
+  return sum.within({motor.total.lower - lift, motor.total.upper - lift}, at);
 }
 
 double Drives::change_of(const Drive& drive) const {

@@ -172,7 +172,8 @@ PYBIND11_MODULE(_native, module) {
              const Claim own(self);
              self.pushes = pushes_of(pushes);
            })
-      .def_readwrite("is_braking", &PyState::is_braking);
+      .def_readwrite("is_braking", &PyState::is_braking)
+      .def_readwrite("is_from_file", &PyState::is_from_file);
   py::class_<PyStepper>(module, "Stepper")
       .def(py::init<std::shared_ptr<Model>>())
       .def("step", &step)

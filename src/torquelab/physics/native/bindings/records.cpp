@@ -94,26 +94,52 @@ Linkage linkage_of(Fields f) {
 }
 
 Motor motor_of(Fields f) {
-  return {f.index("tree"),
-          f.index("dof"),
-          f.index("linkage"),
-          f.flag("has_length"),
-          f.index("q_index"),
-          f.index("v_index"),
-          f.index("ball_axis"),
-          f.index("delay"),
-          f.number("servo_kp"),
-          f.number("servo_kd"),
-          f.number("setpoint_retained"),
-          f.number("retained"),
-          f.number("stall"),
-          f.number("back_emf"),
-          f.interval("demand"),
-          f.interval("activation"),
-          f.interval("effort"),
-          f.interval("shared"),
-          f.number("efficiency"),
+  return {f.index("tree"),           f.index("dof"),
+          f.index("linkage"),        f.flag("has_length"),
+          f.index("q_index"),        f.index("v_index"),
+          f.index("ball_axis"),      f.index("delay"),
+          f.number("servo_kp"),      f.number("servo_kd"),
+          f.index("actuator_count"), f.interval("total"),
+          f.flag("counts_lift"),     f.number("efficiency"),
           f.number("brake")};
+}
+
+Actuator actuator_of(Fields f) {
+  return {f.number("push_share"),
+          f.number("pull_share"),
+          f.number("kp_share"),
+          f.number("kd_share"),
+          f.interval("feedforward_range"),
+          f.interval("position_range"),
+          f.interval("velocity_range"),
+          f.flag("has_velocity_input"),
+          f.flag("integrates"),
+          f.number("setpoint_retained"),
+          f.number("slew"),
+          f.interval("setpoint_range"),
+          f.number("ki"),
+          f.number("most_integral"),
+          f.number("stall_effort"),
+          f.number("back_emf"),
+          f.number("retained"),
+          f.interval("demand_range"),
+          f.interval("activation_range"),
+          f.interval("force_range"),
+          f.number("offset"),
+          f.number("stiffness"),
+          f.number("damping"),
+          f.number("start_setpoint"),
+          f.number("start_activation"),
+          f.number("start_integral"),
+          f.number("idle_position")};
+}
+
+SharedBound shared_bound_of(Fields bound) {
+  const auto term = [](Fields f) {
+    return SharedBound::Term{f.index("actuator"), f.number("weight")};
+  };
+  return {bound.interval("range"), each(bound["terms"], term), bound.index("tree"),
+          bound.index("dof"), bound.flag("counts_lift")};
 }
 
 TreeParts tree_of(Fields tree) {
@@ -213,6 +239,9 @@ std::shared_ptr<Model> make_model(py::handle record) {
   const py::object medium = whole["fluid"];
   const Fields fluid{medium};
   const auto anchor = [](Fields f) { return anchor_of(f.record); };
+  const auto imu = [](Fields f) {
+    return InertialUnit{anchor_of(f["gyro"]), anchor_of(f["accelerometer"])};
+  };
   ModelParts parts{whole.number("step"),
                    vec3_of(whole["gravity"]),
                    {fluid.number("density"), fluid.number("viscosity"), vec3_of(fluid["wind"])},
@@ -224,11 +253,13 @@ std::shared_ptr<Model> make_model(py::handle record) {
                    {each(whole["materials"], material_of), each(whole["files"], mjcf_file_of),
                     whole["apart"].cast<std::set<Couple>>()},
                    each(whole["motors"], motor_of),
+                   each(whole["actuators"], actuator_of),
+                   each(whole["shared_bounds"], shared_bound_of),
                    each(whole["linkages"], linkage_of),
                    each(whole["links"], anchor),
                    each(whole["force_sensors"], force_sensor_of),
                    each(whole["touch_sensors"], touch_sensor_of),
-                   each(whole["imus"], anchor)};
+                   each(whole["imus"], imu)};
   return std::make_shared<Model>(std::move(parts), each(whole["trees"], tree_of));
 }
 

@@ -62,13 +62,16 @@ void Equalities::add_to(Problem& problem, const State& state, const WarmStart& n
 void Equalities::add(const Equality& equality, Problem& problem, const State& state) {
   LinkageState& linkage = equality.state;
   const double step = trees_.model.step;
+  // In MuJoCo, whose meaning a soft equality has, only a loop knows of its curvature.
+  const bool is_curved = equality.rigid || std::holds_alternative<Loop>(linkage.linkage.geometry);
   double squared = 0;
   for (const Coordinate& coordinate : linkage.coordinates) squared += std::pow(coordinate.value, 2);
   for (std::size_t i = 0; i < linkage.coordinates.size(); ++i) {
     if (equality.rigid && equality.rigid->independence[i] == 0) continue;
     Coordinate& coordinate = linkage.coordinates[i];
     const double error = coordinate.value;
-    const double curving = (equality.ahead[i] - error) / step - linkage.rate(coordinate, guess_);
+    const double curving =
+        is_curved ? (equality.ahead[i] - error) / step - linkage.rate(coordinate, guess_) : 0;
     rows_.emplace_back(&coordinate, problem.rows.size());
     Row& row = problem.rows.emplace_back(rigid_row(linkage, coordinate));
     if (equality.rigid) {

@@ -22,7 +22,7 @@ JointLimits::JointLimits(const Trees& trees, Slots& slots) : trees_(trees) {
   for (const auto& tree : trees.model.trees)
     for (const auto& [dof, lower, upper, softness] : tree->limits)
       limits_.push_back({*tree, tree->first_v + dof, tree->first_q + tree->slots[dof], lower, upper,
-                         SpringDamper(softness, trees.model.step), slots.take(2)});
+                         SpringDamper::of_stop(softness, trees.model.step), slots.take(2)});
 }
 
 void JointLimits::add_to(Problem& problem, const State& state, const WarmStart& next) {

@@ -24,6 +24,12 @@ SpringDamper::SpringDamper(const Softness& softness, double step)
   at_surface_ = impedance_ ? yielding(0) : stepped(damping_, stiffness_);
 }
 
+SpringDamper SpringDamper::of_stop(const Softness& softness, double step) {
+  SpringDamper stop(softness, step);
+  if (stop.impedance_ && !stop.is_stiff_) stop.fastest_exit_ = INFINITY;
+  return stop;
+}
+
 Law SpringDamper::push(double gap, double velocity, double most_depth) const {
   Law law;
   law.before = velocity, law.give = stiff_give, law.restitution = restitution_;

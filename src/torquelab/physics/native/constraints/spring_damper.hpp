@@ -18,6 +18,9 @@ class SpringDamper {
  public:
   SpringDamper(const Softness& softness, double step);
 
+  // An MJCF's stop is left as fast as its spring says, as nothing can be flung from it.
+  static SpringDamper of_stop(const Softness& softness, double step);
+
   bool is_stiff() const { return is_stiff_; }
 
   // Nothing pushes on a point that ends the step outside, and none aims deeper than `most_depth`.

@@ -8,7 +8,8 @@ namespace torquelab {
 Tendons::Tendons(const Trees& trees, Linkages& linkages, Slots& slots) : trees_(trees) {
   for (LinkageState& each : linkages.all)
     if (!each.linkage.is_equality() && !each.columns.empty())
-      tendons_.push_back({each, SpringDamper(each.linkage.stop, trees.model.step), slots.take(3)});
+      tendons_.push_back(
+          {each, SpringDamper::of_stop(each.linkage.stop, trees.model.step), slots.take(3)});
 }
 
 void Tendons::add_to(Problem& problem, const State& state, const WarmStart& next) {

@@ -68,7 +68,11 @@ void LinkageState::list(const Anchor& anchor) {
                        [&](int dof, double) { ++carried_counts_[dof]; });
 }
 
-void LinkageState::list(const Loop& loop) { list(loop.first), list(loop.second); }
+// The gap of a soft one turns with what carries both of its ends.
+void LinkageState::list(const Loop& loop) {
+  list(loop.first), list(loop.second), anchor_count_ += !linkage.softness.empty();
+}
+
 void LinkageState::list(const Gearing& gearing) { list(gearing.follower), list(gearing.leader); }
 void LinkageState::list(const Thruster& thruster) { list(thruster.anchor), ++anchor_count_; }
 
@@ -115,11 +119,20 @@ void LinkageState::measure(const Loop& loop) {
   const Quaternion turn = loop.size == 6 ? Quaternion::of(seen.rotation) : Quaternion{};
   const double sign = turn.scalar < 0 ? -1 : 1;
   const Vec3 z{0, 0, 1}, axis = seen.rotation.z, half = sign * turn.vector;
-  const Vec6 values = vec6(seen.position, loop.size == 5 ? cross(z, axis) : 2 * half);
+  // A soft loop's damper acts on the gap as the world sees it, as in MuJoCo.
+  const bool is_soft = !linkage.softness.empty();
+  const Vec6 values = vec6(is_soft ? second.position - first.position : seen.position,
+                           loop.size == 5 ? cross(z, axis) : 2 * half);
   const Vec3 units[] = {{1, 0, 0}, {0, 1, 0}, z};
   for (int i = 0; i < loop.size; ++i) coordinates[i].value = values[i];
   for (int i = 0; i < loop.size && wants_slopes_; ++i) {
     const Vec3 unit = units[i % 3];
+    if (is_soft && i < 3) {
+      const Anchor world{-1, -1, -1, {}};
+      add(coordinates[i], loop.first, world, force_at(first.position, unit));
+      add(coordinates[i], world, loop.second, force_at(second.position, unit));
+      continue;
+    }
     const Vec3 slope = i < 3            ? unit
                        : loop.size == 5 ? cross(axis, cross(unit, z))
                                         : sign * turn.scalar * unit + cross(half, unit);

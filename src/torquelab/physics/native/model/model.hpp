@@ -1,6 +1,7 @@
 // What never changes during a run. Steppers on any threads can share a Model.
 #pragma once
 
+#include "model/drive.hpp"
 #include "model/layout.hpp"
 #include "model/linkage.hpp"
 #include "model/surfaces.hpp"
@@ -20,25 +21,6 @@ struct Geom {
   int frame;      // among all of the robots' links, or -1
 };
 
-struct Interval {
-  double lower, upper;
-};
-
-struct Motor {
-  int tree;
-  int dof, linkage;        // it acts on one of the two, and the other is -1
-  bool has_length;         // its linkage is a tendon
-  int position, velocity;  // of those that its servo sees, in the tree's q and v
-  int ball_axis;           // -1 on any other joint
-  int delay;               // in steps
-  double servo_kp, servo_kd;
-  double setpoint_retained, retained;   // after one step, of a setpoint and an effort that lag
-  double stall, back_emf;               // its effort is within ±stall - back_emf * velocity
-  Interval demand, activation, effort;  // before the lag, within it, and after it
-  Interval shared;                      // of its effort together with gravity compensation
-  double efficiency, brake;
-};
-
 struct ForceSensor {
   int tree;
   Anchor anchor;
@@ -51,6 +33,10 @@ struct TouchSensor {
   std::vector<int> geoms;  // rising
   Anchor anchor;
   std::shared_ptr<const Shape> zone;  // at the anchor; with none, it feels all of the geoms
+};
+
+struct InertialUnit {
+  Anchor gyro, accelerometer;
 };
 
 struct Fluid {
@@ -70,11 +56,13 @@ struct ModelParts {
   std::vector<Geom> geoms;
   Surfaces surfaces;
   std::vector<Motor> motors;
+  std::vector<Actuator> actuators;
+  std::vector<SharedBound> shared_bounds;
   std::vector<Linkage> linkages;
   std::vector<Anchor> links;  // of the robots, that move and can touch
   std::vector<ForceSensor> force_sensors;
   std::vector<TouchSensor> touch_sensors;
-  std::vector<Anchor> imus;
+  std::vector<InertialUnit> imus;
 };
 
 struct Model : ModelParts {

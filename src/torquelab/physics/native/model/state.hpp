@@ -14,10 +14,11 @@ struct Order {
   double effort = 0, position = 0, velocity = 0, kp = 0, kd = 0;
 };
 
-struct DriveMemory {
-  double excess = 0;                  // of the lagging activation over the effort that it may give
-  double position = 0, velocity = 0;  // the filtered setpoints
-  bool is_filtering = false;
+struct ActuatorMemory {
+  double excess = 0;                  // of the lagging activation over its part of the effort
+  double position = 0, velocity = 0;  // the setpoints, once they are filtered or integrated
+  double integral = 0;                // as an effort
+  bool is_servoing = false;
 };
 
 struct RowMemory {
@@ -42,13 +43,15 @@ struct PairMemory {
 // What the drives, the solver and the collision search start the next step from.
 struct WarmStart {
   explicit WarmStart(const Model& model)
-      : drives(model.motors.size()), sleep(model.trees.size()), is_loaded(model.trees.size()) {}
+      : actuators(model.actuators.size()),
+        sleep(model.trees.size()),
+        is_loaded(model.trees.size()) {}
 
   std::shared_ptr<const Neighbours> neighbours;
   std::vector<PairMemory> pairs;  // in rising order
   std::vector<ContactMemory> contacts;
   std::vector<RowMemory> rows;  // by slot; empty in a state that was set afresh
-  std::vector<DriveMemory> drives;
+  std::vector<ActuatorMemory> actuators;
   Sleep sleep;
   std::vector<char> is_loaded;  // by tree: whether constraints acted on it
 };
@@ -65,6 +68,7 @@ struct State {
   std::size_t steps = 0;
   std::vector<Push> pushes;
   bool is_braking = false;
+  bool is_from_file = false;  // the actuators start as the robot's file has them, and not at rest
 };
 
 }  // namespace torquelab

@@ -5,15 +5,16 @@
 namespace torquelab {
 namespace {
 
-// `twist` and `acceleration` are those of the anchor's body, in its frame and less gravity.
-void write_imu(const Anchor& anchor, const Mat3& body_axes, const Vec6& twist,
-               const Vec6& acceleration, double* reading) {
+// How an anchor's body is turned, and its twist and acceleration, in its frame and less gravity.
+struct BodyMotion {
+  Mat3 axes;
+  Vec6 twist, acceleration;
+};
+
+Vec3 specific_force(const Anchor& anchor, const BodyMotion& body) {
   const auto& [axes, lever] = anchor.placement;
-  const Vec3 specific_force =
-      velocity_at(lever, acceleration) + cross(angular(twist), velocity_at(lever, twist));
-  Quaternion::of(body_axes * axes).put_normalized(reading);
-  put(axes.transposed_times(angular(twist)), reading + 4);
-  put(axes.transposed_times(specific_force), reading + 7);
+  return axes.transposed_times(velocity_at(lever, body.acceleration) +
+                               cross(angular(body.twist), velocity_at(lever, body.twist)));
 }
 
 }  // namespace
@@ -25,15 +26,19 @@ void write_local_readings(Trees& trees, double* row) {
     if (std::exchange(placed, anchor.tree) != anchor.tree) trees[placed].follow(row);
     return trees[placed].pose(anchor.body).rotation;
   };
+  const auto motion_of = [&](const Anchor& anchor) -> BodyMotion {
+    if (anchor.tree < 0) return {Pose{}.rotation, {}, vec6(-model.gravity, {})};
+    const Mat3& axes = body_axes(anchor);
+    const auto [twist, acceleration] = trees[anchor.tree].own_motion(anchor.body);
+    return {axes, twist, acceleration};
+  };
   double* reading = row + model.layout.imu.start;
-  for (const Anchor& imu : model.imus) {
-    if (imu.tree < 0) {
-      write_imu(imu, Pose{}.rotation, {}, vec6(-model.gravity, {}), reading);
-    } else {
-      const Mat3& axes = body_axes(imu);
-      const auto [twist, acceleration] = trees[imu.tree].own_motion(imu.body);
-      write_imu(imu, axes, twist, acceleration, reading);
-    }
+  for (const auto& [gyro, accelerometer] : model.imus) {
+    const BodyMotion body = motion_of(gyro);
+    Quaternion::of(body.axes * gyro.placement.rotation).put_normalized(reading);
+    put(gyro.placement.rotation.transposed_times(angular(body.twist)), reading + 4);
+    const bool is_beside = accelerometer.tree == gyro.tree && accelerometer.body == gyro.body;
+    put(specific_force(accelerometer, is_beside ? body : motion_of(accelerometer)), reading + 7);
     reading += 10;
   }
   const double* wrench = row + model.layout.report.start + figure_count;
