@@ -30,6 +30,7 @@ BENCHMARKS = (
     "free_mode",
     "pushes",
     "walking",
+    "playground",
     "self_collision",
 )
 

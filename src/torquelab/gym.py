@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Literal
 
 import numpy as np
 
+from torquelab.arguments import checks_arguments, numbers
 from torquelab.errors import DivergenceError, InputError, require, within
 from torquelab.scenario.scenario import Scenario, load_scenario
 from torquelab.sensors.sensors import Readings
@@ -19,6 +20,8 @@ from torquelab.simulation.simulation import Simulation
 gymnasium: Any = require("gymnasium", "torquelab.gym")
 
 Range = tuple[float, float]
+
+_SPARE, _BRISK = 2.0, 20.0  # times gravity's effort; rad/s² or m/s²
 
 
 @dataclass(frozen=True)
@@ -56,29 +59,29 @@ class Environment(gymnasium.Env):
         self._simulations = [Simulation(each) for each in _variants(scenario, draws)]
         self.simulation = self._simulations[0]
         own = Timing(*scenario.controllers[scenario.active[0]].timing)
-        self._timing = own._replace(rate=rate or own.rate)
-        if not 0 < (self._timing.rate or 1) <= scenario.clock.rate:
+        self._timing = own._replace(rate=own.rate if rate is None else rate)
+        if rate is not None and not 0 < rate <= scenario.clock.rate:
             raise InputError(f"the rate must be above 0, and at most {scenario.clock.rate:g} Hz")
-        if action not in ("effort", "position"):
-            raise InputError(f"the action must be 'effort' or 'position', not '{action}'")
         self._is_effort, self._motors = action == "effort", np.flatnonzero(robot.effort_limits)
         if not (self._is_effort or robot.servo_kp.any()):
             raise InputError("a position as the action needs servo_kp under robot.joints")
-        ends = (
-            (robot.effort_lower, robot.effort_upper)
-            if self._is_effort
-            else (robot.lower, robot.upper)
-        )
+        ends = _action_range(scenario, self._is_effort)
         lower, upper = (np.float32(end[self._motors]) for end in ends)
         self.action_space = gymnasium.spaces.Box(lower, upper)
         shape = np.shape(self._observe(self.simulation.observe()))
         self.observation_space = gymnasium.spaces.Box(-np.inf, np.inf, shape, np.float64)
 
+    @checks_arguments
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Array, dict[str, Any]]:
-        """`options` may hold `state`, as `Simulation.reset` takes it."""
-        super().reset(seed=seed)
+        """`options` changes the start: `q`, `v`, `base` and `objects`, or all under `state`."""
+        given = dict(options or {})
+        if seed is not None and seed < 0:
+            raise InputError(f"seed must be at least 0, not {seed}")
+        if not isinstance(nested := given.pop("state", {}), Mapping):
+            raise InputError("the option 'state' must be a dict")
+        super().reset(seed=None if seed is None else int(seed))
         random, draws, scenario = self.np_random, self._draws, self.scenario
         self.simulation = simulation = self._simulations[random.integers(len(self._simulations))]
         robot, state = scenario.robot, {}
@@ -89,7 +92,7 @@ class Environment(gymnasium.Env):
         if v_spread.any():
             v = robot.coordinates.velocities(scenario.initial_v)
             state["v"] = v + random.uniform(-v_spread, v_spread)
-        simulation.reset(int(random.integers(2**31)), state | (options or {}).get("state", {}))
+        simulation.reset(int(random.integers(2**31)), {**state, **given, **nested} or None)
         delay = random.uniform(*draws.delay) if draws.delay else self._timing.delay
         for slot in simulation.schedule.slots.values():
             simulation.schedule.retime(slot, self._timing._replace(delay=delay), 0)
@@ -98,7 +101,9 @@ class Environment(gymnasium.Env):
     def step(self, action: Array) -> tuple[Array, float, bool, bool, dict[str, Any]]:
         simulation, info = self.simulation, {}
         values = np.zeros(len(self.scenario.robot.joints))
-        values[self._motors] = action
+        if (given := numbers("action", action)).shape not in ((), self._motors.shape):
+            raise InputError(f"action must have {len(self._motors)} values, not {given.shape}")
+        values[self._motors] = given
         simulation.submit(values if self._is_effort else Command(0 * values, values))
         try:
             simulation.advance(max(simulation.last_step - simulation.step, 1))
@@ -116,6 +121,24 @@ class Environment(gymnasium.Env):
         others = (seen.of(each) for each in self.simulation.sensors.all[1:] if not each.is_sparse)
         # A range sensor that sees nothing reads infinity, which no network can take.
         return np.array(np.nan_to_num(np.concatenate((seen.q, seen.v, *others)), posinf=-1.0))
+
+
+def _action_range(scenario: Scenario, is_effort: bool) -> tuple[Array, Array]:
+    """A learner needs bounds, so a joint that has none gets some that suit it. Nothing clips."""
+    robot, start = scenario.robot, scenario.initial_positions
+    if is_effort:
+        joints = slice(robot.coordinates.base_dofs, None)
+        inertias = robot.at(start).mass_matrix.diagonal()[joints]
+        # Gravity's greatest torque on a mass m with the inertia I about the joint is g √(m I).
+        weight = np.linalg.norm(robot.description.gravity) * np.sqrt(robot.mass * inertias)
+        size = np.maximum(np.maximum(_SPARE * weight, _BRISK * inertias), inertias == 0)
+        limits, bounds = (robot.effort_lower, robot.effort_upper), (-size, size)
+    else:
+        size = np.where(np.equal(robot.units, "rad"), np.pi, 1.0)
+        limits = robot.lower, robot.upper
+        bounds = np.minimum(start, robot.upper) - size, np.maximum(start, robot.lower) + size
+    lower, upper = np.where(np.isfinite(limits), limits, bounds)
+    return lower, upper
 
 
 def _variants(scenario: Scenario, draws: Randomization) -> list[Scenario]:
@@ -140,6 +163,7 @@ def _variants(scenario: Scenario, draws: Randomization) -> list[Scenario]:
     return variants
 
 
+@checks_arguments
 def make(
     scenario: Scenario | str | Path | Mapping[str, Any],
     reward: Callable[[Observation, Array], float] | None = None,
@@ -149,6 +173,7 @@ def make(
     action: Literal["effort", "position"] = "effort",
     rate: float | None = None,
     randomize: Mapping[str, Any] | None = None,
+    render_mode: None = None,
 ) -> Environment:
     """Return a gymnasium.Env in which your agent takes the place of the scenario's controller.
 
@@ -163,6 +188,7 @@ def make(
         action: for each joint that has a motor, its effort, or a position for its drive's servo.
         rate: Hz; by default that of the scenario's controller.
         randomize: `mass`, `friction` and `delay` as (lowest, highest); `q` and `v` as ± values.
+        render_mode: it renders nothing; see a policy with `torquelab view`.
     """
     loaded = scenario if isinstance(scenario, Scenario) else load_scenario(scenario)
     create = partial(

@@ -207,3 +207,63 @@ def test_an_mjcf_range_far_above_the_urdfs_limit():
         "check", MODELS / "atom01/mjcf/atom01.xml", MODELS / "atom01/urdf/atom01.urdf"
     )
     assert "left_ankle_roll_joint: its effort limit is 200 in the first file and 27" in output.out
+
+
+def test_where_the_drives_delay_is_the_cause_the_delay_that_cures_it_is_given():
+    def late(delay):
+        return scenario_of("pendulum_balance", f"robot.joints.*.delay={delay}")
+
+    checkup = check_scenario(late(0.04))
+    longest = checkup.margins["pd"].longest_loop_delay
+    assert f"a delay of up to {1000 * longest:g} ms in all" in checkup.findings[0].message
+    assert [check_scenario(late(longest + more)).verdicts["pd"].stable for more in (0, 0.001)] == [
+        True,
+        False,
+    ]
+
+
+@pytest.mark.parametrize("kd", [5, 20, 60, 200, 400])
+def test_two_controllers_of_some_joints_get_the_verdict_of_one_that_has_them_all(kd):
+    law = {"type": "pd", "rate": 200, "kp": 300, "kd": kd / 10}
+    data = {"robot": {"model": "leg2"}, "initial": {"q": [0.3, -0.6]}, "duration": 2}
+    whole = check_scenario(scenario_of(data | {"controllers": {"both": law}})).verdicts["both"]
+    parts = {name: law | {"joints": f"{name}_joint"} for name in ("hip", "knee")}
+    verdicts = check_scenario(scenario_of(data | {"controllers": parts})).verdicts.values()
+    assert all(verdict.stable for verdict in verdicts) == whole.stable
+    assert max(v.mode.growth_rate for v in verdicts if v.mode) == approx(
+        whole.mode.growth_rate, rel=1e-4
+    )
+
+
+def test_only_the_controller_that_shakes_is_blamed_and_the_run_agrees():
+    arm = {"type": "computed_torque", "joints": ["shoulder_*", "elbow_*", "wrist_*"], "rate": 500}
+    data = {
+        "robot": {"model": "ur5e_gripper"},
+        "initial": {"q": [0, -1.5, 1.5, -1.5, -1.5, 0, 0.02]},
+    }
+    data |= {"reference": {"type": "ramp", "target": {"finger_joint": 0.021}}, "duration": 2}
+    for kd, is_stable in ((5, True), (2000, False)):
+        hand = {"type": "pd", "joints": "finger_joint", "rate": 250, "kp": 400, "kd": kd}
+        scenario = scenario_of(data | {"controllers": {"arm": arm, "hand": hand}})
+        verdicts = check_scenario(scenario).verdicts
+        assert (verdicts["arm"].stable, verdicts["hand"].stable) == (True, is_stable)
+        assert ("saturation" not in simulate(scenario).symptoms) == is_stable
+
+
+def test_links_that_a_loop_carries_along_are_not_said_to_collide():
+    pytest.importorskip("mujoco")
+
+    def bar(name, start, end, inside=""):
+        shape = f'<geom type="capsule" fromto="0 0 0 {end}" size=".01"/>'
+        return f'<body name="{name}" pos="{start}"><joint name="{name}"/>{shape}{inside}</body>'
+
+    crank = bar("crank", "0 0 0", "0 .3 0", bar("coupler", "0 .3 0", ".2 0 0"))
+    path = write(
+        "parallel.xml",
+        f"""<mujoco><worldbody>{crank}{bar("rocker", ".2 0 0", "0 .27 0")}</worldbody>
+        <equality><connect body1="coupler" body2="rocker" anchor=".2 0 0"/></equality>
+        <actuator><position joint="crank" kp="50" kv="2"/></actuator></mujoco>""",
+    )
+    data = {"robot": {"model": path}, "reference": {"type": "ramp", "target": {"crank": -0.5}}}
+    data |= {"controllers": {"s": {"type": "servo"}}, "duration": 1.5}
+    assert findings(data) == [] and simulate(data).summary["self_collisions"] == []

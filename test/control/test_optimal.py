@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from support import simulate
+from support import joint, link, scenario_of, simulate, urdf
+from torquelab import check_scenario
 
 
 def test_on_a_robot_with_every_motor_lqr_is_critically_damped_at_its_bandwidth():
@@ -51,3 +52,19 @@ def test_mpc_keeps_a_quadruped_on_its_feet_and_turns_a_four_bar():
     assert simulate("quadruped_walk", *law).q[-1, :3] == approx([0, 0, 0.33], abs=0.03)
     turned = simulate("four_bar", *law, "reference={type: step, target: {crank_joint: 1}}")
     assert turned.summary["final_q"]["crank_joint"] == approx(1, abs=0.1)
+
+
+@pytest.mark.parametrize(("rate", "delay"), [(1000, 0), (100, 0.02), (25, 0)])
+def test_lqr_takes_seven_joints_through_a_step_from_a_singular_pose(rate, delay):
+    parts = ['<link name="l0"/>']
+    for index in range(7):  # every other axis is upright, so four of them start in one line
+        size = 0.6**index
+        parts += [
+            link(f"l{index + 1}", 6 * size, [0.05 * size**2] * 3, "0 0.02 0.1"),
+            joint(f"j{index}", f"l{index}", f"l{index + 1}", xyz="0 0 0.2",
+                  axis="0 1 0" if index % 2 else "0 0 1"),
+        ]  # fmt: skip
+    data = {"robot": {"model": urdf(*parts)}, "reference": {"type": "step", "target": 0.4}}
+    data |= {"controllers": {"c": {"type": "lqr", "rate": rate, "delay": delay}}, "duration": 3}
+    assert check_scenario(scenario_of(data)).verdicts["c"].stable
+    assert simulate(data).summary["final_error"] < 0.01

@@ -47,7 +47,7 @@ def test_settings_are_typed_and_come_from_the_yaml():
             "failed",
             "at 0.005 s: .*mine.py:5: ZeroDivisionError",
         ),
-        ("self.robot.at([1, 2, 3])", "failed", "mine.py:5: InputError: has 3 values"),
+        ("self.robot.at([1, 2, 3])", "failed", "mine.py:5: InputError: q must have 2 values"),
         ("[1]", "failed", r"shape \(1,\) for 2 joints"),
         ("None", "failed", "returned nothing"),
         ("[0, float('nan')]", "diverged", "'knee_joint' is not finite"),

@@ -5,7 +5,7 @@ import pytest
 from pytest import approx
 
 from support import observations, scenario_of, simulate, torquelab, write
-from torquelab import InputError
+from torquelab import InputError, Simulation
 from torquelab.control.terms import Observer, Term
 from torquelab.signals import Twist
 
@@ -138,3 +138,51 @@ def test_an_observation_that_leaves_its_range_is_a_symptom():
         f"'p' saw position/{KNEE} leave its stated range at 0 s, by up to 0.1" in symptom["message"]
     )
     assert not simulate(leg(observation=terms, default_pose=[0.3, -0.5])).symptoms
+
+
+def read(term, robot="leg2", state=(), command=(0.0, 0.0, 0.0), times=(0.0,)):
+    """Return the robot's terms at a state, and what a term reads there at the last time."""
+    scenario = scenario_of({"robot": {"model": robot}, "initial": dict(state)})
+    seen, joints = Simulation(scenario).observe(), scenario.robot.joints
+    zeros = np.zeros(len(joints))
+    observer = Observer(scenario.robot, list(range(len(joints))), zeros, [Term(**term)], 1, False)
+    values = [observer.observe(seen, Twist.read(command), zeros, time) for time in times]
+    return scenario.robot, values[-1]
+
+
+def test_each_foot_has_its_clock_which_may_stand_still_or_quicken_with_the_command():
+    clock = {"term": "phase", "period": 0.8, "phases": [0, 0.25], "cos_first": True}
+    angles = 2 * np.pi * (0.1 / 0.8 + np.array([0, 0.25]))
+    assert read(clock, times=[0.1])[1] == approx([*np.cos(angles), *np.sin(angles)])
+    assert read(clock | {"standing_phase": 0.5}, times=[0.1])[1] == approx([-1, -1, 0, 0])
+    quick = read(clock | {"quickening": (0.5, 1.5)}, command=(0.6, 0.0, 0.0), times=[0, 0.05, 0.1])
+    assert quick[1][0] == approx(np.cos(2 * np.pi * (1.25 + 0.2) * 0.1))
+
+
+def test_a_linear_velocity_is_that_of_its_frame_or_centre_of_mass():
+    spin, term = np.array([0.3, 2.0, -1.0]), {"term": "linear_velocity"}
+    state = {"base": {"rpy": [0.2, 0.4, 1], "angular_velocity": spin.tolist()}}
+    robot, at_origin = read(term, "humanoid", state)
+    lever = robot.description.links[robot.base_link].inertia.lever
+    assert at_origin == approx(0)
+    assert read(term | {"at": "com"}, "humanoid", state)[1] == approx(np.cross(spin, lever))
+    poses = robot.at().poses()
+    frame = poses[robot.base_link].placement.actInv(poses[robot.frames[-1]].placement)
+    assert read(term | {"frame": robot.frames[-1]}, "humanoid", state)[1] == approx(
+        np.cross(spin, frame.translation) @ frame.rotation
+    )
+
+
+def test_a_term_may_cover_some_joints_and_be_scaled_by_name():
+    term = {"term": "position", "joints": [KNEE, HIP], "scale": {"hip*": 0}}
+    assert read(term, state={"q": [0.3, -0.5]})[1] == approx([-0.5, 0])
+
+
+def test_an_action_may_be_a_velocity_or_a_step_from_where_the_joint_is():
+    network([[2, 0.01]])
+    keys = {"observation": [{"term": "constant", "value": [1]}], "rate": 1000}
+    data = leg(action={"hip*": "velocity", "knee*": "relative"}, **keys)
+    run = simulate(data | {"world": {"gravity": [0, 0, 0]}}, "robot.joint_limits=false")
+    q, v = run.q[:-1], run.v[:-1]
+    assert run.effort[1:] == approx(np.c_[2 * (2 - v[:, 0]), 50 * 0.01 - 2 * v[:, 1]], abs=1e-5)
+    assert np.ptp(q[:, 1]) > 0.02

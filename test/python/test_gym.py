@@ -67,3 +67,19 @@ def test_an_episode_ends_at_the_duration_or_when_told_to():
     assert set(ends[:-1]) == {(False, False)} and ends[-1] == (False, True)
     environment.reset()
     assert any(environment.step(np.zeros(1))[2] for _ in range(8))
+
+
+@pytest.mark.parametrize("action", ["effort", "position"])
+def test_a_joint_with_no_limits_still_has_bounded_actions_that_can_lift_it(action):
+    data = {"robot": {"model": "pendulum", "joints": {"*": {"servo_kp": 10}}}}
+    environment = make(data, action=action, render_mode=None)
+    assert environment.action_space.is_bounded()
+    needed = abs(environment.scenario.robot.at(np.pi / 2).gravity) if action == "effort" else 3
+    assert needed < environment.action_space.high < 5 * needed
+
+
+def test_the_options_of_a_reset_set_the_state_or_are_refused():
+    environment = make()
+    assert environment.reset(options={"q": 0.7, "v": -1})[0] == approx([0.7, -1])
+    with pytest.raises(torquelab.InputError, match="unknown key 'low'"):
+        environment.reset(options={"low": 0})

@@ -13,12 +13,12 @@ CARRIED = {
     "": "qpos0 qpos_spring names paths opt",
     "actuator_": """actlimited actnum actrange armature biasprm biastype ctrladr ctrllimited ctrlnum
         ctrlrange ctrlspec damping delay dynprm dyntype forcelimited forcerange gainprm gaintype
-        gear group outadr plugin trnid trntype""",
+        gear group history outadr plugin trnid trntype""",
     "eq_": "*",
     "tendon_": """actfrclimited actfrcrange adr damping frictionloss invweight0 length0 lengthspring
         limited margin num range solimp_lim solref_lim stiffness""",
     "wrap_": "objid prm type",
-    "body_": "gravcomp inertia invweight0 ipos iquat mass parentid pos quat rootid weldid",
+    "body_": "gravcomp inertia invweight0 ipos iquat mass mocapid parentid pos quat rootid weldid",
     "dof_": "armature damping frictionloss jntid",
     "exclude_": "signature",
     "geom_": """bodyid conaffinity condim contype dataid friction group margin matid pos priority
@@ -27,17 +27,17 @@ CARRIED = {
     "hfield_": "adr data ncol nrow size",
     "jnt_": """actfrclimited actfrcrange actgravcomp axis bodyid dofadr limited margin pos qposadr
         range solref stiffness type""",
-    "key_": "qpos qvel",
-    "mesh_": "face faceadr facenum pos quat scale vert vertadr vertnum",
+    "key_": "act ctrl mpos mquat qpos qvel",
+    "mesh_": "face faceadr facenum pathadr pos quat scale vert vertadr vertnum",
     "pair_": "dim friction geom1 geom2 margin solimp solref",
-    "sensor_": "cutoff delay interval noise objid objtype type",
+    "sensor_": "cutoff delay history interval noise objid objtype refid type",
     "site_": "bodyid pos quat size type",
     "opt.": """cone density disableactuator disableflags enableflags fricmix gravity impratio
         integrator timestep viscosity wind""",
     "mjDSBL_": """ACTUATION CLAMPCTRL CONSTRAINT CONTACT DAMPER EQUALITY FILTERPARENT FRICTIONLOSS
         GRAVITY LIMIT SPRING""",
     "mjINT_": "EULER RK4 IMPLICIT IMPLICITFAST DISCRETE",
-    "mjDYN_": "NONE FILTER FILTEREXACT DCMOTOR",
+    "mjDYN_": "NONE FILTER FILTEREXACT DCMOTOR INTEGRATOR PID",
     "mjGAIN_": "FIXED PID DCMOTOR",
     "mjBIAS_": "NONE AFFINE DCMOTOR",
     "mjTRN_": "JOINT JOINTINPARENT TENDON SITE",
@@ -49,18 +49,18 @@ REFUSED = {
     "tendon_": """armature capadr capnum dampingpoly plasticadr slipadr springyield stiffnesspoly
         tensionref""",
     "wrap_": "capstan",
-    "body_": "mocapid plugin",
+    "body_": "plugin",
     "dof_": "dampingpoly",
     "flg_": "adhesion surfacevel",
     "geom_": "adhesion fluid plugin surfacevel",
     "jnt_": "plasticadr springyield stiffnesspoly",
-    "key_": "act mpos mquat plastic",
+    "key_": "plastic",
     "pair_": "adhesion",
     "sensor_": "plugin",
     "tree_": "sleep_policy",
     "opt.": "o_friction o_margin o_solimp o_solref solmix",
     "mjENBL_": "OVERRIDE",
-    "mjDYN_": "INTEGRATOR MUSCLE PID USER",  # unless it is inside a servo
+    "mjDYN_": "MUSCLE USER",
     "mjGAIN_": "AFFINE MUSCLE SO3 USER",
     "mjBIAS_": "MUSCLE SO3 USER",
     "mjTRN_": "SLIDERCRANK BODY SO3 UNDEFINED",
@@ -71,7 +71,7 @@ NO_EFFECT = {
     **dict.fromkeys(("cam_", "light_", "mat_", "tex_", "skin_", "name_", "bvh_", "oct_"), "*"),
     **dict.fromkeys(("numeric_", "text_", "tuple_", "B_", "D_", "M_", "map", "ten_"), "*"),
     "": "names_map signature stat vis",
-    "actuator_": "acc0 actadr actearly history historyadr length0 lengthrange outnum user",
+    "actuator_": "acc0 actadr actearly historyadr length0 lengthrange outnum user",
     "tendon_": "actuatorid group matid rgba treeid treenum type user width",
     "body_": """bvhadr bvhnum conaffinity contype dofadr dofnum geomadr geomnum jntadr
         jntnum margin sameframe simple subtreemass treeid user""",
@@ -79,13 +79,13 @@ NO_EFFECT = {
     "geom_": "aabb castshadow gap rbound sameframe user",
     "hfield_": "pathadr",
     "jnt_": "actuatorid group user",
-    "key_": "ctrl time",
+    "key_": "time",
     "mesh_": """bvhadr bvhnum extrema facenormal facetexcoord graph graphadr
         hullblk hulledge_id hulledge_vert hullvertadr normal normaladr normalnum octadr octnum
-        pathadr polyadr polymap polymapadr polymapnum polynormal polynum polyvert polyvertadr
+        polyadr polymap polymapadr polymapnum polynormal polynum polyvert polyvertadr
         polyvertnum texcoord texcoordadr texcoordnum""",
     "pair_": "gap signature",
-    "sensor_": "adr datatype dim history historyadr intprm needstage refid reftype user",
+    "sensor_": "adr datatype dim historyadr intprm needstage reftype user",
     "site_": "dataid group matid rgba sameframe user",
     "tree_": "bodyadr bodynum dofadr dofnum",
     "opt.": "magnetic",
@@ -169,8 +169,7 @@ def flag(name):
         ),
         ('<option integrator="RK4"/>' + MOTOR, 1e-9),
         (actuators('delay=".05" nsample="60" ctrlrange="-1 1"'), 1e-9),
-        # MuJoCo's Euler takes an actuator's damping at the step's start, and ours at its end.
-        (actuators('biastype="affine" biasprm="0 0 -.5" ctrlrange="-1 1"'), 0.005),
+        (actuators('biastype="affine" biasprm="0 0 -.5" ctrlrange="-1 1"'), 1e-9),
         # MuJoCo's lag starts to act one step later.
         (actuators('dyntype="filter" dynprm=".01" actrange="-1 1" ctrlrange="-5 5"'), 0.02),
         (actuators('dyntype="filterexact" dynprm=".1" forcerange="-1 1" actearly="true"'), 1e-9),
@@ -191,20 +190,16 @@ def pair(attributes):
     return f'<contact><pair name="p" geom1="floor" geom2="rod" {attributes}/></contact>'
 
 
-LAG = 'dyntype="filter" dynprm=".01"'
-
-
 @pytest.mark.parametrize(
     ("rest", "words"),
     [
-        (actuators(LAG, ""), "different lags.*'m0'.*'m1'"),
-        (actuators(LAG) + '<keyframe><key act="1"/></keyframe>', "keyframe.*'m0'"),
+        (actuators('delay=".01" nsample="20"', ""), "different delays.*'m0'.*'m1'"),
         (
             actuators('resistance="1" motorconst="1" cogging=".1 6 0"', kind="dcmotor"),
             "cogging.*'m0'",
         ),
         (actuators('gaintype="affine" gainprm="1 1 0"'), "gain varies.*'m0'"),
-        (actuators('biastype="affine" biasprm="2 0 0"'), "no servo's.*'m0'"),
+        (actuators('dyntype="integrator"'), "no servo's integrator.*'m0'"),
         (pair('friction="1 .01"'), "by direction.*'p'"),
         (pair('adhesion="50"'), "adhesion.*'p'"),
         (

@@ -11,7 +11,9 @@ from torquelab.simulation.notes import Activation
 
 ENDLESS = {"ur5e_external": ("duration=1",)}
 SYMPTOMS = {
-    "arm_saturated": ["saturation"],
+    "arm_ramp": ["off target"],
+    "arm_saturated": ["saturation", "off target"],
+    "arm_step": ["off target"],
     "humanoid_collapse": ["fall", "self-collision"],
     "humanoid_drop": ["saturation"],
 }

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
+from numpy.typing import NDArray
 
 from torquelab.robot.checks import Finding
 from torquelab.scenario.scenario import Scenario
@@ -11,7 +12,7 @@ from torquelab.signals import Array
 from torquelab.world.world import Geom
 
 _SLIGHTLY_SUNK, _SUNK = 1e-3, 1e-2  # m
-_GENTLE = 2.0  # m/s of depth over time constant, within which a soft foot is drawn sunk on purpose
+GENTLE = 2.0  # m/s of depth over time constant, within which a soft foot is drawn sunk on purpose
 _POSE_SPACING = 0.03  # rad or m along the reference
 _MOST_POSES = 200
 
@@ -55,7 +56,7 @@ def _start_findings(scenario: Scenario) -> Iterator[Finding]:
         if robot.floating and first.owner is robot and second.owner is None:
             remedy = "set initial.base.clearance: 0"
         # Files for soft contact draw their feet sunk, and they come out gently.
-        harmless = max(_SUNK, _GENTLE * meeting.time_constant)
+        harmless = max(_SUNK, GENTLE * meeting.time_constant)
         where = "under the ground" if second.owner is None else f"inside '{second.label}'"
         yield Finding(
             "error" if -gap > harmless else "warning",
@@ -69,16 +70,39 @@ def _path_findings(scenario: Scenario) -> Iterator[Finding]:
     robot, plant = scenario.robot, scenario.create_plant()
     base = robot.coordinates.base(scenario.initial_q, scenario.initial_v)
     seen = {(first.label, second.label) for first, second, _ in plant.gaps(-_SLIGHTLY_SUNK)}
-    for time, positions in _path(scenario) if scenario.world.solid_links else ():
+    is_led, owners = _led_joints(scenario), robot.coordinates.owners
+    led = {robot.joints[index] for index in np.flatnonzero(is_led)}
+    unknown = {
+        robot.model.getJointId(joint.name)
+        for joint in owners
+        if led.isdisjoint((*joint.coordinates, joint.mimic and joint.mimic.leader))
+    }
+
+    def is_known(first: Geom, second: Geom) -> bool:
+        """A link that a loop, a spring or gravity moves is not where the reference has it."""
+        chains = (set(robot.model.supports[geom.joint]) for geom in (first, second))
+        return unknown.isdisjoint(set.symmetric_difference(*chains))
+
+    for time, targets in _path(scenario) if is_led.any() and scenario.world.solid_links else ():
+        positions = np.where(is_led, targets, scenario.initial_positions)
         plant.live.q[:] = robot.at(positions, base=base).configuration
         for first, second, _ in plant.gaps(-_SLIGHTLY_SUNK):
             is_obstacle = second.owner is robot or not (robot.floating or second.joint)
+            is_obstacle &= second.owner is not robot or is_known(first, second)
             if first.owner is robot and is_obstacle and (first.label, second.label) not in seen:
                 seen.add((first.label, second.label))
                 other = second.label if second.owner is None else f"'{second.label}'"
                 yield Finding(
                     "warning", first.label, f"the reference leads it into {other} at {time:.3g} s"
                 )
+
+
+def _led_joints(scenario: Scenario) -> NDArray[np.bool_]:
+    """Return which joints some controller takes along the reference, or all if there is none."""
+    is_led = np.full(len(scenario.robot.joints), not scenario.options.controllers)
+    for entry in scenario.controllers.values():
+        is_led[entry.owned] |= entry.law.type.tracks_reference
+    return np.array(is_led & (scenario.robot.effort_limits > 0))
 
 
 def _path(scenario: Scenario) -> Iterator[tuple[float, Array]]:

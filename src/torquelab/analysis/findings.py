@@ -7,7 +7,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from torquelab.analysis.contact_findings import contact_findings
+from torquelab.analysis.pose_findings import pose_findings
 from torquelab.analysis.stability import QUICK, THOROUGH, Margins, Stability, Verdict
+from torquelab.arguments import checks_arguments
 from torquelab.control.trajectory import SPEED_SLACK
 from torquelab.robot.checks import Finding, model_findings
 from torquelab.robot.description import EFFORT_UNITS
@@ -64,6 +66,7 @@ class Checkup:
         return "gains too high for the control rate and delay, or too long a physics step"
 
 
+@checks_arguments
 def check_scenario(scenario: Scenario) -> Checkup:
     """Check the model, the start, the reference, and every controller with its margins.
 
@@ -97,6 +100,7 @@ def _check(scenario: Scenario, controllers: list[str], is_thorough: bool) -> Che
         *_reference_findings(scenario),
         *_gravity_findings(scenario),
         *contact_findings(scenario),
+        *pose_findings(scenario, controllers),
         *model_findings(scenario.robot),
     ]
     findings.sort(key=lambda finding: ("error", "warning", "info").index(finding.severity))
@@ -112,6 +116,9 @@ def _loop_finding(name: str, verdict: Verdict, margins: Margins | None) -> Findi
     if margins and margins.longest_delay is not None:
         bound = "at least" if margins.delay_search_was_cut else "up to"
         slack.append(f"a delay of {bound} {1000 * margins.longest_delay:g} ms")
+    if margins and margins.longest_loop_delay is not None:
+        most = 1000 * margins.longest_loop_delay
+        slack.append(f"a delay of up to {most:g} ms in all, with the drives' and the sensors'")
     bears = f"; these gains bear {', or '.join(slack)}" if slack else ""
     if verdict.stable:
         return Finding("info", name, f"stable along the reference{bears}")

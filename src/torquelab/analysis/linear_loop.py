@@ -2,6 +2,7 @@
 
 import copy
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
@@ -20,11 +21,14 @@ from torquelab.sensors.sensors import Sensors
 from torquelab.signals import Array, Command, Observation
 from torquelab.simulation.host import Host
 from torquelab.simulation.notes import Activation
+from torquelab.simulation.schedule import merged
 
 _NEAR = 0.1  # rad or m
 # Slower growth is within the error of the finite differences, and takes minutes to show.
 SLOWEST_GROWTH = 0.01  # 1/s
 _LONGEST_PATTERN = 32  # ticks; an odder rate is rounded to one that repeats by then
+_LONGEST_SHARED_PATTERN = 5000  # steps, of several laws together
+TOO_LARGE = "too many to analyse"
 
 
 class NoVerdictError(TorquelabError):
@@ -55,7 +59,8 @@ class LinearPlant:
         given = scenario.options.sensors
         exact = replace(given, noise=False, bias=Biases(), resolution=None)
         self._sensors = Sensors(self._plant, exact, 0, scenario.clock)
-        self.delay = _delay_around(scenario, self._sensors)  # in steps, besides the controller's
+        self.delay = delay_around(scenario, self._sensors)  # in steps, besides the controller's
+        self.inertias = robot.at(target).mass_matrix.diagonal()
         self.holding, self.rest = linear.effort, linear.point
         self.a, self.b = linear.matrices()
 
@@ -71,21 +76,22 @@ class LinearPlant:
         self._place(self.rest)
         return self._plant.demand(command)
 
-    def under(self, command: Command) -> tuple[Array, Array]:
-        """Return A and B with the drives' servo, as far as such a command engages it."""
-        if command.position is None and command.velocity is None:
+    def under(self, laws: Sequence["LinearLaw"]) -> tuple[Array, Array]:
+        """Return A and B with the drives' servo, as far as some laws' commands engage it."""
+        command = merged([(law.owned, law.command) for law in laws], self.robot)
+        if command.position is None:
             return self.a, self.b
         # With this much more effort, the demand at rest is the one that holds the robot.
         offset = command.effort - self.demand(command)
         return self._linear.matrices(lambda demand: replace(command, effort=offset + demand))
 
 
-def _delay_around(scenario: Scenario, sensors: Sensors) -> int | None:
+def delay_around(scenario: Scenario, sensors: Sensors | None = None) -> int | None:
     """Return the steps that the sensors and the drives add, or None if that is no one number."""
     robot, clock = scenario.robot, scenario.clock
     delays = robot.by_joint(lambda joint: joint.delay)[robot.effort_limits > 0]
     of_drives = {clock.steps(delay) for delay in delays.tolist()} or {0}
-    encoders, *others = sensors.all
+    encoders, *others = (sensors or scenario.create_sensors(scenario.create_plant())).all
     is_uneven = any(each.delay not in (0, encoders.delay) for each in others)
     if len(of_drives) > 1 or is_uneven or (encoders.rate or clock.rate) < clock.rate:
         return None
@@ -98,17 +104,17 @@ class LinearLaw:
     def __init__(self, plant: LinearPlant, entry: Entry, rate: float) -> None:
         if entry.law.type.not_differentiable:
             raise NoVerdictError(entry.law.type.not_differentiable)
-        if not entry.owns_all:
-            raise NoVerdictError("it drives only some of the joints")
+        if not len(entry.owned):
+            raise NoVerdictError("it has no joints")
         hold = Spline(plant.target, [0.0], [], plant.target)
         surroundings = replace(entry.surroundings, reference=hold)
-        self._plant, self.rate = plant, rate
+        self._plant, self.rate, self.owned = plant, rate, entry.owned
         self._host = Host(
             replace(entry, settings={**entry.settings, "rate": rate}, surroundings=surroundings)
         )
         try:
-            command = self._host.answer(Activation(), plant.observe(plant.rest))
-            (self.a, self.b), self.effort = plant.under(command), plant.demand(command)
+            self.command = self._host.answer(Activation(), plant.observe(plant.rest))
+            (self.a, self.b), self.effort = plant.under([self]), plant.demand(self.command)
             self._find_memory()
             point = np.concatenate((plant.rest, self._memory()))
             self.gains = jacobian(self._update, point)
@@ -134,11 +140,13 @@ class LinearLaw:
         A law with no effort at zero error only sags, and is taken to rest at its target.
         """
         plant, count = self._plant, len(motion)
-        if not self.effort.any():
+        if not self.effort[self.owned].any():
             return 0.0
         into_velocity = self.b[count : 2 * count]
         stiffness = self.a[count : 2 * count, :count] + into_velocity @ self.gains[:count, :count]
-        push = np.linalg.norm(into_velocity @ (self.effort - plant.holding))
+        push = np.linalg.norm(
+            into_velocity[:, self.owned] @ (self.effort - plant.holding)[self.owned]
+        )
         return float(push * np.linalg.norm(motion) / (np.linalg.norm(stiffness @ motion) + 1e-300))
 
     def _find_memory(self) -> None:
@@ -192,44 +200,85 @@ def _is_numeric(value: object) -> bool:
     return isinstance(value, float) or (isinstance(value, np.ndarray) and value.dtype.kind == "f")
 
 
-def least_stable_mode(plant: LinearPlant, law: LinearLaw, delay: int, most_states: int) -> Mode:
-    """Carry every unit state through one full pattern of ticks, with `delay` in steps.
+class _Sampled:
+    """A law within the loop: its memory, and each of its commands that has yet to stop acting."""
 
-    The state is the plant's, the law's memory, and each past command that has yet to stop acting.
-    """
-    clock, joints = plant.scenario.clock, plant.robot.joints
-    exact, delay = clock.ticks(law.rate), delay + (plant.delay or 0)
-    ticks = Ticks(Fraction(exact.steps, exact.count).limit_denominator(_LONGEST_PATTERN))
-    past = 1 + delay * ticks.count // ticks.steps + 1
-    size = law.gains.shape[1] + past * len(joints)
-    if size > most_states:
-        raise NoVerdictError(
-            f"with this delay and rate, the loop has {size} states, too many to analyse"
-        )
-    x, memory, earlier = np.split(np.eye(size), [len(plant.rest), law.gains.shape[1]])
-    commands = np.split(earlier, past)  # oldest first
-    tick_steps = [-(-index * ticks.steps // ticks.count) for index in range(-past, ticks.count)]
-    a, acting, log_scale = law.a, 0, 0.0
-    for step in range(ticks.steps):
-        if step in tick_steps:
-            command, memory = np.split(law.gains @ np.vstack((x, memory)), [len(joints)])
+    def __init__(self, law: LinearLaw, delay: int, plant: LinearPlant) -> None:
+        exact = plant.scenario.clock.ticks(law.rate)
+        self.ticks = Ticks(Fraction(exact.steps, exact.count).limit_denominator(_LONGEST_PATTERN))
+        self._law, self._delay = law, delay + (plant.delay or 0)
+        self._past = 1 + self._delay * self.ticks.count // self.ticks.steps + 1
+        self._count, self._memory_size = len(law.owned), law.gains.shape[1] - len(plant.rest)
+        self.size = self._memory_size + self._past * self._count
+        rows = np.append(law.owned, np.arange(len(plant.robot.joints), len(law.gains)))
+        self._gains = law.gains[rows]
+
+    def start(self, state: Array, steps: int) -> None:
+        self._memory, earlier = np.split(state, [self._memory_size])
+        self._commands, self._acting = np.split(earlier, self._past), 0  # oldest first
+        indices = range(-self._past, self.ticks.count * steps // self.ticks.steps)
+        self._tick_steps = [-(-index * self.ticks.steps // self.ticks.count) for index in indices]
+
+    def command(self, x: Array, step: int) -> Array:
+        """Return the one that acts in a step, on its own joints."""
+        commands, tick_steps = self._commands, self._tick_steps
+        if len(commands) < len(tick_steps) and step == tick_steps[len(commands)]:
+            given = self._gains @ np.vstack((x, self._memory))
+            command, self._memory = np.split(given, [self._count])
             commands.append(command)
-        while acting + 1 < len(commands) and tick_steps[acting + 1] + delay <= step:
-            acting += 1
-        x = a @ x + law.b @ commands[acting]
+        while (
+            self._acting + 1 < len(commands) and tick_steps[self._acting + 1] + self._delay <= step
+        ):
+            self._acting += 1
+        return commands[self._acting]
+
+    def divide(self, by: float) -> None:
+        self._memory, self._commands = self._memory / by, [each / by for each in self._commands]
+
+    @property
+    def state(self) -> Array:
+        return np.vstack((self._memory, *self._commands[-self._past :]))
+
+
+def least_stable_mode(
+    plant: LinearPlant, laws: Sequence[tuple[LinearLaw, int]], most_states: int
+) -> Mode:
+    """Carry every unit state through one full pattern of ticks. Each law has a delay in steps.
+
+    The mode is the first law's: one that is mostly in another's joints, or in limp ones, is not.
+    """
+    law, robot = laws[0][0], plant.robot
+    sampled = [_Sampled(each, delay, plant) for each, delay in laws]
+    sizes = len(plant.rest), *(each.size for each in sampled)
+    steps = math.lcm(*(each.ticks.steps for each in sampled))
+    if sum(sizes) > most_states or (sampled[1:] and steps > _LONGEST_SHARED_PATTERN):
+        raise NoVerdictError(
+            f"with this delay and rate, the loop has {sum(sizes)} states, {TOO_LARGE}"
+        )
+    x, *states = np.split(np.eye(sum(sizes)), np.cumsum(sizes)[:-1])
+    for each, state in zip(sampled, states, strict=True):
+        each.start(state, steps)
+    a, b = plant.under([each for each, _ in laws]) if laws[1:] else (law.a, law.b)
+    b, log_scale = b[:, np.concatenate([each.owned for each, _ in laws])], 0.0
+    for step in range(steps):
+        x = a @ x + b @ np.concatenate([each.command(x, step) for each in sampled])
         if (largest := abs(x).max()) > 1e100:  # a long, unstable pattern would overflow
-            x, memory, commands = x / largest, memory / largest, [c / largest for c in commands]
-            log_scale += math.log(largest)
-    values, vectors = np.linalg.eig(np.vstack((x, memory, *commands[-past:])))
-    worst = abs(values).argmax()
-    growth = (math.log(max(abs(values[worst]), 1e-300)) + log_scale) / (
-        ticks.steps * clock.step_size
-    )
-    motion, velocity = vectors[: 2 * len(joints), worst].reshape(2, -1)
+            x, log_scale = x / largest, log_scale + math.log(largest)
+            for each in sampled:
+                each.divide(largest)
+    values, vectors = np.linalg.eig(np.vstack((x, *(each.state for each in sampled))))
+    motions, velocities = vectors[: 2 * len(robot.joints)].reshape(2, len(robot.joints), -1)
+    is_own = np.isin(np.arange(len(robot.joints)), law.owned)
+    is_own |= (robot.effort_limits == 0) & (not laws[1:])
+    energies = plant.inertias[:, None] * abs(velocities) ** 2
+    worst = (abs(values) * (is_own @ energies >= energies.sum(axis=0) / 2)).argmax()
+    seconds = steps * plant.scenario.clock.step_size
+    growth = (math.log(max(abs(values[worst]), 1e-300)) + log_scale) / seconds
     oscillates = bool(values[worst].imag or values[worst].real < 0)
-    if growth > SLOWEST_GROWTH and not oscillates and law.distance_from_rest(motion.real) > _NEAR:
+    is_pushed_on = growth > SLOWEST_GROWTH and not oscillates
+    if is_pushed_on and law.distance_from_rest(motions[:, worst].real) > _NEAR:
         raise NoVerdictError(
             "it pushes the robot on from the reference's pose, as a force controller does, so it "
             "is never at rest there"
         )
-    return Mode(growth, joints[abs(velocity).argmax()], oscillates)
+    return Mode(growth, robot.joints[(abs(velocities[:, worst]) * is_own).argmax()], oscillates)

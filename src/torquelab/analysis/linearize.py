@@ -3,13 +3,15 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from torquelab.arguments import checks_arguments, numbers
 from torquelab.errors import InputError
 from torquelab.physics.linearization import Linearization, unconstrained
 from torquelab.scenario.scenario import Scenario
-from torquelab.settings import JointValues, per_joint
+from torquelab.settings import JointValues
 from torquelab.signals import Array
 
 
+@checks_arguments
 def linearize(
     scenario: Scenario,
     q: JointValues | ArrayLike | None = None,
@@ -29,15 +31,13 @@ def linearize(
     if robot.description.loops() or robot.description.actuators:
         raise InputError("a robot with closed loops or motors on tendons cannot be linearised")
 
-    def by_joint(values: JointValues | ArrayLike | None, default: Array | float) -> Array:
-        given = values if values is None or isinstance(values, dict) else np.array(values).tolist()
-        return per_joint(given, robot.joints, default)
-
     state = robot.at(
-        by_joint(q, coordinates.positions(scenario.initial_q)),
-        by_joint(v, coordinates.velocities(scenario.initial_v)),
+        robot.joint_array("q", q, coordinates.positions(scenario.initial_q)),
+        robot.joint_array("v", v, coordinates.velocities(scenario.initial_v)),
         coordinates.base(scenario.initial_q, scenario.initial_v),
     )
+    if not np.isfinite(np.concatenate((state.configuration, state.velocity))).all():
+        raise InputError("q and v must be finite")
     model = unconstrained(robot, scenario.physics, scenario.clock.step_size)
-    held = None if effort is None else by_joint(effort, 0.0)
+    held = None if effort is None else numbers("effort", robot.joint_array("effort", effort, 0.0))
     return Linearization(model, state, held).without_lag()

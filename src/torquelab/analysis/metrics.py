@@ -4,11 +4,11 @@ import hashlib
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from torquelab.analysis.falls import Falls
 from torquelab.analysis.signals import SignalStatistics
 from torquelab.analysis.tracking import Tracking
+from torquelab.analysis.travel import KEYS, Travel
 from torquelab.robot.description import EFFORT_UNITS
 from torquelab.scenario.scenario import Scenario
 from torquelab.signals import ObjectState
@@ -30,8 +30,7 @@ class Metrics:
         self._first = self._last = np.concatenate(scenario.initial_motion)
         self.hits: dict[frozenset[str], float] = {}  # when each two links first pushed each other
         self.tracking, self._signals = Tracking(scenario), SignalStatistics()
-        self._velocities, self._turn = 0j, 0.0  # sums over steps: forward + i left, and rad
-        self._heading: NDArray[np.complex128] | None = None
+        self.travel = Travel(scenario) if scenario.robot.floating else None
         self._peak = (0.0, 0, 0)  # effort, joint, the step that it acted in
         self._switches: list[dict[str, Any]] = []
         self._controller: str | None = None
@@ -49,8 +48,8 @@ class Metrics:
         self.tracking.add(block)
         if block.entries.signals:
             self._signals.add(block)
-        if self._robot.floating:
-            self._add_travel(block)
+        if self.travel:
+            self.travel.add(block)
         self._add_efforts(block)
         if block.controller != self._controller:
             self._controller = block.controller
@@ -69,34 +68,6 @@ class Metrics:
         for row, link in zip(rows[firsts].tolist(), links[firsts].tolist(), strict=True):
             pair = frozenset((world.solid_links[link], world.geoms[int(hits[row, link]) - 1].link))
             self.hits.setdefault(pair, (block.first_step + row - 1) / self._scenario.clock.rate)
-
-    def _add_travel(self, block: Block) -> None:
-        """Add up the base's velocity in the frame of its heading, with the plane as complex."""
-        # Its x axis is (x + iy)² + (w + iz)², which is to say (x + iy)² - conj(z + iw)².
-        squares = np.square(block.states.q[:, 3:7].view(complex))
-        axes = squares[:, 0] - squares[:, 1].conj()
-        axes += 1e-300  # one that points straight up heads along x
-        headings = axes / abs(axes)
-        first = headings[:1] if self._heading is None else self._heading
-        turns = headings * np.concatenate((first, headings[:-1])).conj()
-        velocities = block.states.v[:, :2].view(complex)[:, 0] * headings.conj()
-        velocities[0] *= block.first_step > 0
-        self._velocities = block.added_to(self._velocities, velocities)
-        self._turn = block.added_to(self._turn, np.arctan2(turns.imag, turns.real))
-        self._heading = headings[-1:]
-
-    def _travel_figures(self) -> dict[str, Any]:
-        if not self._robot.floating:
-            return dict.fromkeys(("final_base_position", "distance", "mean_speed", "mean_velocity"))
-        seconds = max(self.steps, 1) * self._scenario.clock.step_size
-        mean = self._velocities / max(self.steps, 1)
-        distance = float(np.linalg.norm(self._last[:2] - self._first[:2]))
-        return {
-            "final_base_position": self._last[:3].tolist(),
-            "distance": distance,
-            "mean_speed": distance / seconds,
-            "mean_velocity": [float(each) for each in (mean.real, mean.imag, self._turn / seconds)],
-        }
 
     def _add_efforts(self, block: Block) -> None:
         robot, efforts = self._robot, abs(block.states.effort)
@@ -129,7 +100,7 @@ class Metrics:
             "saturated_fraction": self.saturated_steps / max(self.steps, 1),
             "energy_drift": energy_drift,
             "final_q": dict(positions[:count]),
-            **self._travel_figures(),
+            **(self.travel.figures() if self.travel else dict.fromkeys(KEYS)),
             "final_objects": {name: self._final(name, state) for name, state in objects.items()},
             "self_collisions": [
                 {"links": sorted(pair), "time": time} for pair, time in self.hits.items()

@@ -8,6 +8,7 @@ import numpy as np
 
 from torquelab.analysis.findings import Checkup, check_before_run
 from torquelab.analysis.summary import Scorer, Summary
+from torquelab.arguments import checks_arguments
 from torquelab.errors import OUT_OF_MEMORY, ControllerError, RecordingError
 from torquelab.recording.folder import RunFiles
 from torquelab.recording.table import Table
@@ -26,6 +27,7 @@ from torquelab.simulation.simulation import Simulation
 _MOST_WINDOWS, _BLOCK_NUMBERS = 4, 600_000
 
 
+@checks_arguments
 def run(
     scenario: Scenario,
     listeners: Iterable[Callable[[Block], None]] = (),
@@ -74,6 +76,7 @@ class Result:
     columns: dict[str, Array]
 
 
+@checks_arguments
 def simulate(scenario: Scenario) -> Result:
     """Like `run`, but keep every state, sensor reading and logged signal as arrays.
 

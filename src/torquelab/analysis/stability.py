@@ -6,6 +6,7 @@ reference. Growth at a pose that is only passed through counts by how long it la
 
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
 from typing import NamedTuple
@@ -14,16 +15,19 @@ import numpy as np
 
 from torquelab.analysis.linear_loop import (
     SLOWEST_GROWTH,
+    TOO_LARGE,
     LinearLaw,
     LinearPlant,
     Mode,
     NoVerdictError,
+    delay_around,
     least_stable_mode,
 )
 from torquelab.errors import DivergenceError
 from torquelab.physics.linearization import unconstrained
 from torquelab.physics.model import Model
 from torquelab.physics.plant import Plant
+from torquelab.scenario.entries import Entry
 from torquelab.scenario.scenario import Scenario
 from torquelab.signals import Array
 
@@ -36,9 +40,10 @@ _STATION_SPACING = 0.15  # rad or m
 class Thoroughness(NamedTuple):
     most_states: int
     most_stations: int
+    calls_own_laws: bool  # of the user's
 
 
-QUICK, THOROUGH = Thoroughness(250, 8), Thoroughness(700, 32)
+QUICK, THOROUGH = Thoroughness(250, 8, False), Thoroughness(700, 32, True)
 
 
 @dataclass(frozen=True)
@@ -61,6 +66,8 @@ class Margins:
     lowest_rate: float | None  # Hz, among those with a whole number of steps per tick
     longest_delay: float | None  # s
     delay_search_was_cut: bool  # it may bear more
+    # s, with the drives' and the sensors' own. It is given only where those are too long already.
+    longest_loop_delay: float | None = None
 
 
 class Stability:
@@ -68,7 +75,7 @@ class Stability:
 
     def __init__(self, scenario: Scenario, thoroughness: Thoroughness = QUICK) -> None:
         self._scenario, self._clock = scenario, scenario.clock
-        self._most_states, most_stations = thoroughness
+        self._most_states, most_stations, self._calls_own_laws = thoroughness
         self._times = scenario.reference.outline(scenario.options.duration or math.inf)
         self._poses = scenario.reference.positions(self._times)
         self._stations = _stations(self._poses, most_stations)  # one for each time
@@ -77,9 +84,11 @@ class Stability:
         rests = len(set(self._stations)) == 1 or not (last.v.any() or last.a.any())
         self._target = self._stations[-1] if rests else None
         self._plant, self._law = cache(self._linear_plant), cache(self._linear_law)
+        self._mode = cache(self._least_stable_mode)
 
-    def verdict(self, name: str) -> Verdict:
-        modes, reasons = self._modes(name)
+    def verdict(self, name: str, timing: tuple[float, int] | None = None) -> Verdict:
+        """`timing` is a rate in Hz and a delay in steps to try, in place of the controller's."""
+        modes, reasons = self._modes(name, timing or self._timing(name))
         growing = {s: mode for s, mode in modes.items() if mode.growth_rate >= SLOWEST_GROWTH}
         horizon = max(self._scenario.options.duration or 0, _SHORTEST_HORIZON)
         if self._target in growing and growing[self._target].growth_rate * horizon > math.log(2):
@@ -99,32 +108,54 @@ class Stability:
         return Verdict(True, max(steady, key=lambda mode: mode.growth_rate))
 
     def margins(self, name: str) -> Margins:
-        """For a controller that has a verdict. They hold at every station that bears on it."""
+        """For a controller that has a verdict. Each has been tried, and found stable."""
         (rate, delay), clock = self._timing(name), self._clock
-        modes, is_stable = self._modes(name)[0], self.verdict(name).stable
-        stations = [
-            station
-            for station in sorted(modes, key=lambda station: -modes[station].growth_rate)
-            if not is_stable or modes[station].growth_rate < SLOWEST_GROWTH
-        ]
-        period, _ = self._last_stable_everywhere(
-            stations, lambda station, steps: self._mode(station, name, clock.rate / steps, delay), 1
-        )
-        longest, was_cut = self._last_stable_everywhere(
-            stations, lambda station, steps: self._mode(station, name, rate, steps), 0
-        )
-        return Margins(
-            period and clock.rate / period,
-            None if longest is None else longest / clock.rate,
-            was_cut,
-        )
+        period, _ = self._margin(name, lambda steps: (clock.rate / steps, delay), 1)
+        longest, was_cut = self._margin(name, lambda steps: (rate, steps), 0)
+        in_all = None
+        if longest is None and (others := delay_around(self._scenario)):
+            in_all, _ = self._margin(name, lambda steps: (rate, steps - others), 0)
+        own, whole = (None if steps is None else steps / clock.rate for steps in (longest, in_all))
+        return Margins(period and clock.rate / period, own, was_cut, whole)
 
-    def _modes(self, name: str) -> tuple[dict[int, Mode], dict[int, str]]:
+    def _margin(
+        self, name: str, timing_at: Callable[[int], tuple[float, int]], first: int
+    ) -> tuple[int | None, bool]:
+        """Return the most steps that are stable, and whether the search ended early."""
+        modes, was_stable = self._modes(name, self._timing(name))[0], self.verdict(name).stable
+
+        def is_stable(steps: int) -> bool:
+            verdict = self.verdict(name, timing_at(steps))
+            if verdict.why_none.endswith(TOO_LARGE):
+                raise NoVerdictError(verdict.why_none)
+            return bool(verdict.stable)
+
+        def holds_at(station: int, steps: int) -> bool:
+            return self._mode(station, name, *timing_at(steps)).growth_rate < SLOWEST_GROWTH
+
+        # Each station can only lower it, so the search is at one, and again at those that fail.
+        steps: int | None = self._clock.steps(_LONGEST_SEARCHED)
+        was_cut = True
+        for index, station in enumerate(sorted(modes, key=lambda each: -modes[each].growth_rate)):
+            if steps is not None and (
+                not was_stable or modes[station].growth_rate < SLOWEST_GROWTH
+            ):
+                holds = partial(holds_at, station)
+                if index == 0 or _fails(holds, steps):
+                    steps, was_cut = _last_stable(holds, first, steps)
+        if steps is None or _fails(is_stable, steps):  # growth on the way may or may not do harm
+            most = self._clock.steps(_LONGEST_SEARCHED) if steps is None else steps
+            return _last_stable(is_stable, first, most)
+        return steps, was_cut
+
+    def _modes(
+        self, name: str, timing: tuple[float, int]
+    ) -> tuple[dict[int, Mode], dict[int, str]]:
         """Return each station's least stable mode, or else why it has none."""
         modes, reasons = {}, {}
         for station in sorted(set(self._stations)):
             try:
-                modes[station] = self._mode(station, name, *self._timing(name))
+                modes[station] = self._mode(station, name, *timing)
             except NoVerdictError as error:
                 reasons[station] = str(error)
         return modes, reasons
@@ -178,37 +209,34 @@ class Stability:
         controller = self._scenario.controllers[name].filled()
         return controller.rate or self._clock.rate, self._clock.steps(controller.delay)
 
-    def _mode(self, station: int, name: str, rate: float, delay: int) -> Mode:
-        law = self._law(station, name, rate)
-        return least_stable_mode(self._plant(station), law, delay, self._most_states)
+    def _least_stable_mode(self, station: int, name: str, rate: float, delay: int) -> Mode:
+        """The loop also has the laws that drive the other joints, if they can be linearised."""
+        entries, laws = self._scenario.controllers, [(self._law(station, name, rate), delay)]
+        for other in self._scenario.active:
+            if set(entries[other].joints).isdisjoint(entries[name].joints) and other != name:
+                own_rate, own_delay = self._timing(other)
+                with suppress(NoVerdictError):
+                    if self._may_call(entries[other]):
+                        laws.append((self._law(station, other, own_rate), own_delay))
+        return least_stable_mode(self._plant(station), laws, self._most_states)
 
-    def _last_stable_everywhere(
-        self, stations: list[int], mode_at: Callable[[int, int], Mode], first: int
-    ) -> tuple[int | None, bool]:
-        """Search at one station, and again only at those that fail at what it found."""
-        steps: int | None = self._clock.steps(_LONGEST_SEARCHED)
-        was_cut = True
-        for index, station in enumerate(stations):
-            if steps is None:
-                break
-            if index == 0 or _grows(partial(mode_at, station), steps):
-                steps, was_cut = _last_stable(partial(mode_at, station), first, steps)
-        return steps, was_cut
+    def _may_call(self, entry: Entry) -> bool:
+        return entry.law.is_built_in or self._calls_own_laws
 
 
-def _grows(mode_at: Callable[[int], Mode], steps: int) -> bool:
+def _fails(holds: Callable[[int], bool], steps: int) -> bool:
     try:
-        return mode_at(steps).growth_rate >= SLOWEST_GROWTH
+        return not holds(steps)
     except NoVerdictError:
         return False
 
 
-def _last_stable(mode_at: Callable[[int], Mode], first: int, most: int) -> tuple[int | None, bool]:
+def _last_stable(holds: Callable[[int], bool], first: int, most: int) -> tuple[int | None, bool]:
     """Return the steps before it first turns unstable, and whether the search ended early."""
     stable, unstable, steps = None, None, first
     try:
         while stable != most:
-            if mode_at(steps).growth_rate < SLOWEST_GROWTH:
+            if holds(steps):
                 stable = steps
             else:
                 unstable = steps

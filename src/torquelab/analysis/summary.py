@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
+from torquelab.analysis.arrival import Arrival
 from torquelab.analysis.findings import Checkup
 from torquelab.analysis.metrics import Metrics
 from torquelab.analysis.symptoms import Symptom, Symptoms
+from torquelab.errors import listed
 from torquelab.recording.folder import FORMAT
 from torquelab.simulation.log import Block
 from torquelab.simulation.runner import Ending
@@ -16,6 +18,7 @@ from torquelab.simulation.simulation import Simulation
 Summary = dict[str, Any]
 
 _WORTH_SAYING = 0.05  # m
+_MOST_SPANS = 4
 
 # The headings of a table of summaries, with the key and format of each.
 COLUMNS = {
@@ -42,6 +45,7 @@ class Scorer:
     def _restart(self) -> None:
         self.metrics = Metrics(self._simulation.scenario)
         self._symptoms = Symptoms(self._simulation.scenario, self.metrics)
+        self._arrival = Arrival(self._simulation.scenario, self.metrics)
 
     def _add(self, block: Block) -> None:
         if block.first_step == 0 and block.first_stamp > 0:
@@ -49,10 +53,13 @@ class Scorer:
         self._is_steered |= any(is_live for _, is_live in block.entries.events)
         self.metrics.add(block)
         self._symptoms.add(block)
+        self._arrival.add(block)
 
     def summary(self, ending: Ending, loop_seconds: float, **more: Any) -> Summary:
         scenario, figures = self._simulation.scenario, self.metrics.figures()
         symptoms, reason = list(self._symptoms.found()), ending.reason
+        if ending.status == "finished" and not scenario.kinematic:
+            symptoms = self._arrival.with_own(symptoms)
         remedy = "lower the gains or the delay, or raise the controller's rate or physics.rate"
         unstable = [name for name, verdict in self._checkup.verdicts.items() if verdict.shakes]
         if ending.status == "diverged":
@@ -73,6 +80,7 @@ class Scorer:
             "status": ending.status,
             "reason": reason,
             **figures,
+            **self._arrival.figures(),
             "real_time_factor": figures["steps"] / scenario.clock.rate / max(loop_seconds, 1e-9),
             "symptoms": [asdict(symptom) for symptom in symptoms],
             "findings": [asdict(f) for f in self._checkup.findings if f.severity != "info"],
@@ -121,6 +129,22 @@ def remarks(summary: Summary) -> list[str]:
     return [summary["reason"], *lines] if summary["status"] in ("interrupted", "failed") else lines
 
 
+def scope_text(summary: Summary) -> list[str]:
+    """Return what the columns of errors leave unsaid: a frame's error, and what they cover."""
+    lines = []
+    if (distance := summary.get("pose_error")) is not None:
+        angle = summary["rotation_error"]
+        lines.append(f"the frame ended {distance:.3g} m and {angle:.3g} rad from its target")
+    spans, joints = summary.get("error_spans"), summary.get("error_joints", ())
+    if spans and (len(spans) > 1 or spans[0][0] > 0 or summary["final_error"] is None):
+        times = " and ".join(f"{start:g} to {end:g} s" for start, end in spans[:_MOST_SPANS])
+        lines.append(f"the errors cover only {times}{' and more' * (len(spans) > _MOST_SPANS)}")
+    motors = {joint for joint, limit in summary.get("effort_limits", {}).items() if limit != 0}
+    if spans and (others := sorted(motors - {*joints})):
+        lines.append(f"the errors leave out {listed(others)}")
+    return lines
+
+
 def travel_text(summary: Summary) -> list[str]:
     """Return a line, if the robot went anywhere."""
     distance = summary.get("distance") or 0
@@ -133,7 +157,8 @@ def summary_text(summaries: Sequence[Summary]) -> str:
     lines = aligned([["controller", *COLUMNS], *([label(s), *cells(s)] for s in summaries)])
     for summary in summaries:
         lines += [
-            f"{label(summary)}: {line}" if len(summaries) > 1 else line for line in remarks(summary)
+            f"{label(summary)}: {line}" if len(summaries) > 1 else line
+            for line in (*remarks(summary), *scope_text(summary))
         ]
     if len(summaries) == 1:
         lines += travel_text(summaries[0])

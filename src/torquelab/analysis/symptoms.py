@@ -5,21 +5,28 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from torquelab.analysis.contact_findings import GENTLE
 from torquelab.analysis.energy import EnergyBalance
 from torquelab.analysis.metrics import Metrics
 from torquelab.control.terms import OUT_OF_RANGE
 from torquelab.physics.state import Figure
+from torquelab.robot.description import Joint
+from torquelab.robot.dynamics import Dynamics
 from torquelab.scenario.scenario import Scenario
 from torquelab.simulation.log import Block
 
 _DEEP, _DEEP_AT_REST = 0.01, 0.001  # m: at any step, and on average while touching
 _SLIDE = 0.005  # m, for each time that a link lands
+_SCUFF, _SCUFFED_SHARE = 0.03, 0.3  # more, for one that gets on: m a footfall, and of its path
 _CHATTER_TOUCHDOWNS = 8  # of one link within a window of steps
 _CHATTER_WINDOWS = 2  # one such window can be an impact dying down
 _DRIFT = {"rad": 0.02, "m": 0.002}  # from a still reference, or past a stop
 _DRIFT_TIME = 2.0  # s of moving steadily away
 _CREEPING = 0.25  # rad/s; faster than this, it is falling or swinging and not drifting
 _CAPPED_FRACTION = 0.005
+_LEARNT_SATURATION = 0.05  # of the run
+_STOP_IMPACT = {"rad": 5.0, "m": 0.5}  # per s; a file's own soft stop gives way to that
+_DEFAULT_SOLREF = 0.02  # s; what is softer than MuJoCo's default gets no more leeway
 _OVERSPEED = 1.05  # of the limit; a loop that tracks a reference at the limit passes it a little
 
 
@@ -154,7 +161,11 @@ class Symptoms:
 
     def _of_joints(self) -> Iterator[Symptom]:
         joints, saturated = self._robot.joints, self._metrics.saturated_steps_by_joint
-        if saturated.any():
+        # A network has learnt to use its motors to the full.
+        is_learnt = any(
+            self._scenario.controllers[n].type == "policy" for n in self._scenario.drivers
+        )
+        if saturated.max(initial=0) > _LEARNT_SATURATION * is_learnt * self._metrics.steps:
             worst = saturated.argmax()
             yield Symptom(
                 "saturation",
@@ -184,7 +195,7 @@ class Symptoms:
                 "away from a still reference and had not stopped",
                 "raise kp, add ki, compensate gravity, or give it friction under robot.joints",
             )
-        overshoot = self._overshoot / self._robot.by_joint(lambda joint: _DRIFT[joint.unit])
+        overshoot = self._overshoot / self._robot.by_joint(_overshoot_allowed)
         if overshoot.max(initial=0) > 1:
             worst = overshoot.argmax()
             distance = f"{self._overshoot[worst]:.3g} {self._robot.units[worst]}"
@@ -198,7 +209,12 @@ class Symptoms:
         usual = self._total_depth / max(self._touching, 1)
         world = self._scenario.world
         rests_deep = usual > _DEEP_AT_REST and not any(map(world.rules_of, world.geoms))
-        if (deepest > _DEEP or rests_deep) and not world.is_soft:
+        # A file's own contact lets a landing sink in by its speed times its time constant.
+        from_files = (geom.shape.geom for geom in world.geoms if geom.shape.geom)
+        deep = max(
+            (_DEEP, *(GENTLE * min(geom.contact.solref[0], _DEFAULT_SOLREF) for geom in from_files))
+        )
+        if (deepest > deep or rests_deep) and not world.is_soft:
             yield Symptom(
                 "penetration",
                 f"shapes sank up to {1000 * deepest:.1f} mm into each other, {1000 * usual:.2f} "
@@ -212,10 +228,26 @@ class Symptoms:
         entries = self._scenario.controllers.values()
         is_wiping = any(e.type == "impedance" and e.settings.get("force") for e in entries)
         slide = self._slips * self._scenario.clock.step_size
-        if slide > _SLIDE * max(self._footfalls, 1) and not is_wiping:
+        if slide > _SLIDE and not is_wiping and slide > self._slide_of_travel():
             yield Symptom(
                 "slip",
                 f"the loaded contacts slid {1000 * slide:.0f} mm",
                 "raise world.ground.friction"
                 + ", or the objects'" * bool(self._scenario.world.objects.by_name),
             )
+
+    def _slide_of_travel(self) -> float:
+        """Return the m by which contacts slide in sound walking, and in steering by skidding."""
+        travel, robot = self._metrics.travel, self._robot
+        if not travel:
+            return _SLIDE * self._footfalls
+        start = Dynamics(robot, self._scenario.initial_q, self._scenario.initial_v)
+        links = start.poses(self._scenario.world.contact_links).values()
+        reach = max((np.hypot(*(pose.position - start.com)[:2]) for pose in links), default=0)
+        scuffing = min(_SCUFF * self._footfalls, _SCUFFED_SHARE * travel.distance)
+        return float(_SLIDE * self._footfalls + scuffing + 2 * reach * travel.turning)
+
+
+def _overshoot_allowed(joint: Joint) -> float:
+    softness = min(joint.stop.time_constant or 0, _DEFAULT_SOLREF)
+    return max(_DRIFT[joint.unit], _STOP_IMPACT[joint.unit] * softness)

@@ -20,7 +20,8 @@ class Tracking:
         is_tied = bool(robot.description.linkages or robot.description.actuators)
         self.is_free = (robot.effort_limits > 0) | (not is_tied)
         self._squared, self._samples = np.zeros(len(robot.joints)), 0
-        self._final_errors = np.zeros(len(robot.joints))
+        self._spans: list[list[int]] = []  # the first and last step of each stretch that counts
+        self.final_errors = np.zeros(len(robot.joints))
         self._was_scored = np.zeros(len(robot.joints), dtype=bool)
         self._last_step, self._last_outside = 0, -1
         self._take_up(())
@@ -31,7 +32,11 @@ class Tracking:
         if [(d.name, d.is_scored) for d in block.drivers] != self._drivers:
             self._take_up(block.drivers)
         if not self._scored_count:
+            self.final_errors = 0 * self.final_errors
             return
+        if not (self._spans and self._spans[-1][1] == block.first_step - 1):
+            self._spans.append([max(block.first_step - 1, 0), 0])
+        self._spans[-1][1] = self._last_step
         times = np.arange(block.first_step, self._last_step + 1.0) / scenario.clock.rate
         targets, q = block.targets(times)[0], block.states.q
         if self._scores_balls:
@@ -42,7 +47,7 @@ class Tracking:
             errors *= self._is_scored
         self._squared = block.added_to(self._squared, np.square(errors))
         self._samples += len(errors) * self._scored_count
-        self._final_errors = np.abs(errors, out=errors)[-1]
+        self.final_errors = np.abs(errors, out=errors)[-1]
         is_outside = (errors > scenario.settling_band).ravel()[::-1]
         if is_outside[from_end := int(is_outside.argmax())]:
             self._last_outside = self._last_step - from_end // len(robot.joints)
@@ -63,10 +68,12 @@ class Tracking:
         settling_time = max(self._last_outside, 0) / self._scenario.clock.rate
         mean_square = float(self._squared.sum()) / max(self._samples, 1)
         return {
-            "final_error": float(self._final_errors.max()) if ends_scored else None,
+            "final_error": float(self.final_errors.max()) if ends_scored else None,
             "final_error_joint": self._robot.joints[self._worst()] if ends_scored else None,
             "settling_time": settling_time if has_settled else None,
             "rms_error": mean_square**0.5 if self._samples else None,
+            "error_spans": (np.array(self._spans) / self._scenario.clock.rate).tolist(),
+            "error_joints": [self._robot.joints[j] for j in np.flatnonzero(self._was_scored)],
         }
 
     def units(self) -> dict[str, str]:
@@ -78,4 +85,4 @@ class Tracking:
         }
 
     def _worst(self) -> int:
-        return int((self._final_errors + self._is_scored).argmax()) if self._robot.joints else 0
+        return int((self.final_errors + self._is_scored).argmax()) if self._robot.joints else 0

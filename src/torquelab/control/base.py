@@ -12,6 +12,10 @@ from torquelab.robot.robot import Robot
 from torquelab.settings import setting
 from torquelab.signals import Array, Command, Indices, Observation
 
+# Signals by which a run's summary knows what a law was to reach.
+TARGET_POSE = "target_pose"  # position and quaternion
+TARGET_VELOCITY = "target_velocity"  # forward, left and turn
+
 
 @dataclass(frozen=True)
 class ModelOptions:

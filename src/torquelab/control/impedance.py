@@ -5,8 +5,8 @@ import pinocchio as pin
 from scipy.linalg import lapack
 
 from torquelab.control.approach import Approach
-from torquelab.control.base import Controller
-from torquelab.control.force import ForceLoop, ForceOptions
+from torquelab.control.base import TARGET_POSE, Controller
+from torquelab.control.force import AXES, ForceLoop, ForceOptions
 from torquelab.control.task_path import STILL, PoseApproach, Target, TaskPath
 from torquelab.errors import InputError, within
 from torquelab.robot.dynamics import Pose
@@ -79,6 +79,17 @@ class Impedance(Controller):
             np.isnan(damping[axes]) * np.sqrt(2 * self.damping_ratio) * self._stiffness**0.25
         )
 
+    @property
+    def led_axes(self) -> Array:
+        """1 for each axis along which a spring leads the frame, and 0 for the rest."""
+        is_forced = [getattr(self.force, axis, None) is not None for axis in AXES]
+        return np.where(is_forced, 0.0, _six(self.stiffness, self.rotational_stiffness) > 0)
+
+    def outline(self, until: float) -> list[tuple[float, Pose]]:
+        """Return the target at times that show its whole path up to `until`."""
+        times = [0.0] if self.target_pose else self._path.outline(until)
+        return [(time, self.target_pose or self._path.at(time)[0]) for time in times]
+
     def reset(self, observation: Observation) -> None:
         if any(point.object for point in self.target.waypoints):
             self._objects = observation.objects
@@ -146,7 +157,7 @@ class Impedance(Controller):
         if not self._logged or target.rotation is not self._logged.rotation:
             self._quaternion = target.quaternion.tolist()
         self._logged = target
-        self.logged_signals["target_pose"] = target.position.tolist() + self._quaternion
+        self.logged_signals[TARGET_POSE] = target.position.tolist() + self._quaternion
 
     def _terms(self, seen: Observation) -> tuple[pin.SE3, Array, Array, Array]:
         """Return the frame's pose and Jacobian, M, and the bias less the passive forces."""

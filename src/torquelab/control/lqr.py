@@ -2,6 +2,7 @@ import numpy as np
 
 from torquelab.control.base import Controller
 from torquelab.control.regulator import Regulator
+from torquelab.physics.linearization import jacobian
 from torquelab.settings import PerJoint, setting
 from torquelab.signals import Array, Observation
 
@@ -9,10 +10,12 @@ _NEAR = 0.2  # rad or m; once the reference has gone further, it linearises agai
 
 
 class Lqr(Controller):
-    """effort = the reference's inverse dynamics + K (e, de/dt), with the K of a linearisation.
+    """The linear-quadratic regulator of the robot at its reference, kept linear away from it.
 
-    See Regulator for the cost. Joints without a motor count in it too, so it balances a cart-pole.
-    It assumes a fixed base, no contact, and a state that is near the reference.
+    Near the reference, effort = its inverse dynamics + K (e, de/dt); see Regulator for the cost.
+    Further off, the motors give the acceleration that this would give the linearised robot, so a
+    step settles as a small error does. Joints without a motor count in the cost too, so it balances
+    a cart-pole; those must be near the reference. It assumes a fixed base and no contact.
     """
 
     bandwidth: float = setting(8.0, "rad/s", above=0)
@@ -30,16 +33,18 @@ class Lqr(Controller):
         if abs(target.q - self._regulator.pose).max() > _NEAR:
             self._linearize(target.q)
         error, rate, _ = robot.tracking(target, observation.q, observation.v)
-        velocity, acceleration = robot.rates(target)
-        feedforward = robot.at(target.q, velocity).inverse_dynamics(acceleration)
-        return feedforward * (robot.effort_limits > 0) + self._regulator.gain @ np.append(
-            error, rate
-        )
+        state = robot.at(observation.q, observation.v)
+        acceleration = robot.rates(target)[1] + self._response @ np.append(error, rate)
+        effort = state.inverse_dynamics(acceleration)
+        if len(limp := self._limp):  # they take the acceleration that needs no effort of them
+            inertia = state.mass_matrix
+            effort -= inertia[:, limp] @ np.linalg.solve(inertia[np.ix_(limp, limp)], effort[limp])
+        return effort * self._is_driven
 
     def _linearize(self, pose: Array) -> None:
         is_foreign = ~np.isin(np.arange(len(pose)), self.owned)
         weights = self.position_weight, self.velocity_weight, self.effort_weight
-        self._regulator = Regulator(
+        self._regulator = regulator = Regulator(
             self.robot,
             self.owned,
             pose,
@@ -47,3 +52,16 @@ class Lqr(Controller):
             self.bandwidth,
             tuple(each + is_foreign for each in weights),
         )
+        robot, count, free = self.robot, len(pose), regulator.free
+        self._limp = np.setdiff1d(free, regulator.motors)
+        self._is_driven = np.isin(np.arange(count), regulator.motors)
+
+        def holding(away: Array) -> Array:
+            state = robot.at(robot.coordinates.moved(pose, away[:count]), away[count:])
+            return state.inverse_dynamics(np.zeros(count))
+
+        # The linearised robot's acceleration under the gain, for each of (e, de/dt).
+        forces = regulator.gain + jacobian(holding, np.zeros(2 * count))
+        inertia = robot.at(pose).mass_matrix[np.ix_(free, free)]
+        self._response = np.zeros((count, 2 * count))
+        self._response[free] = np.linalg.solve(inertia, forces[free])

@@ -1,22 +1,24 @@
 from pathlib import Path
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal, get_args
 
 import numpy as np
 
-from torquelab.control.base import Controller
+from torquelab.control.base import TARGET_VELOCITY, Controller
 from torquelab.control.network import Network
 from torquelab.control.terms import Observer, Term
-from torquelab.errors import InputError, listed, within
+from torquelab.errors import InputError, listed, unknown, within
 from torquelab.settings import JointValues, matching, per_joint, setting, topic
 from torquelab.signals import Array, Command, Observation, Twist
+
+ActionKind = Literal["position", "relative", "velocity", "effort"]
 
 
 class Policy(Controller):
     """Runs a trained network from an ONNX file: target = default_pose + action_scale × action.
 
-    The drives hold that target with kp and kd, at the physics rate. With `action: effort`, the
-    scaled action is the effort. The settings say what the training did. Here alone, a list of joint
-    values is in the network's own `order`.
+    The drives hold that target with kp and kd, at the physics rate. `action` may make the scaled
+    action a step from the measured position, a velocity or an effort. The settings say what the
+    training did. Here alone, a list of joint values is in the network's own `order`.
     """
 
     file: Path = setting(description="The network")
@@ -26,10 +28,12 @@ class Policy(Controller):
     newest_first: bool = setting(False, "Within every history")
     observation_clip: float | None = setting(None, "On every number, once scaled", above=0)
     state: dict[str, str] | None = setting(None, "Recurrent outputs by input; default: in order")
-    action: Literal["position", "effort"] = "position"
+    action: ActionKind | dict[str, ActionKind] = setting(
+        "position", "For all joints, or by pattern"
+    )
     action_scale: JointValues = 1.0
     action_clip: float | None = setting(None, "Before the scale", above=0)
-    default_pose: JointValues = 0.0
+    default_pose: JointValues | str = setting(0.0, "Or the name of a keyframe")
     kp: JointValues | None = setting(None, "Default: the drives' own", minimum=0)
     kd: JointValues | None = setting(None, "Likewise", minimum=0)
     velocity: Twist = topic("cmd_vel", description="For the term `command`")
@@ -48,9 +52,17 @@ class Policy(Controller):
             self._by_joint("kp", robot.servo_kp),
             self._by_joint("kd", robot.servo_kd),
         )
-        if self.action == "position" and not self._kp[order].all():
-            limp = listed(robot.joints[index] for index in order if not self._kp[index])
-            raise InputError(f"needs the gain that it was trained with, for {limp}", ("kp",))
+        self._is = kinds = self._action_kinds()
+        self._kp = self._kp * ~(kinds["velocity"] | kinds["effort"])
+        self._kd = self._kd * ~kinds["effort"]
+        needs = (
+            ("kp", self._kp, kinds["position"] | kinds["relative"]),
+            ("kd", self._kd, kinds["velocity"]),
+        )
+        for key, gain, is_needed in needs:
+            if limp := listed(np.array(robot.joints)[is_needed & (gain == 0)]):
+                raise InputError(f"needs the gain that it was trained with, for {limp}", (key,))
+        self._is_commanded = any(term.term == "command" for term in self.observation)
         with within("observation"):
             observer = Observer(
                 robot, order, self._pose, self.observation, self.history, self.newest_first
@@ -64,8 +76,12 @@ class Policy(Controller):
     def reset(self, observation: Observation) -> None:
         self._action, self._memory = np.zeros(len(self._order)), self._network.blank_memory()
         self._start = observation.time
+        self._asked: Twist | None = None
 
     def update(self, observation: Observation) -> Array | Command:
+        if self._is_commanded and self.velocity is not self._asked:
+            self._asked = self.velocity
+            self.log(TARGET_VELOCITY, self.velocity.planar)
         observer = self._observer
         inputs = observer.observe(
             observation, self.velocity, self._action, observation.time - self._start
@@ -81,7 +97,19 @@ class Policy(Controller):
         scaled[self._order] = self._scale[self._order] * self._action
         if self.action == "effort":
             return scaled
-        return Command(np.zeros(len(scaled)), self._pose + scaled, kp=self._kp, kd=self._kd)
+        kinds = self._is
+        position = np.where(kinds["relative"], observation.q, self._pose) + scaled
+        velocity = scaled * kinds["velocity"]
+        return Command(scaled * kinds["effort"], position, velocity, self._kp, self._kd)
+
+    def _action_kinds(self) -> dict[str, Any]:
+        """Return, for each kind, which joints' actions are of it."""
+        names, joints = get_args(ActionKind), self.robot.joints
+        given = self.action if isinstance(self.action, dict) else {"*": self.action}
+        with within("action"):
+            numbers = per_joint({key: names.index(kind) for key, kind in given.items()}, joints, 0)
+        is_acted = np.isin(np.arange(len(joints)), self._order)
+        return {name: is_acted & (numbers == number) for number, name in enumerate(names)}
 
     def _joint_order(self) -> list[int]:
         robot = self.robot
@@ -97,6 +125,10 @@ class Policy(Controller):
         """A number or a map may also cover joints outside the network's, which then stay put."""
         joints, given = self.robot.joints, getattr(self, key)
         with within(key):
+            if isinstance(given, str):
+                if given not in (keyframes := self.robot.description.keyframes):
+                    raise unknown("keyframe", given, keyframes)
+                return np.array([keyframes[given].q.get(joint, 0.0) for joint in joints])
             if not isinstance(given, list):
                 return per_joint(given, joints, default)
             values = per_joint(None, joints, default)

@@ -6,6 +6,7 @@ from typing import Literal
 
 import numpy as np
 
+from torquelab.arguments import number
 from torquelab.control.spline import Reference, Setpoint, Spline, at_rest
 from torquelab.control.trajectory import trajectory
 from torquelab.errors import within
@@ -116,6 +117,8 @@ class _SineWave:
         self._curvature = -(angular_frequency**2)
 
     def at(self, time: float) -> Setpoint:
+        if type(time) is not float or time != time:
+            time = number("time", time)
         angle = self._angular_frequency * time + self._phase
         swing = self._amplitude * np.sin(angle)
         return Setpoint(

@@ -18,6 +18,7 @@ class Regulator:
 
     Attributes:
         gain: effort = holding - gain @ (e, v), with a row of zeros for each joint without a motor.
+        motors, free: the joints that it drives, and those with the ones that nothing drives.
         cost: what is still to pay from (e, v) is its quadratic form.
     """
 
@@ -53,3 +54,4 @@ class Regulator:
         self.gain, self.cost = np.zeros((count, 2 * count)), np.zeros((2 * count, 2 * count))
         self.gain[np.ix_(motors, kept)] = np.linalg.solve(r + b.T @ cost @ b, b.T @ cost @ a)
         self.cost[np.ix_(kept, kept)] = cost * step
+        self.motors, self.free = motors, free

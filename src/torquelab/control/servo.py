@@ -20,7 +20,7 @@ class Servo(Controller):
         # A motor that the scenario has made a servo of is no longer one that a keyframe can mean.
         is_as_filed = robot.by_joint(lambda j: not j.servo_kp or any(each.kp for each in j.drive))
         self._effort = robot.keyframe_command.effort * is_as_filed
-        if not (self._has_kp or self._has_kd):
+        if not (self._has_kp or self._has_kd or self._effort.any()):
             raise InputError("needs servo_kp and servo_kd under robot.joints", ("type",))
         path = self.reference.positions(np.append(self.reference.outline(math.inf), -1.0))
         is_moved = np.ptp(path, axis=0) > 0

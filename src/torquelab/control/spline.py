@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from torquelab.arguments import number
 from torquelab.signals import Array
 
 _POWERS = np.arange(6)
@@ -76,6 +77,8 @@ class Spline:
         return cls(np.array(first), times, list(np.array(pieces)), np.array(last))
 
     def at(self, time: float) -> Setpoint:
+        if type(time) is not float or time != time:
+            time = number("time", time)
         if time >= self.times[-1]:
             return self._last
         index = bisect_right(self.times, time) - 1

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import pinocchio as pin
@@ -18,6 +19,7 @@ from torquelab.settings import Vector3, setting
 from torquelab.signals import Array, ObjectState
 
 STILL = np.zeros(6)
+_OUTLINE_POINTS = 25  # between two waypoints, or round a circle
 
 
 @dataclass(frozen=True)
@@ -89,6 +91,13 @@ class TaskPath:
         cosine, sine = math.cos(speed * time), math.sin(speed * time)
         motion = np.array((1, cosine - 1, sine, -speed * sine, speed * cosine)).dot(self._terms)
         return Pose(motion[:3], self._start.rotation), motion[3:], STILL
+
+    def outline(self, until: float) -> list[float]:
+        """Return times that show the whole path, or as much of it as comes before `until`."""
+        turn = 1 / abs(self._circle.frequency) if self._circle and self._circle.frequency else 0.0
+        spans = pairwise([*self._times, self._times[-1] + turn])
+        times = np.concatenate([np.linspace(*span, _OUTLINE_POINTS) for span in spans])
+        return sorted({*times.clip(max=until).tolist()})
 
     def _between_waypoints(self, spline: Spline, time: float) -> tuple[Pose, Array, Array]:
         """It turns about one axis, from rest to rest."""

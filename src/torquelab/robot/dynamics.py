@@ -1,12 +1,14 @@
 """Kinematics and dynamics at one state."""
 
-from collections.abc import Sequence
+import reprlib
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
 import pinocchio as pin
 
+from torquelab.arguments import numbers
 from torquelab.errors import InputError
 from torquelab.robot.description import quaternion_of, rotation_of
 from torquelab.robot.multibody import Multibody
@@ -128,7 +130,7 @@ class Dynamics:
         Args:
             acceleration: a, in rad/s² or m/s², with six entries first for a floating base.
         """
-        spread = self._coordinates.spread(np.asarray(acceleration, dtype=float))
+        spread = self._coordinates.spread(self._vector("acceleration", acceleration, 0))
         effort = self._coordinates.gathered(pin.rnea(*self._state, self.velocity, spread))
         return effort - self.passive if self._robot.passive.acts else effort
 
@@ -140,21 +142,35 @@ class Dynamics:
         """
         force = self.passive - self.bias
         if effort is not None:
-            force[self._coordinates.base_dofs :] += effort
+            force[self._coordinates.base_dofs :] += self._vector(
+                "effort", effort, self._coordinates.base_dofs
+            )
         moving = slice(len(force) - len(self._robot.description.actuators))
         acceleration = np.zeros(len(force))
         acceleration[moving] = np.linalg.solve(self.mass_matrix[moving, moving], force[moving])
         return acceleration
 
+    def _vector(self, name: str, values: Any, skipped: int) -> Array:
+        """Return a value for each independent velocity but the first `skipped`."""
+        size = self._coordinates.base_dofs + len(self._coordinates.names) - skipped
+        if type(values) is np.ndarray and values.shape == (size,) and values.dtype == float:
+            return values
+        if (array := numbers(name, values)).shape not in ((), (size,)):
+            raise InputError(f"{name} must have {size} values, not the shape {array.shape}")
+        return np.array(np.broadcast_to(array, size))
+
     def pose(self, frame: str) -> Pose:
         """Return where a link or site is in the world."""
-        return self.poses((frame,))[frame]
+        return next(iter(self.poses((frame,)).values()))
 
     def poses(self, frames: tuple[str, ...] | None = None) -> dict[str, Pose]:
         """Return the poses of some frames, by default of all, from one pass over the tree."""
-        robot = self._robot
+        robot, poses = self._robot, {}
+        if isinstance(frames, str | Mapping) or not (
+            frames is None or isinstance(frames, Iterable)
+        ):
+            raise InputError(f"frames must be a list of names, not {reprlib.repr(frames)}")
         pin.forwardKinematics(*self._state)
-        poses = {}
         for name in robot.frames if frames is None else frames:
             found = pin.updateFramePlacement(robot.model, robot.data, robot.frame_id(name))
             poses[name] = Pose(found.translation.copy(), found.rotation.copy())

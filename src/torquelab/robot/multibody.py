@@ -58,7 +58,7 @@ class Multibody:
         return np.array([value(joint) for joint in self.coordinates.owners], dtype=float)
 
     def frame_id(self, name: str) -> int:
-        if name not in self._frame_ids:
+        if not (isinstance(name, str) and name in self._frame_ids):
             raise unknown("link, site or geom", name, self.frames)
         return int(self._frame_ids[name])
 

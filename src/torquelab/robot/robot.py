@@ -1,5 +1,6 @@
 """A robot that is ready to simulate or control."""
 
+import reprlib
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -8,7 +9,8 @@ from typing import Any
 import numpy as np
 import pinocchio as pin
 
-from torquelab.errors import InputError, listed
+from torquelab.arguments import checks_arguments, numbers
+from torquelab.errors import InputError, listed, within
 from torquelab.robot.actuator import asked_of
 from torquelab.robot.description import WORLD, Description, Joint
 from torquelab.robot.dynamics import Dynamics
@@ -100,10 +102,12 @@ class Robot(Multibody):
             v: joint velocities likewise; default: zero.
             base: of a floating robot, such as `observation.base`; default: where the file puts it.
         """
+        if base is not None:
+            base = _checked_base(base)
         base = (base or self.default_base) if self.floating else None
-        positions = self._array(q, self.default_positions)
+        positions = self.joint_array("q", q, self.default_positions)
         configuration = self.coordinates.configuration(positions, base)
-        velocity = self.coordinates.velocity(self._array(v, 0.0), base)
+        velocity = self.coordinates.velocity(self.joint_array("v", v, 0.0), base)
         return Dynamics(self, configuration, velocity)
 
     def deliverable(self, demand: Array, effort: Array) -> Array:
@@ -116,6 +120,12 @@ class Robot(Multibody):
 
         For a ball joint it is the shortest turn from q to the target, in the child's axes.
         """
+        count = len(self.joints)
+        if not all(
+            type(a) is np.ndarray and a.shape[-1:] == (count,) and a.dtype == float
+            for a in (q, target)
+        ):
+            q, target = numbers("q", q, count), numbers("target", target, count)
         return self.coordinates.difference(q, target)
 
     def tracking(self, target: Sequence[Array], q: Array, v: Array) -> tuple[Array, Array, Array]:
@@ -124,7 +134,9 @@ class Robot(Multibody):
         A reference moves a ball joint's rotation vector. Its rates become angular ones here, in the
         child's axes, so that e'' + kd e' + kp e = 0 means the same on every kind of joint.
         """
-        position, velocity, acceleration = target
+        position, velocity, acceleration = self._setpoint(target)
+        if not _are_rows(count := len(self.joints), q, v):
+            q, v = numbers("q", q, count), numbers("v", v, count)
         if not self.coordinates.balls:
             return position - q, velocity - v, acceleration
         error, (velocity, acceleration) = self.difference(q, position), self.rates(target)
@@ -136,7 +148,7 @@ class Robot(Multibody):
 
     def rates(self, target: Sequence[Array]) -> tuple[Array, Array]:
         """Return the v and a of a robot that is exactly on a reference's (q, v, a)."""
-        position, rate, second_rate = target
+        position, rate, second_rate = self._setpoint(target)
         velocity, acceleration = np.array(rate), np.array(second_rate)
         balls = self.coordinates.balls
         for ball in balls if balls and _moves(velocity, acceleration) else ():
@@ -144,6 +156,13 @@ class Robot(Multibody):
                 position[ball], rate[ball], second_rate[ball]
             )
         return velocity, acceleration
+
+    def _setpoint(self, target: Sequence[Array]) -> Sequence[Array]:
+        if isinstance(target, tuple) and len(target) == 3 and _are_rows(len(self.joints), *target):
+            return target
+        if (rows := numbers("target", target, len(self.joints))).shape[:-1] != (3,):
+            raise InputError("target must be a reference's q, v and a")
+        return list(rows)
 
     def ties_on(self, joints: Indices) -> list[str]:
         """Return the names of the loops, tendons and thrusters that act on some of the joints."""
@@ -162,10 +181,21 @@ class Robot(Multibody):
             found += [name] * bool(moved & ids or len(named) == len(self.joints))
         return found
 
-    def _array(self, values: JointValues | Array | None, default: Array | float) -> Array:
-        if isinstance(values, np.ndarray) and values.shape == (len(self.joints),):
-            return values.astype(float)
-        return per_joint(values, self.joints, default)  # type: ignore[arg-type]
+    def joint_array(self, name: str, values: Any, default: Array | float) -> Array:
+        """Return a new array for an argument that is a number, an array, a map by name or None."""
+        if _are_rows(len(self.joints), values):
+            return np.array(values)
+        with within(name):
+            if isinstance(values, Mapping):
+                keys = [*map(str, values)]
+                values = dict(zip(keys, numbers(name, [*values.values()]).tolist(), strict=True))
+            elif values is not None:
+                values = numbers(name, values)
+                values = numbers(name, values, len(self.joints)) if values.ndim else values
+                if values.ndim > 1:
+                    raise InputError(f"{name} must be one state, not the shape {values.shape}")
+                values = values.tolist()
+            return per_joint(values, self.joints, default)
 
     def refuse_motionless(self) -> None:
         if not self.model.nv:
@@ -202,6 +232,21 @@ class Robot(Multibody):
                 raise InputError(f"{names[dof]} has backlash, but moves no inertia past its gear")
 
 
+def _are_rows(count: int, *arrays: Any) -> bool:
+    """The quick test, which a controller's own arrays pass."""
+    return all(type(a) is np.ndarray and a.shape == (count,) and a.dtype == float for a in arrays)
+
+
+def _checked_base(base: Base) -> Base:
+    if not isinstance(base, Base):
+        raise InputError(f"base must be a Base, not {reprlib.repr(base)}")
+    position, quaternion, linear, angular = parts = [*vars(base).values()]
+    if _are_rows(3, position, linear, angular) and _are_rows(4, quaternion):
+        return base
+    sized = zip(vars(base), parts, (3, 4, 3, 3), strict=True)
+    return Base(*(numbers(f"base.{name}", part, size).ravel()[:size] for name, part, size in sized))
+
+
 def _moves(velocity: Array, acceleration: Array) -> bool:
     return bool(np.count_nonzero(velocity) or np.count_nonzero(acceleration))  # quicker than any()
 
@@ -210,6 +255,7 @@ def _leader(joint: Joint) -> str:
     return joint.mimic.leader if joint.mimic else ""
 
 
+@checks_arguments
 def load_robot(model: str | Path, **options: Any) -> Robot:
     """Load a robot alone, for its kinematics and dynamics.
 

@@ -89,7 +89,7 @@ class Closure:
             if gap < depths[0].get(link, 0.0) - _ROUNDED:
                 for joint in list(model.supports[plant.robot.carrier(link)[0]])[1:]:
                     carriers[model.idx_vs[joint] :][: model.nvs[joint]] = True
-        return carriers & (abs(after - before)[self._slots] > _ROUNDED)
+        return np.array(carriers & (abs(after - before)[self._slots] > _ROUNDED))
 
     def velocities(self, q: Array, v: Array, is_given: Mask) -> Array:
         """Return the nearest to `v` that keeps the loops closed."""

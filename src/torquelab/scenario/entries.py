@@ -19,7 +19,7 @@ from torquelab.robot.dynamics import Pose
 from torquelab.robot.robot import Robot
 from torquelab.settings import JointNames, fill, matching, plain, setting, with_key, with_paths
 from torquelab.settings.filling import options_of, typed_fields
-from torquelab.signals import Indices, Twist
+from torquelab.signals import Array, Indices, Twist
 
 # Nodes and topic folders that the launch already has.
 _RESERVED_NAMES = ("simulator", "display", "rviz2", "robot_state_publisher")
@@ -113,6 +113,11 @@ class Entry:
         """
         is_meant = self.surroundings.has_reference or self.law.reads_reference
         return bool(self.law.type.tracks_reference and is_meant)
+
+    @cached_property
+    def led_axes(self) -> Array:
+        """Of a law that leads a frame: 1 for each axis, linear and angular, on which it does."""
+        return np.array(getattr(self._as_written(), "led_axes", np.ones(6)))
 
     @property
     def is_placeholder(self) -> bool:

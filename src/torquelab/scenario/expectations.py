@@ -12,6 +12,7 @@ from torquelab.settings import fill
 SUMMARY_KEYS = (
     *("format", "scenario", "controller", "status", "reason", "steps", "state_hash", "units"),
     *("final_error", "final_error_joint", "rms_error", "settling_time", "saturated_fraction"),
+    *("error_spans", "error_joints", "pose_error", "rotation_error"),
     *("peak_effort", "peak_effort_joint", "peak_effort_time", "energy_drift", "final_q", "fell"),
     *("final_base_position", "distance", "mean_speed", "mean_velocity", "final_objects"),
     *("self_collisions", "switches", "signals", "real_time_factor", "symptoms", "findings"),

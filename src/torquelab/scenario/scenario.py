@@ -7,8 +7,9 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
+from torquelab.arguments import checks_arguments
 from torquelab.clock import Clock
-from torquelab.control.base import Controller, ModelOptions
+from torquelab.control.base import TARGET_POSE, Controller, ModelOptions
 from torquelab.control.catalog import Law
 from torquelab.control.references import Hold, Targets
 from torquelab.errors import InputError, listed, within
@@ -108,6 +109,7 @@ class Scenario:
     def __reduce__(self) -> tuple[Any, ...]:
         return partial(Scenario, kinematic=self.kinematic), (self.document, self.sources)
 
+    @checks_arguments
     def with_value(self, dotted_key: str, value: Any) -> "Scenario":
         """Return a new Scenario that differs in one key, such as "controllers.pd.kp"."""
         document = self.document.with_value(dotted_key, value)
@@ -190,7 +192,7 @@ class Scenario:
             self.robot.frame_id(self.tool)
         # The frame that each impedance law leads, by the signal of its target.
         self.pose_targets = {
-            f"{name}/target_pose": str(entry.get("frame") or self.robot.tip)
+            f"{name}/{TARGET_POSE}": str(entry.get("frame") or self.robot.tip)
             for name, entry in options.controllers.items()
             if entry.get("type") == "impedance"
         }
@@ -267,6 +269,7 @@ def _settling_band(joint: Joint) -> float:
     return 0.1 if joint.unit == "rad" else min((joint.upper - joint.lower) / 50 or 0.01, 0.01)
 
 
+@checks_arguments
 def load_scenario(
     scenario: str | Path | Mapping[str, Any],
     overrides: Sequence[str] = (),

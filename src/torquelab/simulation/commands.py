@@ -50,7 +50,7 @@ def with_gains(command: Command, kp: Any, kd: Any, robot: Robot) -> Command:
     if kp is None:
         kp = zeros if command.position is None else robot.servo_kp
     gains = [
-        joint_values(zeros + gain if np.ndim(gain) == 0 else gain, robot.joints)
+        joint_values(zeros + float(gain) if np.ndim(gain) == 0 else gain, robot.joints)
         for gain in (kp, robot.servo_kd if kd is None else kd)
     ]
     for name, gain in zip(("kp", "kd"), gains, strict=True):

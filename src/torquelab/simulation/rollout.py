@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
+from torquelab.arguments import numbers
 from torquelab.errors import DivergenceError, InputError
 from torquelab.signals import Array, Command, slices
 from torquelab.world.world import World
@@ -48,12 +49,12 @@ class Paths:
 
 
 def rollout(simulation: "Simulation", given: ArrayLike, threads: int) -> Paths:
-    plant, efforts = simulation.plant, np.ascontiguousarray(given, dtype=float)
+    plant, efforts = simulation.plant, np.ascontiguousarray(numbers("efforts", given))
     if efforts.ndim != 3 or efforts.shape[2] != len(plant.robot.joints):
         shape = f"(runs, steps, {len(plant.robot.joints)})"
         raise InputError(f"the efforts must have the shape {shape}, not {efforts.shape}")
-    if not np.isfinite(efforts).all() or threads < 1:
-        raise InputError("every effort must be finite, and there must be a thread")
+    if threads < 1:
+        raise InputError(f"threads must be at least 1, not {threads}")
     runs, steps, _ = efforts.shape
     motions = np.empty((runs, steps + 1, plant.layout.motion_width))
     motions[:, 0] = np.frombuffer(plant.row)[: motions.shape[2]]

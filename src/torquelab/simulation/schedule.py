@@ -150,7 +150,7 @@ class Schedule:
         for slot in self.slots.values():
             command, most = slot.queue.command(plant, step, most)
             parts.append((slot.owned, command))
-        return _merged(parts, plant.robot), most
+        return merged(parts, plant.robot), most
 
     def _ticks(self, timing: Timing) -> Ticks:
         clock = self._scenario.clock
@@ -164,7 +164,7 @@ class Schedule:
         self.only = seated[0] if is_whole else None
 
 
-def _merged(parts: list[tuple[Indices, Command]], robot: Robot) -> Command:
+def merged(parts: list[tuple[Indices, Command]], robot: Robot) -> Command:
     """A joint that nobody owns gets no effort."""
     has_servos = any(c.position is not None or c.velocity is not None for _, c in parts)
     rows = np.zeros((5 if has_servos else 1, len(robot.joints)))

@@ -7,6 +7,7 @@ from typing import Any, NoReturn
 
 from numpy.typing import ArrayLike
 
+from torquelab.arguments import checks_arguments
 from torquelab.errors import ControllerError, DivergenceError, InputError, unknown, within
 from torquelab.physics.model import Model
 from torquelab.physics.plant import Forward, State
@@ -69,6 +70,7 @@ class Simulation:
     last_step: int  # of the run
     next_event: int  # the step at which the events or the log next have something to do
 
+    @checks_arguments
     def __init__(
         self, scenario: Scenario, backend: Backend | None = None, block_steps: int = BLOCK_STEPS
     ) -> None:
@@ -140,7 +142,7 @@ class Simulation:
             controller: the one that it stands for; by default each that drives takes its part.
         """
         slots, command = self.schedule.slots, self._checked(command)
-        if controller is not None and controller not in slots:
+        if controller is not None and not (isinstance(controller, str) and controller in slots):
             raise unknown("active controller", controller, slots)
         for slot in slots.values() if controller is None else [slots[controller]]:
             self.take(slot, command)
@@ -196,6 +198,7 @@ class Simulation:
         if step >= self.next_event:
             self.events.run_due()
 
+    @checks_arguments
     def rollout(self, efforts: ArrayLike, threads: int = 1) -> Paths:
         """Try sequences of efforts from the current state, and change nothing.
 
@@ -219,6 +222,7 @@ class Simulation:
             tuple(self.sensors.history),
         )
 
+    @checks_arguments
     def restore(self, saved: Snapshot) -> None:
         """Go back to a snapshot, from which the same commands give the same bits."""
         if saved.model is not self.plant.model:
@@ -247,6 +251,7 @@ class Simulation:
     def __reduce__(self) -> NoReturn:
         raise TypeError("a Simulation cannot leave its process; pickle its Scenario instead")
 
+    @checks_arguments
     def reset(self, seed: int | None = None, state: Mapping[str, Any] | None = None) -> None:
         """Go back to the start in all but the stamps.
 
@@ -281,6 +286,7 @@ class Simulation:
             raise InputError("settings, inputs and trajectories go to a controller's own host")
         self.events.steer(event)
 
+    @checks_arguments
     def switch(self, names: str | Sequence[str]) -> None:
         """Let a controller drive from this step. It ticks at once, and then on its own grid."""
         self.steer(switch=names if isinstance(names, str) else list(names))

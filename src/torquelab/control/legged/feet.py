@@ -28,6 +28,7 @@ _RIM = np.array(
     [(math.cos(a), math.sin(a), z) for a in np.arange(8) * math.pi / 4 for z in (-1, 1)]
 )
 _POINT = 5e-3  # m; a sole that is no longer than this takes no moment
+_TIP = 0.15  # of a shin's length
 _LEAST_FLAT_AREA = 5e-4  # m²
 _SPECK = 1e-4 * np.array([[1, 1], [1, -1], [-1, 1], [-1, -1]])  # m; gives a point or line an area
 
@@ -79,17 +80,44 @@ def find_feet(robot: Robot, state: Dynamics) -> list[Foot]:
     level = lowest + _LEVEL_WITH_LOWEST * (state.com[2] - lowest)
     carriers = {name: robot.carrier(name)[0] for name in points}
     low = [name for name in points if heights[name] <= level]
+    ends = [
+        carrier
+        for carrier in sorted({carriers[name] for name in low})
+        if not any(carriers[name] in set(robot.model.subtrees[carrier]) - {carrier} for name in low)
+    ]
     feet = []
-    for carrier in sorted({carriers[name] for name in low}):
-        beyond = set(robot.model.subtrees[carrier]) - {carrier}
+    for carrier in ends:
         links = [name for name in low if carriers[name] == carrier]
-        if not any(carriers[name] in beyond for name in low):
-            link = min(links, key=heights.__getitem__)
-            centres, radii = (
-                np.concatenate(parts) for parts in zip(*map(points.get, links), strict=True)
-            )
-            feet.append(_foot(robot, link, poses[link], centres, radii))
+        link = min(links, key=heights.__getitem__)
+        centres, radii = (
+            np.concatenate(parts) for parts in zip(*map(points.get, links), strict=True)
+        )
+        foot = _foot(robot, link, poses[link], centres, radii)
+        if not foot.radius and _has_no_ankle(robot, carrier, ends):
+            knee = (poses[link].placement * robot.carrier(link)[1].inverse()).translation
+            foot = _foot(robot, link, poses[link], *_tip(centres, radii, knee))
+        feet.append(foot)
     return feet
+
+
+def _has_no_ankle(robot: Robot, end: int, ends: list[int]) -> bool:
+    """Such a leg can't keep a sole flat, even if its shin lies along the ground now."""
+    shared = {joint for other in ends if other != end for joint in robot.model.supports[other]}
+    return len(ends) >= 4 and len(set(robot.model.supports[end]) - shared) <= 3
+
+
+def _tip(centres: Array, radii: Array, knee: Array) -> tuple[Array, Array]:
+    """Return the ball that best stands for the far end of a shin."""
+    reaches = np.linalg.norm(centres - knee, axis=1) + radii
+    is_far = reaches > (1 - _TIP) * reaches.max()
+    middle = centres[is_far].mean(axis=0)
+    offsets = centres[is_far] - middle
+    fit = np.linalg.lstsq(
+        np.c_[2 * offsets, np.ones(len(offsets))], (offsets**2).sum(axis=1), rcond=1e-6
+    )[0]
+    centre = fit[:3] * (np.linalg.norm(fit[:3]) < _TIP * reaches.max())
+    radius = (np.linalg.norm(offsets - centre, axis=1) + radii[is_far]).mean()
+    return (middle + centre)[None], np.array([radius])
 
 
 def _points(robot: Robot, link: str, pose: Pose) -> tuple[Array, Array]:

@@ -1,5 +1,6 @@
 """The whole-body quadratic program that `balance` and `walk` share."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,6 +10,7 @@ from scipy.optimize import nnls
 from torquelab.control.legged.body import Body
 from torquelab.control.legged.feet import Foot
 from torquelab.control.legged.tasks import Posture, Task
+from torquelab.errors import ControllerError
 from torquelab.robot.robot import Robot
 from torquelab.signals import Array, Indices
 
@@ -18,6 +20,7 @@ _SOLE_USED = 0.95  # of its length and width, so that a foot stays flat
 _LEAST_LOAD = 0.02  # of the weight, so that a foot stays down
 _UNBOUNDED = 1e6  # N·m or N per kg
 _SLACK = 1e-7
+_NO_SOLUTION = "the whole-body program has no solution: "
 
 
 class Program:
@@ -97,9 +100,13 @@ def _solved(hessian: Array, gradient: Array, rows: Array, least: Array) -> Array
     With H = L L' and z = L'(x - the free minimum), it is the shortest z that meets the constraints,
     which non-negative least squares finds exactly (Lawson and Hanson's least distance problem).
     Few constraints ever bind, so only those that are broken on the way are taken in.
+
+    Raises ControllerError if there is no solution.
     """
-    factor, _ = lapack.dpotrf(hessian, lower=True)
+    factor, failure = lapack.dpotrf(hessian, lower=True)
     free, _ = lapack.dpotrs(factor, gradient, lower=True)
+    if failure or not math.isfinite(free.sum()):
+        raise ControllerError(f"{_NO_SOLUTION}its cost is not finite and positive definite")
     shortfall = least - rows @ free
     x, is_taken = free, shortfall > _SLACK
     is_broken = is_taken
@@ -107,11 +114,16 @@ def _solved(hessian: Array, gradient: Array, rows: Array, least: Array) -> Array
         normals, _ = lapack.dtrtrs(factor, rows[is_taken].T, lower=True)
         system = np.concatenate((normals, shortfall[None, is_taken]))
         last = np.zeros(len(system))
+        # In units of the worst one's distance, or a long way would look like none at all.
+        system[-1] /= (unit := (system[-1] / np.linalg.norm(normals, axis=0)).max())
         last[-1] = 1
         residual = system @ nnls(system, last, maxiter=30 * len(last))[0] - last
-        if residual[-1] > -1e-12:  # they contradict each other
-            break
-        x = free - lapack.dtrtrs(factor, residual[:-1] / residual[-1], lower=True, trans=1)[0]
+        if residual[-1] > -1e-12:
+            raise ControllerError(f"{_NO_SOLUTION}its constraints contradict each other")
+        x = (
+            free
+            - lapack.dtrtrs(factor, unit * residual[:-1] / residual[-1], lower=True, trans=1)[0]
+        )
         is_broken = (least - rows @ x > _SLACK) & ~is_taken
         is_taken = is_taken | is_broken
     return np.array(x)

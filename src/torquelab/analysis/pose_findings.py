@@ -1,0 +1,90 @@
+"""Whether a law that leads a frame can take it along its path."""
+
+import math
+from collections.abc import Iterator
+from itertools import pairwise
+
+import numpy as np
+import pinocchio as pin
+
+from torquelab.control.impedance import Impedance
+from torquelab.robot.checks import Finding
+from torquelab.robot.dynamics import Pose
+from torquelab.robot.inverse_kinematics import InverseKinematics
+from torquelab.scenario.scenario import Scenario
+from torquelab.signals import Array
+
+_REACHED = 0.005  # m
+_SUNK = 0.002  # m; more than the poses are off by
+_TURN_WEIGHT = 0.1  # m/rad
+_SPACING = 0.03  # m along the path
+_MOST_POSES = 100
+
+
+def pose_findings(scenario: Scenario, controllers: list[str]) -> Iterator[Finding]:
+    for name in controllers:
+        if scenario.controllers[name].law.type is Impedance:
+            yield from _of_law(scenario, name)
+
+
+def _of_law(scenario: Scenario, name: str) -> Iterator[Finding]:
+    robot, entry, plant = scenario.robot, scenario.controllers[name], scenario.create_plant()
+    law = entry.create()
+    assert isinstance(law, Impedance)
+    frame = law.frame or robot.tip
+    # A robot with fewer joints than axes is still judged on where it can put the frame.
+    turns = _TURN_WEIGHT * (len(entry.owned) >= entry.led_axes.sum())
+    weights = entry.led_axes * np.repeat([1, turns], 3)
+    solver = InverseKinematics(robot, frame, entry.owned, weights)
+    q, seen = scenario.initial_positions, {(a.label, b.label) for a, b, _ in plant.gaps(-_SUNK)}
+    for time, target in _path(scenario, law, robot.at(q).pose(frame)):
+        q, error = solver.nearest(target, q, _REACHED / 10)
+        if np.linalg.norm(error) > _REACHED:
+            yield from _out_of_reach(name, frame, time, solver.best(target, q, _REACHED / 10)[1])
+            return
+        if law.force or not scenario.world.solid_links:  # it is meant to press
+            continue
+        plant.live.q[:] = robot.at(q).configuration
+        for own, other, _ in plant.gaps(-_SUNK, within_robot=False):
+            if own.owner is robot and not other.joint and (own.label, other.label) not in seen:
+                obstacle = other.label if other.owner is None else f"'{other.label}'"
+                message = f"its target leads '{own.label}' into {obstacle} at {time:.3g} s"
+                yield Finding("warning", name, message)
+                return
+
+
+def _out_of_reach(name: str, frame: str, time: float, error: Array) -> Iterator[Finding]:
+    distance, turn = np.linalg.norm(error.reshape(2, 3), axis=1)
+    how = "there only from another posture, past a joint's stop or a singular pose"
+    if math.hypot(distance, turn) > _REACHED:
+        how = f"no nearer than {distance:.2g} m" + f" and {turn / _TURN_WEIGHT:.2g} rad" * bool(
+            turn
+        )
+    yield Finding(
+        "warning", name, f"its target is out of reach at {time:.3g} s: '{frame}' gets {how}"
+    )
+
+
+def _path(scenario: Scenario, law: Impedance, start: Pose) -> Iterator[tuple[float, Pose]]:
+    """Yield poses at short spacings, from where the frame starts. They cross a jump in a line."""
+    marks = law.outline(scenario.options.duration or math.inf)
+    gaps = [_gap(*ends) for ends in pairwise([start, *(pose for _, pose in marks)])]
+    spacing, covered = max(_SPACING, sum(gaps) / _MOST_POSES), 0.0
+    for (time, pose), gap in zip(marks, gaps, strict=True):
+        count = int(gap / spacing)
+        for index in range(1, count):
+            yield time, _between(start, pose, index / count)
+        covered, start = covered + gap, pose
+        if covered >= spacing or pose is marks[-1][1]:
+            covered = 0.0
+            yield time, pose
+
+
+def _gap(first: Pose, second: Pose) -> float:
+    turn = np.linalg.norm(pin.log3(second.rotation @ first.rotation.T))
+    return float(np.linalg.norm(second.position - first.position) + _TURN_WEIGHT * turn)
+
+
+def _between(first: Pose, second: Pose, share: float) -> Pose:
+    turn = pin.exp3(share * pin.log3(second.rotation @ first.rotation.T))
+    return Pose(first.position + share * (second.position - first.position), turn @ first.rotation)
