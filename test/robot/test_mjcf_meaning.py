@@ -172,7 +172,8 @@ CABLE = '<spatial stiffness="50" springlength="0"><site site="target"/><site sit
             'ctrlrange="0 255"'), 'ctrl="100"'),
         (drives('velocity joint="j" kv="2"'), 'ctrl="-3"'),
         (drives(f'intvelocity {SERVO} actrange="-1 1"'), 'ctrl="-1" act=".2"'),
-        (drives('general joint="j" dyntype="filter" dynprm=".3" actearly="true"'), 'ctrl="-1" act="-2"'),
+        (drives('general joint="j" dyntype="filter" dynprm=".3" actearly="true"'),
+            'ctrl="-1" act="-2"'),
         (f"<tendon>{CABLE}</tendon>" + drives(f"position {SERVO}"), 'mpos=".3 0 1.5"'),
     ],
 )  # fmt: skip
