@@ -48,7 +48,11 @@ def checks_arguments(function: Callable[Parameters, Returned]) -> Callable[Param
         for name, value in arguments.items():
             if not _fits(hint := hints().get(name, Any), value):
                 raise InputError(f"{name} must be {_words(hint)}, not {reprlib.repr(value)}")
-        return function(*given, **named)
+        try:
+            return function(*given, **named)
+        except InputError as error:
+            error.args, error.key = (error.keyed(),), ()
+            raise
 
     return checked
 

@@ -1,6 +1,8 @@
 """A scenario as a Gymnasium environment."""
 
+import inspect
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -10,6 +12,8 @@ import numpy as np
 
 from torquelab.arguments import checks_arguments, numbers
 from torquelab.errors import DivergenceError, InputError, require, within
+from torquelab.robot.actuator import UNLIMITED
+from torquelab.robot.description import Joint
 from torquelab.scenario.scenario import Scenario, load_scenario
 from torquelab.sensors.sensors import Readings
 from torquelab.settings import JointValues, fill, per_joint, setting
@@ -30,10 +34,17 @@ class Randomization:
 
     mass: Range | None = setting(None, "Scales every link's mass and inertia", above=0)
     friction: Range | None = setting(None, "Of every link of the robot", minimum=0)
-    delay: Range | None = setting(None, "From an observation to its action acting, s", minimum=0)
+    delay: Range | None = setting(
+        None, "From an observation to its action acting, s", minimum=0, maximum=10
+    )
     q: JointValues = setting(0.0, "How far each joint may start from the scenario's", minimum=0)
     v: JointValues = setting(0.0, "Likewise", minimum=0)
     variants: int = setting(16, "Pairs of mass and friction, which are built once", minimum=1)
+
+    def __post_init__(self) -> None:
+        for key in ("mass", "friction", "delay"):
+            if (ends := getattr(self, key)) and ends[0] > ends[1]:
+                raise InputError(f"must have its lowest value first, not {list(ends)}", (key,))
 
 
 class Environment(gymnasium.Env):
@@ -68,7 +79,13 @@ class Environment(gymnasium.Env):
         ends = _action_range(scenario, self._is_effort)
         lower, upper = (np.float32(end[self._motors]) for end in ends)
         self.action_space = gymnasium.spaces.Box(lower, upper)
-        shape = np.shape(self._observe(self.simulation.observe()))
+        _refuse_arity(
+            {"reward": (reward, 2), "terminated": (terminated, 1), "observe": (observe, 1)}
+        )
+        seen = self._observe(self.simulation.observe())
+        if np.asarray(seen).dtype.kind not in "fiub":
+            raise InputError(f"observe must return numbers, not {seen!r:.60}")
+        shape = np.shape(seen)
         self.observation_space = gymnasium.spaces.Box(-np.inf, np.inf, shape, np.float64)
 
     @checks_arguments
@@ -112,8 +129,9 @@ class Environment(gymnasium.Env):
         except DivergenceError as error:
             info["diverged"] = str(error)
         seen = simulation.observe()
-        reward = float(self._reward(seen, action)) if self._reward else 0.0
-        is_terminated = bool(info or (self._terminated and self._terminated(seen)))
+        reward = _one("reward", self._reward(seen, action)) if self._reward else 0.0
+        verdict = True if info else self._terminated and self._terminated(seen)
+        is_terminated = verdict is not None and bool(_one("terminated", verdict))
         return np.array(self._observe(seen), float), reward, is_terminated, simulation.is_over, info
 
     def _sensed(self, seen: Observation) -> Array:
@@ -121,6 +139,22 @@ class Environment(gymnasium.Env):
         others = (seen.of(each) for each in self.simulation.sensors.all[1:] if not each.is_sparse)
         # A range sensor that sees nothing reads infinity, which no network can take.
         return np.array(np.nan_to_num(np.concatenate((seen.q, seen.v, *others)), posinf=-1.0))
+
+
+def _refuse_arity(functions: Mapping[str, tuple[Callable[..., Any] | None, int]]) -> None:
+    for name, (function, count) in functions.items():
+        try:
+            with suppress(ValueError):  # one that is written in C may have no signature
+                _ = function and inspect.signature(function).bind(*range(count))
+        except TypeError as error:
+            raise InputError(f"{name} is called with {count} arguments: {error}") from error
+
+
+def _one(name: str, value: Any) -> float:
+    try:
+        return value if type(value) is float else float(np.reshape(value, ()))
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} must return one value, not {value!r:.60}") from error
 
 
 def _action_range(scenario: Scenario, is_effort: bool) -> tuple[Array, Array]:
@@ -135,10 +169,18 @@ def _action_range(scenario: Scenario, is_effort: bool) -> tuple[Array, Array]:
         limits, bounds = (robot.effort_lower, robot.effort_upper), (-size, size)
     else:
         size = np.where(np.equal(robot.units, "rad"), np.pi, 1.0)
-        limits = robot.lower, robot.upper
+        limits = (
+            np.maximum(robot.lower, robot.by_joint(lambda joint: _setpoints(joint)[0])),
+            np.minimum(robot.upper, robot.by_joint(lambda joint: _setpoints(joint)[1])),
+        )
         bounds = np.minimum(start, robot.upper) - size, np.maximum(start, robot.lower) + size
     lower, upper = np.where(np.isfinite(limits), limits, bounds)
     return lower, upper
+
+
+def _setpoints(joint: Joint) -> Range:
+    ranges = [each.position_range for each in joint.drive if each.kp] or [UNLIMITED]
+    return min(lower for lower, _ in ranges), max(upper for _, upper in ranges)
 
 
 def _variants(scenario: Scenario, draws: Randomization) -> list[Scenario]:

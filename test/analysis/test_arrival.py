@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from support import joint, link, rotor, scenario_of, simulate, torquelab, urdf
-from torquelab import check_scenario
+from support import joint, link, rotor, scenario_of, simulate, torquelab, urdf, write
+from torquelab import InputError, check_scenario
 
 START = [0, -1.5, 1.5, -1.5, -1.57, 0]
 WALL = {"box": [0.5, 0.04, 0.9], "position": [0.5, 0.35, 0.45], "fixed": True}
@@ -123,3 +123,58 @@ def test_steering_by_skidding_is_no_slip_and_spinning_on_ice_is():
     turn = simulate(skid_steered(0.8, -10, 10))
     assert abs(turn.summary["mean_velocity"][2]) > 0.5 and turn.symptoms == []
     assert simulate(skid_steered(0.01, 10, 10)).symptoms == ["slip"]
+
+
+def test_a_target_far_out_of_reach_is_said_to_be_that_far():
+    (warning,) = warnings_of(data := reaching([3, 0, 0.3]))
+    distance = float(warning.partition("no nearer than ")[2].split()[0])
+    assert distance == approx(simulate(data | {"duration": 4}).summary["pose_error"], abs=0.15)
+
+
+def test_legs_that_bend_to_a_slope_and_a_caster_that_glides_are_no_symptoms():
+    ground = {"type": "plane", "slope": 0.17}
+    standing = {"robot": {"model": "quadruped"}, "world": {"ground": ground}, "duration": 3}
+    law = {"controllers": {"c": {"type": "balance", "rate": 500}}}
+    assert simulate(standing | law).summary["symptoms"] == []
+    wheels = "".join(
+        f'<body pos=".1 {y} 0"><joint name="{name}" axis="0 1 0" armature=".01"/>'
+        '<geom size=".1"/></body>'
+        for name, y in (("l", 0.2), ("r", -0.2))
+    )
+    cart = write(
+        "cart.xml",
+        '<mujoco><worldbody><geom type="plane" size="9 9 1"/><body pos="0 0 .1"><freejoint/>'
+        f'<geom size=".05" pos="-.15 0 -.05" condim="1" priority="1" mass="9"/>{wheels}</body>'
+        '</worldbody><actuator><velocity joint="l"/><velocity joint="r"/></actuator>'
+        '<keyframe><key name="go" ctrl="2 2"/></keyframe></mujoco>',
+    )
+    driving = {"robot": {"model": cart}, "initial": {"keyframe": "go"}, "duration": 3}
+    summary = simulate(driving | {"controllers": {"c": {"type": "servo"}}}).summary
+    assert summary["distance"] > 0.5 and summary["symptoms"] == []
+
+
+def test_two_servos_on_a_joint_rest_where_their_keyframe_balances_them_or_are_refused():
+    def keyed(second, controls):
+        model = write(
+            "two.xml",
+            '<mujoco><worldbody><body><joint name="j" armature=".1"/><geom size=".05"/></body>'
+            f'</worldbody><actuator><position joint="j" kp="20" kv="2"/><{second} joint="j"/>'
+            f'</actuator><keyframe><key name="k" ctrl="{controls}"/></keyframe></mujoco>',
+        )
+        start = {"robot": {"model": model}, "initial": {"keyframe": "k"}, "duration": 3}
+        return simulate(start | {"controllers": {"c": {"type": "servo"}}})
+
+    assert keyed('velocity kv="3"', ".5 1").q[-1] == approx([0.5 + 3 / 20], abs=1e-4)
+    with pytest.raises(InputError, match="limited servos of j for different setpoints"):
+        keyed('position kp="20" forcerange="-1 1"', ".5 -.5")
+
+
+def test_check_names_a_cure_that_it_has_tried_and_a_sensor_that_it_cannot_judge():
+    joints = {"*": {"servo_kp": 100, "servo_kd": 9000}}
+    buzzing = {
+        "robot": {"model": "pendulum", "joints": joints},
+        "controllers": {"c": {"type": "servo"}},
+    }
+    assert "stable with physics.implicit_servos: true" in warnings_of(buzzing)[0]
+    (verdict,) = check_scenario(scenario_of("ur5e_wipe")).verdicts.values()
+    assert verdict.why_none == "it reads 'wrist', which is not analysed"

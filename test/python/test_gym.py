@@ -83,3 +83,22 @@ def test_the_options_of_a_reset_set_the_state_or_are_refused():
     assert environment.reset(options={"q": 0.7, "v": -1})[0] == approx([0.7, -1])
     with pytest.raises(torquelab.InputError, match="unknown key 'low'"):
         environment.reset(options={"low": 0})
+
+
+@pytest.mark.parametrize(
+    "wrong",
+    [
+        {"reward": lambda seen, action: None},
+        {"reward": lambda seen: 0},
+        {"observe": lambda seen: {"q": seen.q}},
+        {"observe": lambda seen: None},
+        {"terminated": lambda seen: np.ones(2)},
+        {"randomize": {"mass": (2, 1)}},
+        {"randomize": {"delay": (0, 100)}},
+    ],
+)
+def test_a_function_or_a_range_that_is_wrong_is_named(wrong):
+    with pytest.raises(torquelab.InputError, match=next(iter(wrong.get("randomize", wrong)))):
+        environment = torquelab.gym.make("pendulum_balance", **wrong)
+        environment.reset()
+        environment.step(np.zeros(1))

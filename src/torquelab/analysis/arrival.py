@@ -11,7 +11,7 @@ import pinocchio as pin
 from torquelab.analysis.metrics import Metrics
 from torquelab.analysis.symptoms import Symptom
 from torquelab.analysis.travel import RECENT
-from torquelab.control.base import TARGET_POSE, TARGET_VELOCITY
+from torquelab.control.base import PLANAR, TARGET_POSE, VELOCITY
 from torquelab.physics.state import Figure
 from torquelab.robot.description import EFFORT_UNITS, rotation_of
 from torquelab.robot.dynamics import Dynamics
@@ -25,6 +25,7 @@ _GETTING_UP_TO_SPEED = 2.0  # s
 _AT_STOP = {"rad": 1e-3, "m": 1e-4}
 _LEANING_TIME = 0.2  # s
 _LEANING, _LEAST_LEANING = 0.02, 0.1  # of a motor's limit; N·m or N, where there is none
+_BENDING, _ROUGH = 3.0, 0.1  # rad of a joint for each of slope; the slope of rough ground
 _TOUCHING = 1e-3  # m
 
 
@@ -54,7 +55,7 @@ class Arrival:
         clear = (is_clear * (block.first_step + ends[:, None])).max(axis=0)
         self._last_clear = np.maximum(self._last_clear, clear)
         for name, (stamps, _) in block.entries.signals.items():
-            if name.endswith(f"/{TARGET_VELOCITY}") and stamps[1:]:
+            if name.endswith(f"/{VELOCITY}") and stamps[1:]:
                 self._last_asked = stamps[-1] - block.first_stamp + block.first_step
 
     def figures(self) -> dict[str, Any]:
@@ -118,18 +119,29 @@ class Arrival:
         # A wheel is asked for a speed, and a caster for nothing.
         is_placed = (robot.servo_kp > 0) | (robot.servo_kd == 0)
         is_placed &= (robot.effort_limits > 0) | (not robot.floating)
-        excess = errors * is_placed / self._scenario.settling_band
+        excess = errors * is_placed / (self._scenario.settling_band + self._bending_to_ground)
         if excess.max(initial=0) > 1 and (excess := excess * ~self._is_gripping()).max() > 1:
             worst = excess.argmax()
             distance = f"{errors[worst]:.3g} {robot.units[worst]}"
             yield f"'{robot.joints[worst]}' ended {distance} from its reference"
 
+    @property
+    def _bending_to_ground(self) -> float:
+        """Return the rad by which legs leave their posture, under a law that levels the base."""
+        assert self._last
+        ground, entries = self._scenario.world.ground, self._scenario.controllers
+        types = {entries[each.name].type for each in self._last.drivers if each.name in entries}
+        if not ground or "balance" not in types:
+            return 0.0
+        tilt = np.arccos(min(ground.placement.rotation[2, 2], 1))
+        return _BENDING * float(tilt + _ROUGH * (ground.heights is not None))
+
     def _of_velocity(self) -> Iterator[str]:
         seconds = (self._metrics.steps - self._last_asked) * self._scenario.clock.step_size
         travel = self._metrics.travel
-        for name, asked in self._signal(TARGET_VELOCITY):
-            if travel and asked.shape == (3,) and seconds >= RECENT + _GETTING_UP_TO_SPEED:
-                went = travel.velocity(is_recent=True)
+        for name, twist in self._signal(VELOCITY):
+            if travel and twist.shape == (6,) and seconds >= RECENT + _GETTING_UP_TO_SPEED:
+                went, asked = travel.velocity(is_recent=True), twist[PLANAR]
                 if (_sizes(went - asked) > np.maximum(_SLOW, _MISSED * _sizes(asked))).any():
                     yield (
                         f"'{name}' was asked for {asked.round(2).tolist()} (forward, left, turn), "

@@ -95,7 +95,10 @@ def _check(scenario: Scenario, controllers: list[str], is_thorough: bool) -> Che
         if verdict.stable is False or (verdict.stable and is_thorough)
     }
     findings = [
-        *(_loop_finding(name, verdict, margins.get(name)) for name, verdict in verdicts.items()),
+        *(
+            _loop_finding(stability, name, each, margins.get(name))
+            for name, each in verdicts.items()
+        ),
         *_start_findings(scenario),
         *_reference_findings(scenario),
         *_gravity_findings(scenario),
@@ -107,7 +110,9 @@ def _check(scenario: Scenario, controllers: list[str], is_thorough: bool) -> Che
     return Checkup(findings, verdicts, margins)
 
 
-def _loop_finding(name: str, verdict: Verdict, margins: Margins | None) -> Finding:
+def _loop_finding(
+    stability: Stability, name: str, verdict: Verdict, margins: Margins | None
+) -> Finding:
     if verdict.mode is None:
         return Finding("info", name, f"no verdict on stability: {verdict.why_none}")
     slack = []
@@ -122,17 +127,20 @@ def _loop_finding(name: str, verdict: Verdict, margins: Margins | None) -> Findi
     bears = f"; these gains bear {', or '.join(slack)}" if slack else ""
     if verdict.stable:
         return Finding("info", name, f"stable along the reference{bears}")
-    doubling = 1000 * np.log(2) / verdict.mode.growth_rate
-    remedy = (
-        bears
-        or "; neither a higher control rate nor less delay alone cures it, so change the gains"
-    )
+    seconds = np.log(2) / verdict.mode.growth_rate
+    doubling = f"{1000 * seconds:.3g} ms" if seconds < 0.999 else f"{seconds:.3g} s"
+    remedy = bears or "; try a higher control rate, less delay or other gains"
+    if not bears and stability.is_unstable_at_any_timing(name):
+        remedy = (
+            "; neither a higher control rate nor less delay alone cures it, so change the gains"
+        )
+    if stability.is_cured_by_implicit_servos(name):
+        remedy += "; it is stable with physics.implicit_servos: true"
     where = "at the target" if verdict.time is None else f"in mid-path, at {verdict.time:.3g} s"
     return Finding(
         "error",
         name,
-        f"unstable {where}: '{verdict.mode.joint}' goes first, doubling every {doubling:.3g} "
-        f"ms{remedy}",
+        f"unstable {where}: '{verdict.mode.joint}' goes first, doubling every {doubling}{remedy}",
     )
 
 

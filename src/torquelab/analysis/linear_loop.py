@@ -120,6 +120,9 @@ class LinearLaw:
             self.gains = jacobian(self._update, point)
             again = jacobian(self._update, point, 4 * NUDGE)
         except ControllerError as error:
+            missing = error.__cause__.args if isinstance(error.__cause__, KeyError) else ()
+            if missing and missing[0] in plant.scenario.robot.description.sensors:
+                raise NoVerdictError(f"it reads '{missing[0]}', which is not analysed") from error
             raise NoVerdictError(f"it fails at the target: {error}") from error
         if not np.allclose(self.gains, again, rtol=1e-3, atol=1e-6 * (abs(self.gains).max() + 1)):
             raise NoVerdictError("its effort is not a smooth, repeatable function of the state")
@@ -278,7 +281,7 @@ def least_stable_mode(
     is_pushed_on = growth > SLOWEST_GROWTH and not oscillates
     if is_pushed_on and law.distance_from_rest(motions[:, worst].real) > _NEAR:
         raise NoVerdictError(
-            "it pushes the robot on from the reference's pose, as a force controller does, so it "
-            "is never at rest there"
+            "it leads the robot away from the reference's pose, as a law with a target or a force "
+            "of its own does, so it is never at rest there"
         )
     return Mode(growth, robot.joints[(abs(velocities[:, worst]) * is_own).argmax()], oscillates)

@@ -37,9 +37,15 @@ def _of_law(scenario: Scenario, name: str) -> Iterator[Finding]:
     weights = entry.led_axes * np.repeat([1, turns], 3)
     solver = InverseKinematics(robot, frame, entry.owned, weights)
     q, seen = scenario.initial_positions, {(a.label, b.label) for a, b, _ in plant.gaps(-_SUNK)}
-    for time, target in _path(scenario, law, robot.at(q).pose(frame)):
+    path = _path(scenario, law, robot.at(q).pose(frame))
+    for time, target in path:
         q, error = solver.nearest(target, q, _REACHED / 10)
         if np.linalg.norm(error) > _REACHED:
+            misses = [(np.linalg.norm(error), time, target, q)]
+            for later, pose in path:
+                q, error = solver.nearest(pose, q, _REACHED / 10)
+                misses.append((np.linalg.norm(error), later, pose, q))
+            _, time, target, q = max(misses, key=lambda miss: miss[0])
             yield from _out_of_reach(name, frame, time, solver.best(target, q, _REACHED / 10)[1])
             return
         if law.force or not scenario.world.solid_links:  # it is meant to press

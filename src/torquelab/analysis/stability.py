@@ -76,6 +76,7 @@ class Stability:
     def __init__(self, scenario: Scenario, thoroughness: Thoroughness = QUICK) -> None:
         self._scenario, self._clock = scenario, scenario.clock
         self._most_states, most_stations, self._calls_own_laws = thoroughness
+        self._thoroughness = thoroughness
         self._times = scenario.reference.outline(scenario.options.duration or math.inf)
         self._poses = scenario.reference.positions(self._times)
         self._stations = _stations(self._poses, most_stations)  # one for each time
@@ -117,6 +118,19 @@ class Stability:
             in_all, _ = self._margin(name, lambda steps: (rate, steps - others), 0)
         own, whole = (None if steps is None else steps / clock.rate for steps in (longest, in_all))
         return Margins(period and clock.rate / period, own, was_cut, whole)
+
+    def is_unstable_at_any_timing(self, name: str) -> bool:
+        """Whether it is so at the physics rate, and with no delay. Either may have no verdict."""
+        rate, delay = self._timing(name)
+        timings = (self._clock.rate, delay), (rate, 0)
+        return all(self.verdict(name, timing).stable is False for timing in timings)
+
+    def is_cured_by_implicit_servos(self, name: str) -> bool:
+        scenario = self._scenario
+        if scenario.physics.implicit_servos or not scenario.robot.has_servo_kd:
+            return False
+        changed = scenario.with_value("physics.implicit_servos", True)
+        return bool(Stability(changed, self._thoroughness).verdict(name).stable)
 
     def _margin(
         self, name: str, timing_at: Callable[[int], tuple[float, int]], first: int

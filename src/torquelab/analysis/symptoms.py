@@ -10,7 +10,7 @@ from torquelab.analysis.energy import EnergyBalance
 from torquelab.analysis.metrics import Metrics
 from torquelab.control.terms import OUT_OF_RANGE
 from torquelab.physics.state import Figure
-from torquelab.robot.description import Joint
+from torquelab.robot.description import Joint, Shape
 from torquelab.robot.dynamics import Dynamics
 from torquelab.scenario.scenario import Scenario
 from torquelab.simulation.log import Block
@@ -18,10 +18,12 @@ from torquelab.simulation.log import Block
 _DEEP, _DEEP_AT_REST = 0.01, 0.001  # m: at any step, and on average while touching
 _SLIDE = 0.005  # m, for each time that a link lands
 _SCUFF, _SCUFFED_SHARE = 0.03, 0.3  # more, for one that gets on: m a footfall, and of its path
+_SLICK = 0.1  # the friction of a shape that is made to slide
 _CHATTER_TOUCHDOWNS = 8  # of one link within a window of steps
 _CHATTER_WINDOWS = 2  # one such window can be an impact dying down
 _DRIFT = {"rad": 0.02, "m": 0.002}  # from a still reference, or past a stop
 _DRIFT_TIME = 2.0  # s of moving steadily away
+_SETTLING = 0.1  # of its mean speed; slower than this at the end, it is coming to rest
 _CREEPING = 0.25  # rad/s; faster than this, it is falling or swinging and not drifting
 _CAPPED_FRACTION = 0.005
 _LEARNT_SATURATION = 0.05  # of the run
@@ -51,7 +53,7 @@ class Symptoms:
         self._slips = self._total_depth = 0.0  # sums over steps
         self._chattering = np.zeros(len(scenario.world.contact_links))
         self._error = self._drift_start = self._overshoot = np.zeros(joints)
-        self._drift_steps = np.zeros(joints)
+        self._drift_steps = self._drift_rate = np.zeros(joints)  # the last per step
         self._has_speed_limits = bool(np.isfinite(self._robot.velocity_limits).any())
         self._driven_speeds = np.zeros(joints)  # the greatest, in the direction of the effort
         self._out_of_range: dict[str, tuple[float, float]] = {}  # from when, and by how much
@@ -119,7 +121,7 @@ class Symptoms:
         for window, error, is_leaving in zip(block.windows, errors, are_leaving, strict=True):
             self._drift_steps = (self._drift_steps + float(window.stop - window.start)) * is_leaving
             self._drift_start = np.where(is_leaving, self._drift_start, error)
-        self._error = errors[-1]
+        self._error, self._drift_rate = errors[-1], growths[-1] / (edges[-1] - edges[-2])
 
     def found(self) -> Iterator[Symptom]:
         if self._metrics.fell:
@@ -186,6 +188,7 @@ class Symptoms:
         drift = (self._error - self._drift_start) * (
             self._drift_steps >= _DRIFT_TIME * self._scenario.clock.rate
         )
+        drift *= self._drift_rate * self._drift_steps > _SETTLING * drift
         drift /= self._robot.by_joint(lambda joint: _DRIFT[joint.unit])
         if drift.max(initial=0) > 1:
             unit = self._robot.units[drift.argmax()]
@@ -245,7 +248,18 @@ class Symptoms:
         links = start.poses(self._scenario.world.contact_links).values()
         reach = max((np.hypot(*(pose.position - start.com)[:2]) for pose in links), default=0)
         scuffing = min(_SCUFF * self._footfalls, _SCUFFED_SHARE * travel.distance)
-        return float(_SLIDE * self._footfalls + scuffing + 2 * reach * travel.turning)
+        slick = {
+            _is_slick(geom.shape) for geom in self._scenario.world.geoms if geom.owner is robot
+        }
+        gliding = travel.distance * (len(slick) > 1)  # of a caster or a skid
+        return float(_SLIDE * self._footfalls + scuffing + gliding + 2 * reach * travel.turning)
+
+
+def _is_slick(shape: Shape) -> bool:
+    if shape.surface.friction is not None:
+        return shape.surface.friction <= _SLICK
+    contact = shape.geom and shape.geom.contact
+    return bool(contact and (contact.condim == 1 or contact.friction[0] <= _SLICK))
 
 
 def _overshoot_allowed(joint: Joint) -> float:

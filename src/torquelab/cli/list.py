@@ -20,7 +20,7 @@ def execute(options: Namespace) -> int:
         return 0
     print("Scenarios:")
     for name, description in scenarios.items():
-        print(f"  {name:<21}{description}")
+        print(f"  {name:<{max(map(len, scenarios))}}  {description}")
     print(f"Robots: {', '.join(shipped_robots())}")
     print(f"Controller types: {', '.join(BUILT_IN)}, file.py:Class, module:Class")
     return 0

@@ -14,7 +14,8 @@ from torquelab.signals import Array, Command, Indices, Observation
 
 # Signals by which a run's summary knows what a law was to reach.
 TARGET_POSE = "target_pose"  # position and quaternion
-TARGET_VELOCITY = "target_velocity"  # forward, left and turn
+VELOCITY = "velocity"  # the input `cmd_vel`, a Twist
+PLANAR = [0, 1, 5]  # its forward, left and turn
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@ from typing import Any, ClassVar, Literal, get_args
 
 import numpy as np
 
-from torquelab.control.base import TARGET_VELOCITY, Controller
+from torquelab.control.base import VELOCITY, Controller
 from torquelab.control.network import Network
 from torquelab.control.terms import Observer, Term
 from torquelab.errors import InputError, listed, unknown, within
@@ -62,7 +62,6 @@ class Policy(Controller):
         for key, gain, is_needed in needs:
             if limp := listed(np.array(robot.joints)[is_needed & (gain == 0)]):
                 raise InputError(f"needs the gain that it was trained with, for {limp}", (key,))
-        self._is_commanded = any(term.term == "command" for term in self.observation)
         with within("observation"):
             observer = Observer(
                 robot, order, self._pose, self.observation, self.history, self.newest_first
@@ -76,12 +75,10 @@ class Policy(Controller):
     def reset(self, observation: Observation) -> None:
         self._action, self._memory = np.zeros(len(self._order)), self._network.blank_memory()
         self._start = observation.time
-        self._asked: Twist | None = None
+        if not any(term.term == "command" for term in self.observation):
+            self.log(VELOCITY, np.full(6, np.nan))  # it was asked for none
 
     def update(self, observation: Observation) -> Array | Command:
-        if self._is_commanded and self.velocity is not self._asked:
-            self._asked = self.velocity
-            self.log(TARGET_VELOCITY, self.velocity.planar)
         observer = self._observer
         inputs = observer.observe(
             observation, self.velocity, self._action, observation.time - self._start

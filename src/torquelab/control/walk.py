@@ -4,7 +4,6 @@ from typing import ClassVar
 import numpy as np
 import pinocchio as pin
 
-from torquelab.control.base import TARGET_VELOCITY
 from torquelab.control.legged import tasks
 from torquelab.control.legged.body import Body, Sole, level_axes
 from torquelab.control.legged.build import build_of
@@ -57,13 +56,9 @@ class Walk(LeggedLaw):
         self._gait = Gait(self._build, body, self._gravity, self.period)
         self._heading, self._aim = self.heading_of(body.rotation), np.zeros(3)
         height = body.com[2] - self._gait.ground.height(place_of(body.com))
-        self._asked: Twist | None = None
         self._start = observation.time, observation.q, height
 
     def update(self, observation: Observation) -> Array:
-        if self.velocity is not self._asked:
-            self._asked = self.velocity
-            self.log(TARGET_VELOCITY, self.velocity.planar)
         build, gait = self._build, self._gait
         body, contacts = Body(self.robot, build.feet, observation), observation.contacts
         share = min((observation.time - self._start[0]) / _CROUCH_TIME, 1.0)

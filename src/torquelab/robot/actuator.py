@@ -66,6 +66,13 @@ class Actuator:
             bounds.append(self.force_range or UNLIMITED)
         return clipped(self.feedforward_range, *bounds)
 
+    @property
+    def is_linear(self) -> bool:
+        """Whether its servo has no bound and no memory."""
+        ranges = self.position_range, self.setpoint_range, self.demand_range, self.force_range
+        has_memory = self.setpoint_lag or self.lag or self.ki or self.slew_rate < math.inf
+        return not has_memory and all(each in (None, UNLIMITED) for each in ranges)
+
     def unbounded(self) -> "Actuator":
         """Return it with no bound on its effort but the joint's."""
         return replace(

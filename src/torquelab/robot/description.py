@@ -316,3 +316,8 @@ def quaternion_of(rotation: Array) -> Array:
 def rotation_of(quaternion: Array) -> Array:
     rotation: Array = pin.Quaternion(np.array(quaternion, dtype=float)).normalized().matrix()
     return rotation
+
+
+def follows_speed(joint: Joint) -> bool:
+    """Whether a velocity keeps it turning, with no position servo to hold it back."""
+    return all(each.integrates or not each.kp for each in joint.drive)

@@ -10,8 +10,8 @@ from torquelab.physics.model import Model
 from torquelab.physics.plant import Plant
 from torquelab.robot.description import (
     Description,
-    Joint,
     Keyframe,
+    follows_speed,
     placement,
     quaternion_of,
     rotation_of,
@@ -72,13 +72,7 @@ def commanded_start(robot: Robot, options: InitialOptions, start: Array) -> tupl
     asked = robot.keyframe_command
     assert asked.position is not None and asked.velocity is not None
     is_asked = ~np.isnan(asked.position) & np.isnan(per_joint(options.q, robot.joints, np.nan))
-    return np.where(is_asked, asked.position, start), asked.velocity * robot.by_joint(
-        _follows_speed
-    )
-
-
-def _follows_speed(joint: Joint) -> bool:
-    return all(each.integrates or not each.kp for each in joint.drive)
+    return np.where(is_asked, asked.position, start), asked.velocity * robot.by_joint(follows_speed)
 
 
 def initial_state(model: Model, options: InitialOptions) -> tuple[Array, Array]:

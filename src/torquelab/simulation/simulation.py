@@ -323,6 +323,8 @@ class Simulation:
 
     def _checked(self, command: Command | Array) -> Command:
         try:
+            if isinstance(command, str):
+                raise TypeError(f"a command is numbers, not {command!r:.40}")
             return checked(command, self.plant.robot)
         except (ControllerError, TypeError, ValueError) as error:
             raise InputError(f"controller '{self.active}': {error}") from error
