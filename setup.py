@@ -54,7 +54,7 @@ setup(
     python_requires=">=3.11",
     package_dir={"": "src"},
     packages=find_packages("src"),
-    package_data={"torquelab": ["py.typed", "analysis/report/page.*"]},
+    package_data={"torquelab": ["py.typed", "analysis/report/page.*", "viewer/panel.*"]},
     ext_modules=[Extension("torquelab.physics._native", sources=[])],
     cmdclass={"build_ext": BuildWithCMake},
     data_files=[

@@ -6,4 +6,4 @@ controllers:
   pd_gravity: {type: pd_gravity, kp: 200, kd: 40}
   computed_torque: {type: computed_torque, kp: 200, kd: 40}
 duration: 2.0
-expect: {symptoms: [saturation, off target], settling_time: null}
+expect: {status: finished}

@@ -1,9 +1,12 @@
 """The report, as a person uses it."""
 
+import csv
+import io
 import re
 from pathlib import Path
 
 import pytest
+from PIL import Image
 from pytest import approx
 
 from support import joint, link, torquelab, urdf, write
@@ -14,13 +17,13 @@ def opened(page, folder):
     page.goto(Path(folder, "report.html").resolve().as_uri())
 
 
-def plot_of(page, title):
+def plot_of(page, title, number=0):
     section = page.locator("details", has=page.get_by_role("heading", name=title, exact=True))
     if section.get_attribute("open") is None:
         section.locator("summary").click()
     section.scroll_into_view_if_needed()
-    (plot := section.locator(".plot.drawn").first).wait_for()
-    plot.scroll_into_view_if_needed()
+    (plot := section.locator(".plot").nth(number)).scroll_into_view_if_needed()
+    page.wait_for_function("plot => plot.matches('.drawn')", arg=plot.element_handle())
     return plot
 
 
@@ -38,7 +41,7 @@ def test_zooming_past_an_impact_shows_the_force_and_the_cursor_reads_it(page):
     torquelab("run", "ur5e_wipe", "--out", "out")
     opened(page, "out")
     assert page.locator(".verdict.good").inner_text() == "wipe: finished; no symptoms."
-    force = plot_of(page, "Signal wipe/wrench")
+    force = plot_of(page, "Force of wipe", 1)
     assert span_of(force, "y")[0] < -50
     page.mouse.move(*place_of(force, 4))
     page.mouse.down()
@@ -54,7 +57,7 @@ def test_zooming_past_an_impact_shows_the_force_and_the_cursor_reads_it(page):
 
     force.locator(".infolayer .traces", has_text=re.compile("^z$")).click()
     page.wait_for_function("plot => plot.layout.yaxis.range[0] > -6", arg=force.element_handle())
-    assert force.locator(".scatterlayer .trace").count() == 5
+    assert force.locator(".scatterlayer .trace").count() == 2
     page.mouse.dblclick(*place_of(force, 5), delay=50)
     page.wait_for_function("plot => plot.layout.xaxis.range[1] == 8", arg=force.element_handle())
 
@@ -75,8 +78,9 @@ def test_a_walk_opens_with_its_gait_and_marks_its_events(page):
         page.locator("details[open] h2").all_inner_texts()
     )
     gait = plot_of(page, "Gait")
-    assert gait.locator(".ytick").count() == 4 and gait.locator(".js-line").count() > 12
-    page.mouse.move(*place_of(gait, 0.5), steps=3)
+    assert gait.locator(".ytick").count() == 4 and gait.locator(".js-line").count() >= 12
+    strip = gait.locator(".draglayer .xy2 .nsewdrag").bounding_box()
+    page.mouse.move(place_of(gait, 0.5)[0], strip["y"] + strip["height"] / 2, steps=3)
     gait.locator(".hoverlayer").get_by_text("switch: walk").wait_for()
 
 
@@ -99,7 +103,7 @@ def test_a_sweep_has_a_map_that_the_cursor_reads(page):
     ).json
     opened(page, "out")
     assert (
-        page.locator(".verdict")
+        page.locator(".verdict.doubtful")
         .inner_text()
         .startswith(f"{sum(r['passed'] for r in rows)} of 4 runs")
     )
@@ -107,3 +111,36 @@ def test_a_sweep_has_a_map_that_the_cursor_reads(page):
     box = plot.locator(".nsewdrag").bounding_box()
     page.mouse.move(box["x"] + box["width"] / 4, box["y"] + box["height"] / 4, steps=3)
     plot.locator(".hoverlayer").get_by_text("15, 60: 0").wait_for()
+    table = page.locator("table")
+    assert table.bounding_box()["width"] <= 1000
+    for order in (1, -1):
+        table.get_by_role("button", name="peak_effort").click()
+        column = table.locator("th").all_inner_texts().index("peak_effort") + 1
+        efforts = [*map(float, table.locator(f"td:nth-child({column})").all_inner_texts())]
+        expected = sorted(row["peak_effort"] for row in rows)[::order]
+        assert efforts == approx(expected, rel=5e-3) and efforts != expected
+
+
+def test_a_crowded_plot_is_read_anywhere_and_fits_a_phone_in_the_dark(page):
+    torquelab("run", "humanoid_walk", "--set", "duration=7", "--out", "out")
+    page.emulate_media(color_scheme="dark")
+    opened(page, "out")
+    efforts = plot_of(page, "Efforts")
+    box = efforts.locator(".nsewdrag").first.bounding_box()
+    page.mouse.move(box["x"] + 20, box["y"] + 3, steps=3)
+    (reading := efforts.locator(".hoverlayer .hovertext")).wait_for()
+    name, time, value = re.match(r"(.*)\((.*), (.*)\)", reading.text_content()).groups()
+    with open("out/states.csv") as file:
+        row = list(csv.DictReader(file))[round(1000 * float(time))]
+    assert float(value.replace("−", "-")) == approx(float(row[f"{name}/effort"]), rel=1e-4)
+    assert max(Image.open(io.BytesIO(efforts.screenshot())).convert("RGB").getpixel((2, 2))) < 50
+    page.set_viewport_size({"width": 390, "height": 800})
+    for title, least in (("Efforts", 280), ("Gait", 250)):
+        area = plot_of(page, title).locator(".nsewdrag").first
+        page.wait_for_function("e => e.getBBox().width < 390", arg=area.element_handle())
+        assert area.bounding_box()["width"] > least and area.bounding_box()["height"] > 180
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
+    bars = plot_of(page, "Gait").evaluate(
+        "p => p.data.slice(0, 2).reduce((n, d) => n + d.x.length / 3, 0)"
+    )
+    assert plot_of(page, "Gait").locator(".js-line").count() == bars > 10

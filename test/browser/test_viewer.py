@@ -12,7 +12,7 @@ import pytest
 from PIL import Image
 from pytest import approx
 
-from support import simulate, torquelab
+from support import simulate, torquelab, write
 
 
 def pixels(page, is_colour):
@@ -90,6 +90,7 @@ def test_a_shared_file_plays_with_no_server_and_keeps_the_robot_in_view(page):
         before, seen = float(clock.input_value() or 0), len(pixels(page, blue)[0])
         return 1 < before <= float(clock.input_value() or 0) and seen > 500  # the replay loops
 
+    assert page.title() == "run"
     until(is_seen_far_from_the_start)
 
 
@@ -117,3 +118,57 @@ def test_a_live_session_is_steered_and_repeats(page, view):
     summary = json.loads(Path("session/summary.json").read_text())
     assert simulate("session/scenario.yaml").summary["state_hash"] == summary["state_hash"]
     assert Path("session/report.html").is_file()
+
+
+LAW = """
+from torquelab import Controller, Twist, setting, topic
+
+class Law(Controller):
+    scale: float = 1
+    stiffness: float = setting(2000.0, minimum=0)
+    velocity: Twist = topic("cmd_vel", [0.3, 0, 0])
+
+    def update(self, observation):
+        return [1 / (self.scale - 7)]
+"""
+
+
+def test_a_box_applies_what_was_typed_once_and_then_shows_what_is_in_force(page, view):
+    write("law.py", LAW)
+    text = "robot: {model: pendulum}\ncontrollers: {own: {type: 'law.py:Law'}}"
+    server, events = view(write("s.yaml", text), "--out", "session"), Path("session/events.jsonl")
+
+    def enter(label, typed, expected, key="Enter"):
+        box = page.get_by_role("textbox", name=label, exact=True)
+        until(box.input_value)
+        box.click()
+        box.press("Control+a")
+        box.press_sequentially(typed, delay=80)
+        assert box.input_value() == typed
+        box.press(key)
+        until(lambda: box.input_value() == expected)
+
+    enter("rate", "400.0", "400")
+    enter("velocity: forward", "-.2", "-0.2", "Tab")
+    enter("stiffness", "-50", "2000", "Tab")
+    page.get_by_text(re.compile("Refused: stiffness.*-50")).wait_for()
+    enter("stiffness", "8e4", "80000")
+    enter("scale", ".5", "0.5")
+    enter("Speed", "-1", "1")
+    enter("scale", "7.0", "7")
+    page.get_by_text(re.compile("ZeroDivisionError")).wait_for()
+    server.send_signal(signal.SIGINT)
+    assert server.wait() == 1
+    given = [json.loads(line) for line in events.read_text().splitlines()]
+    assert [
+        value for event in given for value in (event.get("set") or event["input"]).values()
+    ] == [
+        400,
+        {"linear": [-0.2, 0, 0], "angular": [0, 0, 0]},
+        80000,
+        0.5,
+        7,
+    ]
+    again = torquelab("run", "session/scenario.yaml", "--json").json
+    summary = json.loads(Path("session/summary.json").read_text())
+    assert (again["status"], again["state_hash"]) == ("failed", summary["state_hash"])

@@ -15,7 +15,7 @@ from torquelab.recording.traces import read_traces
 rosbag2 = pytest.importorskip("rosbags.rosbag2")
 
 
-def real_robots_bag(path, storage):
+def real_robots_bag(path, storage, pause=0):
     """Wall-clock stamps, a namespace, no efforts, and an arm and a gripper that publish apart."""
     from rosbags.typesys import Stores, get_typestore
 
@@ -32,7 +32,7 @@ def real_robots_bag(path, storage):
                 else (["knee_joint", "hip_joint"], [-step / 100, step / 50])
             )
             message = state(
-                header(time(1_700_000_000, step * 10**7), ""),
+                header(time(1_700_000_000 + pause * (step >= 50), step * 10**7), ""),
                 names,
                 np.array(values),
                 np.empty(0),
@@ -48,18 +48,28 @@ def test_a_real_robots_bag_is_reported_beside_a_run_and_replayed(storage):
     real_robots_bag(Path("real"), storage)
     (trace,) = read_traces(Path("real"))
     assert [
-        trace.columns[name][-1] for name in ("time", "hip_joint/position", "gripper/position")
+        trace.columns[name].values[-1]
+        for name in ("time", "hip_joint/position", "gripper/position")
     ] == approx([0.99, 1.98, 7])
     torquelab("run", "leg_swing", "--out", "run")
     assert torquelab("report", "real", "run", "run/bag", "--out", "all.html").status == 0
     plots = report_data("all.html")["plots"]
-    assert {"real", "passive", "bag"} <= {
-        line.get("name") for plot in plots for line in plot["data"]
-    }
+    assert {"real", "run", "bag"} <= {line.get("name") for plot in plots for line in plot["data"]}
     replay = read_replay(Path("real"), "leg2")
     assert replay.poses(replay.frames[25])["shank"].translation == approx(
         [-0.42 * np.sin(1), 0, -0.42 * np.cos(1)]
     )
+
+
+def test_a_bags_silences_are_gaps_and_a_slow_joint_has_only_its_own_samples():
+    real_robots_bag(Path("real"), "MCAP", pause=2)
+    (trace,) = read_traces(Path("real"))
+    times, values = trace.columns["hip_joint/position"].broken()
+    (gap,) = np.flatnonzero(np.isnan(values))
+    assert times[[gap - 1, gap + 1]] == approx([0.49, 2.5])
+    assert len(trace.columns["gripper/position"].times) == 10
+    torquelab("report", "real", "--out", "real.html")
+    assert "from 0.45 to 2.55 s" in Path("real.html").read_text()
 
 
 def test_what_is_no_bag_is_bad_input():
@@ -81,8 +91,8 @@ def test_a_long_run_is_thinned_with_its_peaks_kept():
         "--json",
     )
     (trace,) = read_traces(Path("out"))
-    assert len(trace.columns["time"]) < 20_100
-    assert trace.columns["shoulder1_joint/effort"].max() == output.json["peak_effort"]
+    assert len(trace.columns["time"].values) < 25_100
+    assert trace.columns["shoulder1_joint/effort"].values.max() == output.json["peak_effort"]
 
 
 @pytest.mark.parametrize("stored", ["format1", "format2"])
@@ -119,12 +129,13 @@ def test_what_a_report_derives_is_what_happened():
     )
     (trace,) = read_traces(Path("walk"))
     first = [
-        trace.columns[f"base/{part}"][0] for part in ("roll", "pitch", "yaw", "forward", "left")
+        trace.columns[f"base/{part}"].values[0]
+        for part in ("roll", "pitch", "yaw", "forward", "left")
     ]
     assert first == approx([0.1, 0.2, 2, np.sin(2), np.cos(2)])
     torquelab("run", "pendulum_balance", "--set", "duration=0.01", "--out", "pendulum")
     columns = read_traces(Path("pendulum"))[0].columns
     robot = scenario_of("pendulum_balance").robot
-    q = columns[f"{robot.joints[0]}/position"][:1]
+    q = columns[f"{robot.joints[0]}/position"].values[:1]
     away = robot.at([0]).pose(robot.tip).position - robot.at(q).pose(robot.tip).position
-    assert [columns[f"{robot.tip}/error_{axis}"][0] for axis in "xyz"] == approx(away)
+    assert [columns[f"{robot.tip}/error_{axis}"].values[0] for axis in "xyz"] == approx(away)

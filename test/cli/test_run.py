@@ -200,12 +200,13 @@ def test_a_comparison_has_one_self_contained_report():
     )
     html = Path(output.out.split("Report: ")[1].strip()).read_text(encoding="utf-8")
     assert re.findall("<details open><summary><h2>(.*?)</h2>", html) == [
+        "Settings that differ",
         "Largest error",
         "Joint positions",
         "Efforts",
         "Task-space error of tool0",
     ]
-    assert "computed_torque &gt; pd_gravity" in html
+    assert "switch: pd_gravity</td><td>computed_torque" in html
     assert not re.search(r'(src|href)="[^#]', html.partition("<script>")[0])
 
 

@@ -162,7 +162,7 @@ def test_after_a_kill_report_and_view_read_what_was_written():
     frame = read_replay(Path("out"), None).frames[10]
     (position,) = frame.positions.values()
     assert position == simulate("pendulum_swing", "duration=0.2").q[-1, 0]
-    assert read_traces(Path("out/bag"))[0].columns["time"][-1] >= 0.25
+    assert read_traces(Path("out/bag"))[0].columns["time"].values[-1] >= 0.25
 
 
 def test_running_out_of_memory_is_a_message():

@@ -66,7 +66,7 @@ def test_computed_torque_tracks_a_cone_to_the_order_of_the_step():
 def test_the_reports_error_is_the_turn_that_is_left():
     scenario = on_a_ball("computed_torque", {"type": "ramp", "target": [0, 0, 4], "duration": 4})
     torquelab("run", write("s.yaml", yaml_text(scenario)), "--out", "out")
-    assert abs(read_traces(Path("out"))[0].columns["s_z/error"]).max() < 0.05
+    assert abs(read_traces(Path("out"))[0].columns["s_z/error"].values).max() < 0.05
 
 
 @pytest.mark.parametrize("size", [0, 1e-3, 0.02, 1, 4])

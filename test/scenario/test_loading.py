@@ -70,7 +70,7 @@ def test_a_file_as_people_save_it_gives_the_clean_result(content):
         ("[0.001, 0.0]", "[0.001]", 4, "1 values for 2 joints"),
         ("[0.001, 0.0]", "[.nan, 0]", 4, "finite"),
         ("[0.001, 0.0]", "{hip: 1}", 4, "unknown joint 'hip'; did you mean 'hip_joint'"),
-        ("duration: 0.1", "duration: -1", 11, "above 0"),
+        ("duration: 0.1", "duration: -1", 11, "at least 0"),
         ("duration: 0.1", "duration: 0,1", 11, "a number, not '0,1'"),
         ("duration: 0.1", "duration: 2 s", 11, "a number"),
         ("rate: 500.0", "rate: 2000", 7, "above the physics rate"),

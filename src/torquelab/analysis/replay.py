@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from torquelab.analysis.findings import Checkup
-from torquelab.analysis.summary import Scorer, Summary, aligned
+from torquelab.analysis.summary import Scorer, Summary, aligned, not_judged
 from torquelab.errors import InputError
 from torquelab.hardware.backend import MeasuredBackend
 from torquelab.hardware.measurements import JOINT_STATES, Measurements
@@ -101,7 +101,9 @@ def replay(path: Path, scenario: Scenario, files: RunFiles | None) -> Summary:
                 ending = runner.run(feed, steps=100)
             run.flush()
         ending = ending or (Ending("interrupted", CTRL_C) if interrupts else Ending("finished"))
-        summary = scorer.summary(ending, run.time) | {"unmet": [], "efforts": comparison.figures()}
+        summary = (
+            scorer.summary(ending, run.time) | not_judged() | {"efforts": comparison.figures()}
+        )
         return summary
     finally:
         if files:

@@ -99,7 +99,11 @@ class Scorer:
         }
         is_changed = self._is_steered and scenario.document.is_as_shipped
         is_judged = not (ending.status == "interrupted" or scenario.kinematic or is_changed)
-        return summary | {"unmet": scenario.expectations.unmet(summary) if is_judged else []}
+        return summary | (scenario.expectations.judge(summary) if is_judged else not_judged())
+
+
+def not_judged() -> Summary:
+    return {"met": [], "unmet": []}
 
 
 def has_failed(summary: Summary) -> bool:

@@ -1,4 +1,4 @@
-"""Write one HTML report of runs or bags, overlaid."""
+"""Write one HTML report of runs or bags, overlaid, or of a sweep."""
 
 import itertools
 import sys
@@ -16,24 +16,35 @@ if TYPE_CHECKING:
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("paths", nargs="+", type=Path, metavar="RUN|BAG")
+    parser.add_argument("paths", nargs="+", type=Path, metavar="RUN|BAG|SWEEP")
     parser.add_argument(
         "--out", type=Path, metavar="FILE", help="default: a new report*.html in the first folder"
     )
 
 
 def execute(options: Namespace) -> int:
-    from torquelab.recording.traces import read_traces
-
     first: Path = options.paths[0]
     folder = first if first.is_dir() else first.parent
     names = (folder / ("report.html" if n == 1 else f"report-{n}.html") for n in itertools.count(1))
     file: Path = options.out or next(name for name in names if not name.exists())
     refuse_other_file(file)
     require("plotly", "a report")
-    traces = [trace for path in options.paths for trace in read_traces(path)]
-    print(f"Report: {write_report(file, _html(traces))}")
+    print(f"Report: {write_report(file, _html_of(options.paths))}")
     return 0
+
+
+def _html_of(paths: list[Path]) -> str:
+    from torquelab.analysis.sweep.journal import ROWS
+    from torquelab.recording.traces import read_traces
+
+    if not (sweeps := [path for path in paths if (path / ROWS).is_file()]):
+        return _html([trace for path in paths for trace in read_traces(path)])
+    if len(paths) > 1:
+        raise InputError(f"{sweeps[0]} is a sweep, which has a report of its own; give it alone")
+    from torquelab.analysis.sweep.outcome import Outcome
+    from torquelab.analysis.sweep.report import sweep_html
+
+    return sweep_html(Outcome.read(sweeps[0]))
 
 
 def refuse_other_file(file: Path) -> None:

@@ -3,6 +3,7 @@
 import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
+from typing import Any
 
 from torquelab.cli.common import add_json, add_overrides, add_scenario, print_json, progress_bar
 from torquelab.cli.report import announce
@@ -43,8 +44,9 @@ def execute(options: Namespace) -> int:
     from torquelab.analysis.summary import aligned
     from torquelab.analysis.sweep.execution import Sweep, finished_rows
     from torquelab.analysis.sweep.journal import Journal
+    from torquelab.analysis.sweep.outcome import Outcome, text_of
     from torquelab.analysis.sweep.plan import plan_sweep
-    from torquelab.analysis.sweep.report import sweep_html, table_cells
+    from torquelab.analysis.sweep.report import sweep_html
     from torquelab.scenario.document import Document
 
     if options.seed < 0 or (options.workers is not None and options.workers < 1):
@@ -54,7 +56,9 @@ def execute(options: Namespace) -> int:
     with prints_to_stderr():
         sweep = Sweep(document, plan.points)
         folder = options.out or Path("runs") / f"{document.path.stem}-sweep-{sweep.fingerprint[:8]}"
-        journal = Journal(folder, sweep.fingerprint)
+        about: dict[str, Any] = {"name": document.path.stem, "grid": plan.grid, "drawn": plan.drawn}
+        about |= {"bounds": sweep.bounds, "runs": len(plan.points)}
+        journal = Journal(folder, sweep.fingerprint, about)
         missing = {
             index: point for index, point in enumerate(plan.points) if index not in journal.rows
         }
@@ -70,12 +74,15 @@ def execute(options: Namespace) -> int:
                     bar.update()
         finally:
             rows = journal.close()
+    outcome = Outcome(**about, rows=rows)
     if options.json:
         print_json(rows)
     else:
         if len(rows) <= _MOST_ROWS_PRINTED:
-            headings, cells = table_cells(rows)
-            print("\n".join(aligned([headings, *cells])))
+            cells = ([text_of(row[key]) for key in outcome.headings] for row in rows)
+            print("\n".join(aligned([outcome.headings, *cells])))
+        if best := outcome.best_text():
+            print(best)
         print(f"Table: {(folder / 'sweep.csv').resolve()}")
-    announce(folder, lambda: sweep_html(document.path.stem, plan, rows), options.json)
+    announce(folder, lambda: sweep_html(outcome), options.json)
     return 0

@@ -1,6 +1,7 @@
 """Show a run or a bag in 3D in the browser, or run a scenario there and steer it."""
 
 import signal
+import sys
 from argparse import ArgumentParser, Namespace
 from contextlib import suppress
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Any
 
 from torquelab.cli.common import add_overrides, run_folder
 from torquelab.cli.report import announce_report, refuse_other_file
-from torquelab.errors import InputError, require
+from torquelab.errors import InputError, require, unknown
 from torquelab.process import prints_to_stderr
 from torquelab.share import shipped_scenarios
 
@@ -33,6 +34,9 @@ def execute(options: Namespace) -> int:
     is_yaml = path.suffix.lower() in (".yaml", ".yml") and path.name != "metadata.yaml"
     if is_yaml or (options.path in shipped_scenarios() and not path.exists()):
         return _run_live(options)
+    if not path.exists() and not path.suffix and len(path.parts) < 2:
+        runs = (table.parent.name for table in Path().glob("*/states.csv"))
+        raise unknown("scenario or run", options.path, [*runs, *shipped_scenarios()])
     if options.overrides:
         raise InputError("--set changes a scenario, and this is a recording")
     return _replay(options, path)
@@ -47,6 +51,7 @@ def _replay(options: Namespace, path: Path) -> int:
     replay = read_replay(path, options.robot)
     ghost = read_replay(options.ghost, options.robot) if options.ghost else None
     player = Player(server := _server(options), replay, ghost)
+    sys.stderr.writelines(f"{note}\n" for note in player.notes)
     if options.out:
         options.out.parent.mkdir(parents=True, exist_ok=True)
         options.out.write_text(player.html(), encoding="utf-8")
@@ -72,12 +77,12 @@ def _run_live(options: Namespace) -> int:
         raise InputError("--ghost and --robot are for a recording, and this is a scenario")
     scenario = load_scenario(options.path, [*options.overrides, "duration=null", "expect={}"])
     refuse_external(scenario)
-    folder = run_folder(options, scenario.name)
+    server, folder = _server(options), run_folder(options, scenario.name)
     assert folder
     session = Session(scenario, folder)
     with noting_ctrl_c() as interrupts:
         try:
-            view = LiveView(server := _server(options), session)
+            view = LiveView(server, session)
             _invite(options, server)
             view.play(interrupts)
         finally:

@@ -44,6 +44,7 @@ class ForceLoop:
         values = [getattr(options, axis) for axis in AXES]
         self.is_held = np.array([value is not None for value in values])
         self._wished = np.array([value or 0.0 for value in values])
+        self.target = np.where(self.is_held, self._wished, np.nan)
         self._scale = np.maximum(abs(self._wished), _LEAST_SCALES) * self.is_held
         self.damping = self._scale / options.approach_speed * np.repeat([1, _LEVER], 3)
         names = [n for n, mount in description.sensors.items() if mount.kind == "force_torque"]

@@ -58,6 +58,8 @@ class Impedance(Controller):
         self._path = TaskPath(self.target, self._default, self._objects)
         with within("force"):
             self._force_loop = loop = self.force and ForceLoop(robot, self.force)
+        if loop:
+            self.log("target_wrench", loop.target)
         is_held = loop.is_held if loop else np.zeros(6, dtype=bool)
         stiffness = _six(self.stiffness, self.rotational_stiffness) * ~is_held
         damping = np.where(

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 import pinocchio as pin
@@ -33,6 +34,8 @@ class Cast:
 @dataclass(frozen=True)
 class Replay(Cast):
     frames: list[Frame]
+    path: Path
+    note: str  # what is not drawn as it was, and why
 
     def poses(self, frame: Frame) -> dict[str, pin.SE3]:
         """Return those of the robot's links and of the objects' frames."""

@@ -1,6 +1,7 @@
 """What RViz and the viewer show of a run, live or from a bag."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 
 import numpy as np
 import pinocchio as pin
@@ -10,6 +11,7 @@ from torquelab.display.markers import Mark
 from torquelab.display.moment import Moment
 from torquelab.display.scenery import fixed_transforms, object_poses
 from torquelab.messages import Fields, transform
+from torquelab.physics.plant import Plant
 from torquelab.robot.description import WORLD, Joint
 from torquelab.robot.dynamics import Dynamics, Pose
 from torquelab.scenario.scenario import Scenario
@@ -20,6 +22,10 @@ FRAME_RATE = 25  # Hz
 TRAIL = "trail"
 
 _TRAIL_PIECES, _PIECE_POINTS = 10, 20
+TRAIL_SECONDS = _TRAIL_PIECES * _PIECE_POINTS / FRAME_RATE
+
+_TOUCHING = 0.005  # m
+_GRAZING = 0.2  # the cosine below which a force runs along a surface
 _ORANGE, _GREEN, _RED = (1.0, 0.55, 0.1, 1.0), (0.2, 0.85, 0.35, 0.5), (0.95, 0.2, 0.2, 1.0)
 _WHITE, _YELLOW, _CYAN = (1.0, 1.0, 1.0, 1.0), (1.0, 0.9, 0.1, 1.0), (0.1, 0.8, 0.9, 1.0)
 
@@ -153,10 +159,8 @@ class Scene:
         def drawn(force: Array) -> Array:  # an impact must not fill the screen
             return force * (0.5 * self._size / max(usual, float(np.linalg.norm(force)) / 2))
 
-        for link, wrench in moment.contacts.items():
-            force = wrench[:3]
-            start = poses[link].position + pin.skew(force) @ wrench[3:] / (force @ force)
-            points = np.array([start, start + drawn(force)])  # on its line of action
+        for link, start in self._centres_of_pressure(moment, poses).items():
+            points = np.array([start, start + drawn(moment.contacts[link][:3])])
             yield Mark(f"contact/{link}", markers.ARROW, _CYAN, widths, points=points)
         for push in (push for push in moment.pushes if push.wrench[:3].any()):
             owner, link = self._world.locate(push.link)
@@ -164,6 +168,31 @@ class Scene:
             tip = self.poses(moment)[push.link].act(lever)
             points = np.array([tip - drawn(3 * push.wrench[:3]), tip])
             yield Mark(f"push/{push.link}", markers.ARROW, _RED, widths, points=points)
+
+    def _centres_of_pressure(self, moment: Moment, poses: dict[str, Pose]) -> dict[str, Array]:
+        """Return where the line of action of each link's force crosses the surface."""
+        lines, centres = {}, {}
+        for link, wrench in moment.contacts.items():
+            if size := float(np.linalg.norm(wrench[:3])):
+                way = wrench[:3] / size
+                centres[link] = poses[link].position + pin.skew(way) @ wrench[3:] / size
+                lines[link] = centres[link], way
+        if not lines:
+            return {}
+        self._probe.live.q[:], self._probe.live.object_q[:] = moment.q, moment.object_q
+        misses: dict[str, float] = {}
+        for link, point, normal in self._probe.tangent_planes(_TOUCHING):
+            if link in lines:
+                start, way = lines[link]
+                across = normal if abs(normal @ way) > _GRAZING else way
+                centre = start + way * ((point - start) @ across / (way @ across))
+                if (miss := float(np.linalg.norm(centre - point))) < misses.get(link, np.inf):
+                    centres[link], misses[link] = centre, miss
+        return centres
+
+    @cached_property
+    def _probe(self) -> Plant:
+        return self._scenario.create_plant()
 
 
 def _transforms(

@@ -122,8 +122,15 @@ class Plant:
         """Return the pairs of geoms that can touch and are within `reach` m, the robot's first."""
         geoms, robot = self.world.geoms, self.robot
         found = self._stepper.gaps(self._state, max(reach, 0.0), within_robot)
-        pairs = ((geoms[first], geoms[second], gap) for first, second, gap in found if gap < reach)
+        pairs = ((geoms[a], geoms[b], gap) for a, b, gap, *_ in found if gap < reach)
         return [(b, a, gap) if b.owner is robot else (a, b, gap) for a, b, gap in pairs]
+
+    def tangent_planes(self, reach: float) -> Iterator[tuple[str, Array, Array]]:
+        """Yield a link, a point and a normal, for each shape of the world that it is near."""
+        for first, second, _, *plane in self._stepper.gaps(self._state, reach, False):
+            for geom in self.world.geoms[first], self.world.geoms[second]:
+                if geom.owner is self.robot:
+                    yield geom.link, np.array(plane[:3]), np.array(plane[3:])
 
     def contact_points(self) -> list[Array]:
         """Return the points, normals and gaps that the last step or `gaps` found, in the world."""

@@ -12,7 +12,8 @@ from torquelab.recording.salvage import is_cut_off, salvage
 
 
 class Bag:
-    def __init__(self, reader: Any) -> None:
+    def __init__(self, reader: Any, is_cut_off: bool) -> None:
+        self.is_cut_off = is_cut_off
         self._reader, self._types = reader, reader.typestore
         self.duration: int = reader.duration  # ns
 
@@ -69,6 +70,8 @@ def bag_in(path: Path) -> Path:
             return bag
     # A recording that was killed has its files, and no metadata.yaml.
     files = [file for bag in (folder, folder / "bag") for file in bag.glob("*.mcap")]
+    if not files and not any(folder.glob("*.db3")):
+        raise InputError(f"{path} holds neither a run's states.csv nor a bag")
     if len(files) != 1:
         raise InputError(
             f"{path} has no metadata.yaml; if it was cut off, run 'ros2 bag reindex' on it"
@@ -84,10 +87,11 @@ def opened_bag(path: Path) -> Iterator[Bag]:
     bag, types = bag_in(path), typesys.get_typestore(typesys.Stores.ROS2_JAZZY)
     try:
         with ExitStack() as stack:
-            if bag.is_file() and is_cut_off(bag):
+            if is_cut := bag.is_file() and is_cut_off(bag):
                 scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix="torquelab-"))
                 bag = salvage(bag, Path(scratch) / bag.name)
-            yield Bag(stack.enter_context(highlevel.AnyReader([bag], default_typestore=types)))
+            reader = stack.enter_context(highlevel.AnyReader([bag], default_typestore=types))
+            yield Bag(reader, is_cut)
     except (MemoryError, RecordingError):
         raise
     except Exception as error:  # each storage format fails in its own way on a damaged file

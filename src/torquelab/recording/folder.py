@@ -18,7 +18,7 @@ from torquelab.recording.table import Table, TableWriter
 from torquelab.recording.thinning import Thinner
 from torquelab.scenario.scenario import Scenario
 from torquelab.signals import Array
-from torquelab.simulation.log import Block
+from torquelab.simulation.log import Block, LogEntries
 
 FORMAT = 2
 
@@ -92,12 +92,14 @@ class RunFiles:
             ):
                 raise OSError("the disk is full; what was recorded so far is kept")
 
-    def close(self, summary: dict[str, Any] | None) -> None:
+    def close(self, summary: dict[str, Any] | None, rest: LogEntries | None = None) -> None:
+        """`rest` is what was logged after the last state."""
         with self._writing():
+            self._kept.add_steering(rest or LogEntries())
             self._bag.close()
             self._add_rows(self._table.finish())
             self._csv.close()
-            self._kept.finish()
+            self._kept.finish(bool(summary and summary["status"] in ("failed", "diverged")))
             if summary:
                 write_json(self.folder / "summary.json", summary)
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from torquelab.messages import JOINT_STATE, STAMP_END, STAMP_START, Template
 from torquelab.recording.bag_reading import Bag
@@ -53,27 +54,43 @@ class JointStates:
         return list(self._columns)
 
     def __iter__(self) -> Iterator[tuple[Indices, Array]]:
-        messages, last, start = self._bag.raw(self._bag.state_topic()), np.empty(0), None
+        last = np.empty(0)
+        for recorded, _, given, is_given in self._batches():
+            rows = np.vstack((np.full(given.shape[1], np.nan), given))
+            rows[0, : len(last)] = last
+            if len(self._layouts) > 1:
+                latest = np.maximum.accumulate(is_given * np.arange(1, len(rows))[:, None])
+                rows[1:] = np.take_along_axis(rows, latest, axis=0)
+            last = rows[-1]
+            yield recorded, rows[1:]
+
+    def as_published(self) -> Iterator[tuple[list[str], Array]]:
+        """Yield some rows of one publisher at a time, with the names of its own columns."""
+        for _, numbers, rows, _ in self._batches():
+            names = self.names
+            for number in np.unique(numbers):
+                columns = sorted({0, *self._layouts[number].columns})
+                yield [names[column] for column in columns], rows[numbers == number][:, columns]
+
+    def _batches(self) -> Iterator[tuple[Indices, Indices, Array, NDArray[np.bool_]]]:
+        """Yield the times of recording, each message's layout, its row, and what it gave."""
+        messages, start = self._bag.raw(self._bag.state_topic()), None
         while some := list(itertools.islice(messages, _MESSAGES_AT_ONCE)):
             recorded, raws = np.array([each[1] for each in some]), [each[2] for each in some]
             numbers = np.array([*map(self._layout_of, raws)])
-            rows = np.full((len(raws) + 1, len(self._columns)), np.nan)
+            rows = np.full((len(raws), len(self._columns)), np.nan)
             is_given, stamps = np.zeros(rows.shape, dtype=bool), np.zeros_like(recorded)
-            rows[0, : len(last)] = last
             for number in np.unique(numbers):
                 layout, (own,) = self._layouts[number], np.nonzero(numbers == number)
                 data = np.frombuffer(b"".join(map(raws.__getitem__, own.tolist())), np.uint8)
                 data = data.reshape(len(own), -1).take(layout.bytes, axis=1)
                 stamps[own] = data.view("<u4")[:, :2] @ [10**9, 1]
-                places = own[:, None] + 1, layout.columns
+                places = own[:, None], layout.columns
                 rows[places], is_given[places] = data.view("<f8")[:, 1:], True
-            if len(self._layouts) > 1:
-                latest = np.maximum.accumulate(is_given * np.arange(len(rows))[:, None])
-                rows = np.take_along_axis(rows, latest, axis=0)
-            start, last = start or (stamps[0], recorded[0]), rows[-1]
+            start, is_given[:, 0] = start or (stamps[0], recorded[0]), True
             # Some drivers leave the stamp at zero.
-            rows[1:, 0] = np.where(stamps, stamps - start[0], recorded - start[1]) / 1e9
-            yield recorded, rows[1:]
+            rows[:, 0] = np.where(stamps, stamps - start[0], recorded - start[1]) / 1e9
+            yield recorded, numbers, rows, is_given
 
     def _layout_of(self, raw: bytes) -> int:
         for number, layout in enumerate(self._layouts):

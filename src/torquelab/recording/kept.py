@@ -13,7 +13,7 @@ from torquelab.scenario.entries import Entry
 from torquelab.scenario.scenario import Scenario
 from torquelab.scenario.sources import MOST_SETTING_BYTES
 from torquelab.settings import plain
-from torquelab.simulation.log import Block
+from torquelab.simulation.log import Block, LogEntries
 from torquelab.world.options import ObjectOptions
 
 SOURCES = Path("sources")
@@ -22,11 +22,15 @@ _EVENTS = SOURCES / "events.jsonl"
 _SRDF = SOURCES / "robot.srdf"
 
 
+def kept_sources(run_or_bag: Path) -> Path | None:
+    path = run_or_bag.resolve()
+    return next((f / SOURCES for f in (path, *path.parents[:2]) if (f / MODEL).is_file()), None)
+
+
 def kept_description(run_or_bag: Path) -> Description | None:
     """Return the robot of a recording. Its folder is where to look for its packages."""
-    path = run_or_bag.resolve()
-    models = (folder / MODEL for folder in (path, *path.parents[:2]))
-    return next((stored.read_stored(model) for model in models if model.is_file()), None)
+    sources = kept_sources(run_or_bag)
+    return stored.read_stored(sources / MODEL.name) if sources else None
 
 
 class KeptScenario:
@@ -61,11 +65,15 @@ class KeptScenario:
 
     def add(self, block: Block) -> None:
         self._last_step = block.first_step + len(block) - 1
-        if self._steering.add(block):
+        self.add_steering(block.entries)
+
+    def add_steering(self, entries: LogEntries) -> None:
+        if self._steering.add(entries):
             self._write(is_final=False)
 
-    def finish(self) -> None:
+    def finish(self, has_failed: bool) -> None:
         """Add the steering, and the modules that the controllers turned out to import."""
+        self._last_step += has_failed  # the step that could not be taken is part of the run
         self._steering.close()
         self._write(is_final=True)
         for entry in self._scenario.controllers.values():
@@ -81,7 +89,7 @@ class KeptScenario:
             data["events"] = steering.events(is_final)
             data["expect"] = {} if scenario.document.is_as_shipped else data["expect"]
         is_cut_short = steering.is_steered or steering.playbacks or scenario.steps is None
-        if is_final and is_cut_short and self._last_step:
+        if is_final and is_cut_short:
             data["duration"] = self._last_step / scenario.clock.rate
             if not steering.is_steered and scenario.timeline.events:
                 data["events"] = steering.events(is_final)

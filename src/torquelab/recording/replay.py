@@ -10,13 +10,14 @@ import pinocchio as pin
 
 from torquelab import messages
 from torquelab.display.markers import Mark
-from torquelab.display.replay import Frame, Replay
+from torquelab.display.replay import Cast, Frame, Replay
 from torquelab.display.scene import FRAME_RATE
 from torquelab.display.scenery import shapes_of
 from torquelab.errors import InputError
 from torquelab.recording.bag_reading import Bag, opened_bag
 from torquelab.recording.joint_states import JointStates
 from torquelab.recording.kept import kept_description
+from torquelab.recording.stored_shapes import with_stored_shapes
 from torquelab.robot.description import Description, rotation_of
 from torquelab.robot.reading import locate_robot, read_description
 from torquelab.robot.urdf.reader import read_urdf
@@ -39,7 +40,8 @@ def read_replay(path: Path, robot: str | None) -> Replay:
         ground, objects = shapes_of(map(asdict, first[2].markers) if first else ())
         frames = _frames(bag, description, set(objects))
     collisions = {name: link.collisions for name, link in (kept or description).links.items()}
-    return Replay(description, ground, objects, collisions, frames)
+    cast, note = with_stored_shapes(Cast(description, ground, objects, collisions), kept, path)
+    return Replay(**vars(cast), frames=frames, path=path.resolve(), note=note)
 
 
 def _description(bag: Bag, folder: Path) -> Description:

@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 from typing import IO, Any
 
-from torquelab.simulation.log import Block
+from torquelab.simulation.log import LogEntries
 
 EVENTS = "events.jsonl"
 _PLAYBACK = Path("sources", "playback")
@@ -28,9 +28,9 @@ class SteeringWriter:
         self.guests: dict[str, dict[str, Any]] = {}
         self.playbacks: dict[str, str] = {}
 
-    def add(self, block: Block) -> bool:
+    def add(self, entries: LogEntries) -> bool:
         """Return whether the scenario must now be written again."""
-        entries, before = block.entries, self._extent()
+        before = self._extent()
         self.guests |= entries.guests
         for event, is_live in entries.events:
             self.is_steered |= is_live

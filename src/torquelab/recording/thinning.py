@@ -1,120 +1,140 @@
-"""A table of any length as curves that fit in a page, with no peak lost."""
+"""A table of any length as curves that fit in memory, with no peak lost and no point made up."""
 
-from collections.abc import Iterator, Mapping
+from array import array
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
+from numpy.typing import NDArray
 
-from torquelab.robot.rotations import matrices
+from torquelab.recording.curves import Curve, extremes
+from torquelab.recording.derived import derived_columns
 from torquelab.signals import Array
 
-MOST_VALUES = 1_400_000  # which keeps a report under 15 MB
-LARGEST_ERROR = "/largest_error"  # no joint's name is empty
+MOST_VALUES = 4_000_000
 
-_MOST_ROWS, _FEWEST_ROWS = 20_000, 200
+_MOST_ROWS, _FEWEST_ROWS = 25_000, 200
+_MOST_STANCES = 10_000  # of each link
+_GAP, _SHORTEST_GAP = 10, 0.05  # in usual intervals, and s
+
+
+@dataclass
+class Stances:
+    """The first and last time of each stretch of rows in which a link bears weight.
+
+    Attributes:
+        until: the time after which there were too many to keep.
+    """
+
+    ends: "array[float]" = field(default_factory=lambda: array("d"))
+    until: float = np.inf
+    _is_down: bool = False
+
+    def add(self, times: Array, is_down: NDArray[np.bool_]) -> None:
+        if len(self.ends) >= 2 * _MOST_STANCES:
+            self.until = self.ends[-1]
+            return
+        edges = np.flatnonzero(np.diff(is_down, prepend=False, append=False))
+        edges[1::2] -= 1
+        if self._is_down and is_down[0]:
+            self.ends.pop()
+            edges = edges[1:]
+        self.ends.extend(times[edges].tolist())
+        self._is_down = bool(is_down[-1])
 
 
 class Thinner:
-    """It keeps each column's lowest and highest value in every bucket of rows.
+    """It keeps each column's lowest and highest value in every bucket of rows, with their times.
 
-    The buckets double whenever there are too many. Columns that a report derives are added first,
-    since they cannot be worked out from what is kept.
+    The buckets double whenever there are too many. What a report derives is worked out first,
+    since that cannot be done from what is kept.
+
+    Attributes:
+        stances: by column of upward force, for those that were ever above zero.
+        places: whole rows at even steps, of the columns x, y and z; a path needs them together.
     """
 
     def __init__(self, pose_targets: Mapping[str, str]) -> None:
-        self._pose_targets = pose_targets
-        self._names: dict[str, int] = {}
-        self._kept: list[Array] = []  # two rows for each bucket
+        self.stances: dict[str, Stances] = {}
+        self.places: dict[str, array[float]] = {}
+        self._pose_targets, self._rows, self._stride = pose_targets, 0, 1
+        self._names = {"time": 0}
+        self._kept: list[tuple[Array, Array]] = []  # times and values, two rows for each bucket
         self._count, self._bucket = 0, 2
-        self._open = np.empty((0, 0))  # the rows of a bucket that is not full
+        self._open = np.empty((0, 1))  # the last row, and the others of its bucket
+        self._first = np.empty((0, 1))
+        self._gaps = [np.empty((0, 2))]
 
     def add(self, names: list[str], rows: Array) -> None:
-        """Later rows may have more columns."""
+        """One column is `time`. Later rows may have more columns."""
         if not len(rows):
             return
         given = dict(zip(names, rows.T, strict=True))
+        self._add_gaps(
+            np.append((self._open if len(self._open) else self._first)[-1:, 0], given["time"])
+        )
+        self._add_stances(given)
         with np.errstate(all="ignore"):
-            derived = dict(_derived(given, self._pose_targets))
-        places = [self._names.setdefault(name, len(self._names)) for name in (*names, *derived)]
+            derived = dict(derived_columns(given, self._pose_targets))
+        columns = [self._names.setdefault(name, len(self._names)) for name in (*names, *derived)]
+        self._add_places(given)
         whole = np.full((len(self._open) + len(rows), len(self._names)), np.nan)
         whole[: len(self._open), : self._open.shape[1]] = self._open
-        whole[len(self._open) :, places] = np.column_stack((rows, *derived.values()))
-        end = len(whole) - len(whole) % self._bucket
-        self._kept.append(extremes(whole[:end], self._bucket))
-        self._open, self._count = whole[end:], self._count + len(self._kept[-1])
-        while self._count > min(max(MOST_VALUES // len(self._names), _FEWEST_ROWS), _MOST_ROWS):
-            self._kept = [extremes(self._stacked(self._kept), 4)]
-            self._count, self._bucket = len(self._kept[0]), 2 * self._bucket
+        whole[len(self._open) :, columns] = np.column_stack((rows, *derived.values()))
+        if not len(self._first):
+            self._first, whole = whole[:1].copy(), whole[1:]
+        end = max(len(whole) - 1, 0) // self._bucket * self._bucket
+        self._kept.append(extremes(whole[:end, :1], whole[:end], self._bucket))
+        self._open, self._count = whole[end:], self._count + len(self._kept[-1][0])
+        while self._count > self._most_rows:
+            self._kept = [extremes(*self._stacked(self._kept), 4)]
+            self._count, self._bucket = len(self._kept[0][0]), 2 * self._bucket
 
-    def columns(self) -> dict[str, Array]:
-        if not self._names:
+    def curves(self) -> dict[str, Curve]:
+        """Each starts at the first row and ends at the last."""
+        if not len(self._first):
             return {}
-        rows = self._stacked([*self._kept, extremes(self._open, self._bucket)])
-        return dict(zip(self._names, rows.T, strict=True))
+        rest, last = self._open[:-1], self._open[-1:]
+        parts = [(self._first[:, :1], self._first), *self._kept]
+        parts += [extremes(rest[:, :1], rest, self._bucket), (last[:, :1], last)]
+        times, rows = self._stacked(parts)
+        times, gaps = np.broadcast_to(times, rows.shape), np.vstack(self._gaps)
+        return {
+            name: Curve(times[:, index], rows[:, index], gaps, self._bucket > 2)
+            for name, index in self._names.items()
+        }
 
-    def _stacked(self, parts: list[Array]) -> Array:
-        rows, start = np.full((sum(map(len, parts)), len(self._names)), np.nan), 0
-        for part in parts:
-            rows[start : (start := start + len(part)), : part.shape[1]] = part
-        return rows
+    def _add_gaps(self, times: Array) -> None:
+        steps = np.diff(times)
+        if steps.max(initial=0) > _SHORTEST_GAP:
+            longest = max(_GAP * float(np.median(steps[steps > 0])), _SHORTEST_GAP)
+            if len(rows := np.flatnonzero(steps > longest)):
+                self._gaps.append(np.column_stack((times[rows], times[rows + 1])))
 
+    def _add_stances(self, given: dict[str, Array]) -> None:
+        for name in (name for name in given if name.endswith("force_z")):
+            if (is_down := given[name] > 0).any() or name in self.stances:
+                self.stances.setdefault(name, Stances()).add(given["time"], is_down)
 
-def extremes(rows: Array, bucket: int) -> Array:
-    """Return two rows for each bucket: each column's extremes, in the order of its trend."""
-    if bucket <= 2 or not len(rows):
-        return rows
-    if spare := -len(rows) % bucket:
-        rows = np.vstack((rows, rows[-1:].repeat(spare, axis=0)))
-    buckets = rows.reshape(-1, bucket, rows.shape[1])
-    ends = np.fmin.reduce(buckets, axis=1), np.fmax.reduce(buckets, axis=1)
-    falls = buckets[:, -1] < buckets[:, 0]
-    pairs = np.stack((np.where(falls, *ends[::-1]), np.where(falls, *ends)), axis=1)
-    return pairs.reshape(-1, rows.shape[1])
+    def _add_places(self, given: dict[str, Array]) -> None:
+        rows = slice(-self._rows % self._stride, None, self._stride)
+        for name in (name for name in given if name[-2:] in ("/x", "/y", "/z")):
+            self.places.setdefault(name, array("d")).extend(given[name][rows].tolist())
+        self._rows += len(given["time"])
+        while self._rows > self._stride * self._most_rows:
+            self.places = {name: values[::2] for name, values in self.places.items()}
+            self._stride *= 2
 
+    @property
+    def _most_rows(self) -> int:
+        return min(max(MOST_VALUES // len(self._names), _FEWEST_ROWS), _MOST_ROWS)
 
-def _derived(
-    given: dict[str, Array], pose_targets: Mapping[str, str]
-) -> Iterator[tuple[str, Array]]:
-    def stacked(subject: str, *parts: str) -> Array:
-        return np.column_stack([given[f"{subject}/{part}"] for part in parts])
-
-    errors = []
-    for joint in (name[: -len("/reference")] for name in given if name.endswith("/reference")):
-        if f"{joint}/position" in given:
-            error = given[f"{joint}/reference"] - given[f"{joint}/position"]
-            errors.append(given.get(f"{joint}/error", error))  # a ball joint has its own
-            if errors[-1] is error:
-                yield f"{joint}/error", error
-    if errors:
-        yield LARGEST_ERROR, np.fmax.reduce(np.abs(errors))
-    targets = {
-        name[: -len("/reference_x")]: stacked(name[: -len("/reference_x")], *_REFERENCE)
-        for name in given
-        if name.endswith("/reference_x")
-    }
-    for signal, frame in pose_targets.items():
-        if f"{signal}/0" in given and f"{frame}/x" in given:
-            pose = stacked(signal, *"0123456")
-            targets[frame] = np.where(
-                np.isnan(pose[:, :1]), targets.get(frame, np.nan), pose[:, :3]
-            )
-            likeness = (pose[:, 3:] * stacked(frame, *_QUATERNION)).sum(axis=1)
-            yield f"{frame}/error_angle", 2 * np.arccos(abs(likeness).clip(max=1))
-    for frame, target in targets.items():
-        names = (f"{frame}/error_{axis}" for axis in "xyz")
-        yield from zip(names, (target - stacked(frame, *"xyz")).T, strict=True)
-    if "base/vx" in given:
-        axes = matrices(stacked("base", *_QUATERNION))
-        yaw = np.arctan2(axes[:, 1, 0], axes[:, 0, 0])
-        velocity = (given["base/vx"] + 1j * given["base/vy"]) * np.exp(-1j * yaw)
-        yield "base/roll", np.arctan2(axes[:, 2, 1], axes[:, 2, 2])
-        yield "base/pitch", -np.arcsin(axes[:, 2, 0].clip(-1, 1))
-        yield from (
-            ("base/yaw", yaw),
-            ("base/forward", velocity.real),
-            ("base/left", velocity.imag),
-        )
-        yield "base/turn", (axes[:, 2] * stacked("base", "wx", "wy", "wz")).sum(axis=1)
-
-
-_QUATERNION = "qx", "qy", "qz", "qw"
-_REFERENCE = "reference_x", "reference_y", "reference_z"
+    def _stacked(self, parts: list[tuple[Array, Array]]) -> tuple[Array, Array]:
+        """Until it has thinned, one column of times serves for all."""
+        rows = np.full((sum(len(part) for _, part in parts), len(self._names)), np.nan)
+        times, start = np.empty(rows.shape if self._bucket > 2 else (len(rows), 1)), 0
+        for own_times, part in parts:
+            place = slice(start, start := start + len(part))
+            times[place] = own_times[:, :1]
+            times[place, : own_times.shape[1]], rows[place, : part.shape[1]] = own_times, part
+        return times, rows

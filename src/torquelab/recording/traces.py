@@ -3,6 +3,7 @@
 import csv
 import itertools
 import json
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -11,27 +12,44 @@ import numpy as np
 
 from torquelab.errors import InputError
 from torquelab.recording.bag_reading import opened_bag
+from torquelab.recording.curves import Curve
 from torquelab.recording.folder import FORMAT
 from torquelab.recording.joint_states import JointStates
 from torquelab.recording.steering import EVENTS
 from torquelab.recording.table import from_text
-from torquelab.recording.thinning import Thinner
-from torquelab.signals import Array
+from torquelab.recording.thinning import Stances, Thinner
 
 _ROWS_AT_ONCE = 2000
 
 
 @dataclass(frozen=True)
 class Trace:
-    label: str
-    columns: dict[str, Array]  # named as in states.csv, with those that a Thinner derives
-    summary: dict[str, Any] = field(default_factory=dict)  # a bag from elsewhere has none
-    events: list[dict[str, Any]] = field(default_factory=list)  # each `at` is on the table's time
+    """A run or a bag, thinned.
+
+    Attributes:
+        columns: named as in states.csv, with those that a report derives.
+        stances, places: as a Thinner has them.
+        summary: a bag has none, and nor has a run that was cut off.
+        events: each `at` is on the table's time.
+    """
+
+    path: Path
+    columns: dict[str, Curve]
+    stances: dict[str, Stances] = field(default_factory=dict)
+    places: Mapping[str, Sequence[float]] = field(default_factory=dict)
+    summary: dict[str, Any] = field(default_factory=dict)
+    events: list[dict[str, Any]] = field(default_factory=list)
+    is_cut_off: bool = False
 
     @property
     def joints(self) -> list[str]:
-        names = (name.removesuffix("/position") for name in self.columns)
-        return [name for name in names if f"{name}/position" in self.columns]
+        parts = (name.rpartition("/") for name in self.columns)
+        return list(dict.fromkeys(joint for joint, _, part in parts if part == "position"))
+
+    @property
+    def span(self) -> tuple[float, float]:
+        times = self.columns["time"].values
+        return float(np.fmin.reduce(times)), float(np.fmax.reduce(times))
 
 
 def read_traces(path: Path) -> list[Trace]:
@@ -40,12 +58,7 @@ def read_traces(path: Path) -> list[Trace]:
         return [read_run(path)]
     if runs := sorted(path.glob("*/states.csv"), key=lambda table: table.stat().st_mtime):
         return [read_run(table.parent) for table in runs]
-    thinner = Thinner({})
-    with opened_bag(path) as bag:
-        states = JointStates(bag)
-        for _, rows in states:
-            thinner.add(states.names, rows)
-    return [Trace(path.resolve().name, thinner.columns())]
+    return [_read_bag(path)]
 
 
 def read_run(folder: Path, thinner: Thinner | None = None) -> Trace:
@@ -58,11 +71,25 @@ def read_run(folder: Path, thinner: Thinner | None = None) -> Trace:
         if not thinner:
             thinner = Thinner(summary.get("pose_targets", {}))
             _read_table(folder / "states.csv", thinner)
-        if not len((columns := thinner.columns()).get("time", ())):
+        if not (columns := thinner.curves()):
             raise ValueError("it holds no states")
-        return Trace(folder.resolve().name, columns, summary, _events(folder, summary))
+        kept = columns, thinner.stances, thinner.places
+        return Trace(folder.resolve(), *kept, summary, _events(folder, summary), not summary)
     except (OSError, ValueError, csv.Error) as error:
         raise InputError(f"cannot read the run {folder}: {error}") from error
+
+
+def _read_bag(path: Path) -> Trace:
+    """Each joint has the times of its own messages, so that no value is held across a silence."""
+    thinners: dict[tuple[str, ...], Thinner] = {}
+    with opened_bag(path) as bag:
+        for names, rows in JointStates(bag).as_published():
+            thinners.setdefault(tuple(names), Thinner({})).add(names, rows)
+    parts: dict[str, list[Curve]] = {}
+    for name, curve in (item for each in thinners.values() for item in each.curves().items()):
+        parts.setdefault(name, []).append(curve)
+    columns = {name: Curve.merged(curves) for name, curves in parts.items()}
+    return Trace(path.resolve(), columns, is_cut_off=bag.is_cut_off)
 
 
 def _read_table(path: Path, thinner: Thinner) -> None:

@@ -33,14 +33,18 @@ class Bounds:
 
     def admit(self, value: Any) -> bool:
         """A list is within them if all of it is, and a signal if it always was."""
-        if isinstance(value, dict):
-            is_signal = value.keys() == {"min", "max", "mean", "final"}
-            value = [value["min"], value["max"]] if is_signal else list(value.values())
-        if isinstance(value, list):
-            return all(map(self.admit, value))
-        return isinstance(value, int | float) and (
-            (self.min is None or value >= self.min) and (self.max is None or value <= self.max)
+        return all(
+            number is not None
+            and (self.min is None or number >= self.min)
+            and (self.max is None or number <= self.max)
+            for number in _numbers(value)
         )
+
+    def cost(self, value: float) -> float:
+        """It is less the farther a value is from breaking them."""
+        if self.min is None or self.max is None:
+            return value if self.min is None else -value
+        return abs(value - (self.min + self.max) / 2)
 
 
 class Expectations:
@@ -55,22 +59,49 @@ class Expectations:
     def __bool__(self) -> bool:
         return bool(self._wanted)
 
-    def unmet(self, summary: Mapping[str, Any]) -> list[str]:
-        """Return a line for each, with the value and what it should be."""
-        lines = []
+    def judge(self, summary: Mapping[str, Any]) -> dict[str, list[str]]:
+        """Return the lines of `met` and `unmet`, each with the value and what it should be."""
+        lines: dict[str, list[str]] = {"met": [], "unmet": []}
         for key, wanted in self._wanted.items():
             if key in _OVER_ROS_ONLY and key not in summary:
                 continue
             try:
                 value = _found(summary, key)
             except InputError as error:
-                lines.append(f"{key} should be {_text(wanted)}, but {error}")
+                lines["unmet"].append(f"{key} should be {_text(wanted)}, but {error}")
                 continue
             if key == "symptoms" and isinstance(wanted, list):
                 value, wanted = sorted(each["name"] for each in value), sorted(map(str, wanted))
-            if not (wanted.admit(value) if isinstance(wanted, Bounds) else _equal(value, wanted)):
-                lines.append(f"{key} is {_text(value)}, and should be {_text(wanted)}")
+            holds = wanted.admit(value) if isinstance(wanted, Bounds) else _equal(value, wanted)
+            line = f"{key} is {_text(value)}, and should be {_text(wanted)}"
+            lines["met" if holds else "unmet"].append(line)
         return lines
+
+    @property
+    def bounds(self) -> dict[str, Bounds]:
+        return {key: each for key, each in self._wanted.items() if isinstance(each, Bounds)}
+
+    def figures(self, summary: Mapping[str, Any]) -> dict[str, float | None]:
+        """Return the number that each key with bounds is judged on: of several, the worst."""
+        figures = dict[str, float | None]()
+        for key, bounds in self.bounds.items():
+            try:
+                numbers = list(_numbers(_found(summary, key)))
+            except InputError:
+                numbers = []
+            figures[key] = None if None in numbers else max(numbers, key=bounds.cost, default=None)
+        return figures
+
+
+def _numbers(value: Any) -> Iterator[Any]:
+    """Yield all of a list, and a signal's extremes. What is no number is None."""
+    if isinstance(value, dict):
+        is_signal = value.keys() == {"min", "max", "mean", "final"}
+        value = [value["min"], value["max"]] if is_signal else list(value.values())
+    if isinstance(value, list):
+        yield from (number for item in value for number in _numbers(item))
+    else:
+        yield value if isinstance(value, int | float) else None
 
 
 def _flattened(given: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

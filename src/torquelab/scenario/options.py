@@ -52,7 +52,7 @@ class ScenarioOptions:
     events: list[Event] | str = setting(list, "Or a file with one on each line, as JSON")
     expect: dict[str, Any] = setting(dict, "Values or {min, max} bounds, by key of the summary")
     duration: float | None = setting(
-        None, "s; without it, ROS runs until stopped", above=0, maximum=1e9
+        None, "s; without it, ROS runs until stopped", minimum=0, maximum=1e9
     )
     seed: int = setting(0, "Of all noise and random draws", minimum=0)
     frames: list[str] | None = setting(

@@ -86,6 +86,20 @@ class Host:
             Timing(*self._next_entry.timing) if self._new_settings else Timing(*self.entry.timing)
         )
 
+    def upcoming(self, name: str) -> Any:
+        """Return the value that a setting or an input will have at its next tick."""
+        for topic, written in self._new_inputs.items():
+            if self.entry.inputs[topic][0] == name:
+                return input_value(self.entry.inputs[topic][1], written)
+        is_new = name in self._new_settings
+        return getattr(self._next_entry.filled() if is_new else self.controller, name)
+
+    def take_untold_events(self) -> Notes:
+        """Return what came from outside at a tick at which the law then failed."""
+        notes = Notes(events=self._untold.events if self._untold else [])
+        self._untold = self._untold and replace(self._untold, events=[])
+        return notes
+
     def change(self, settings: Mapping[str, Any]) -> None:
         """Change settings from outside. The controller keeps its state. Raises InputError."""
         self._next_entry = self.entry.changed(self._new_settings | dict(settings))
@@ -171,9 +185,9 @@ class Host:
         inputs, trajectory = self._read_events(activation, events_done, is_new)
         self._own_settings |= self._new_settings
         if settings := self._own_settings if is_new else self._new_settings:
-            self._set(settings, is_new)
             keys = {f"controllers.{self.entry.name}.{key}": v for key, v in settings.items()}
             notes.events.append({"set": keys})
+            self._set(settings, is_new)
         if is_new:
             is_unused = not self._has_been_used and self.entry is self._first_entry
             self.controller = self.controller if is_unused else self.entry.create()

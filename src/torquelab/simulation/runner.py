@@ -92,6 +92,9 @@ class Runner:
         except DivergenceError as error:
             return Ending("diverged", str(error))
         except ControllerError as error:
+            if host := self.hosts.get(self._asked):
+                slot = schedule.slots[self._asked]
+                simulation.take_notes(slot, host.take_untold_events(), simulation.step)
             reason = f"controller '{self._asked}' failed at {simulation.time:g} s: {error}"
             if isinstance(error, NonFiniteCommandError):
                 return Ending("diverged", reason)

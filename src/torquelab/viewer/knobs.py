@@ -1,7 +1,6 @@
-"""Sliders for one controller's settings and inputs."""
+"""Dials for one controller's settings and inputs."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -11,67 +10,34 @@ from torquelab.robot.dynamics import Pose
 from torquelab.settings.filling import options_of, typed_fields
 from torquelab.signals import Twist
 from torquelab.simulation.host import Host
+from torquelab.viewer.panel import Panel, Span, number
 
-_STEPS = 200  # of a slider
-_REACH = 4  # of a setting's slider, over its first value
+_REACH = 4.0  # of a setting's slider, over its first value
 _POSE_REACH, _LONGEST_DELAY = 0.5, 0.05  # m and s
-
-
-@dataclass
-class _Knob:
-    label: str
-    span: tuple[float, float] | None  # None for a checkbox
-    read: Callable[[], Any]
-    write: Callable[[Any], object]
-    handle: Any = None
-    shown: Any = None  # what `read` last gave
+_TWIST_PARTS = {"forward": 0, "left": 1, "up": 2, "turn": 5}
 
 
 class Knobs:
-    """They are there while it drives, and follow what the scenario's events change."""
+    """They are there while it drives, and have the values of its next tick."""
 
-    def __init__(self, gui: Any, host: Host, wish: Callable[[Callable[[], object]], None]) -> None:
-        self._gui, self._host, self._wish = gui, host, wish
-        self._folder = gui.add_folder(host.entry.name, visible=False)
-        self._knobs: list[_Knob] | None = None
-        self._asked: dict[str, Any] = {}  # of each input, until the law has it
+    def __init__(self, panel: Panel, host: Host) -> None:
+        self._panel, self._host = panel, host
+        self._folder, self._is_filled = panel.gui.add_folder(host.entry.name, visible=False), False
 
     def follow(self, is_driving: bool) -> None:
         self._folder.visible = is_driving
-        if not (is_driving and self._host.seen):
-            return
-        if self._knobs is None:
-            self._knobs = [*self._of_inputs(), *self._of_settings()]
+        if is_driving and not self._is_filled:
+            self._is_filled = True
             with self._folder:
-                for knob in self._knobs:
-                    self._add(knob)
-        for knob in self._knobs:
-            if (value := knob.read()) != knob.shown:
-                knob.handle.value = knob.shown = value
-                self._asked.clear()
+                self._add_inputs()
+                self._add_settings()
 
-    def _add(self, knob: _Knob) -> None:
-        knob.shown = value = knob.read()
-        if knob.span is None:
-            knob.handle = self._gui.add_checkbox(knob.label, value)
-        else:
-            low, high = min(knob.span[0], value), max(knob.span[1], value)
-            step = 10.0 ** np.floor(np.log10((high - low) / _STEPS))
-            step = max(round(step), 1) if type(value) is int else float(step)
-            knob.handle = self._gui.add_slider(knob.label, low, high, step, value)
-        knob.handle.on_update(
-            lambda event: event.client and self._wish(partial(knob.write, event.target.value))
-        )
-
-    def _value(self, name: str) -> Any:
-        return getattr(self._host.controller, name)
-
-    def _of_settings(self) -> Iterator[_Knob]:
-        host = self._host
+    def _add_settings(self) -> None:
+        host, panel = self._host, self._panel
         with host.entry.law.scoped():
             fields = typed_fields(host.entry.law.type)
-        for name, (_, field) in fields.items():
-            value, read = self._value(name), partial(self._value, name)
+        for name, (hint, field) in fields.items():
+            value, read = host.upcoming(name), partial(host.upcoming, name)
 
             def write(new: Any, name: str = name) -> None:
                 host.change({name: new})
@@ -79,70 +45,87 @@ class Knobs:
             if "topic" in field.metadata:
                 continue
             if name == "rate":
-                most = host.entry.surroundings.physics_rate
-                yield _Knob(name, (most / 100, most), lambda: self._value("rate") or most, write)  # noqa: B023
+                self._add_rate(write)
             elif isinstance(value, bool):
-                yield _Knob(name, None, read, write)
+                panel.add_choice(panel.gui.add_checkbox(name, value), read, write)
             elif isinstance(value, int | float):
-                span = (0.0, _LONGEST_DELAY) if name == "delay" else _span(value, field.metadata)
-                yield _Knob(name, span, read, write)
-            elif isinstance(value, np.ndarray):
-                yield self._of_joint_values(name, field.metadata, write)
+                low, high = (
+                    (0.0, _LONGEST_DELAY) if name == "delay" else _span(value, field.metadata)
+                )
+                is_whole = int in options_of(hint) and float not in options_of(hint)
+                panel.add_dial(
+                    name, (int(low), int(high)) if is_whole else (low, high), read, write
+                )
+            elif isinstance(value, np.ndarray) and len(host.entry.owned):
+                self._add_joint_values(name, field.metadata, write)
 
-    def _of_joint_values(self, name: str, bounds: Any, write: Callable[[Any], None]) -> _Knob:
-        """One slider sets them all, or scales them if they differ."""
-        owned = self._host.entry.owned
-        first = self._value(name)[owned]
-        if not np.ptp(first):
-            return _Knob(
-                name, _span(first[0], bounds), lambda: float(self._value(name)[owned[0]]), write
-            )
-        largest = abs(first).argmax()
-        return _Knob(
-            f"{name} ×",
-            (0.0, _REACH),
-            lambda: float(self._value(name)[owned[largest]] / first[largest]),
-            lambda scale: write((scale * first).tolist()),
+    def _add_rate(self, write: Callable[[Any], None]) -> None:
+        host = self._host
+        most = float(host.entry.surroundings.physics_rate)
+        self._panel.add_dial(
+            "rate", (most / 100, most), lambda: host.upcoming("rate") or most, write
         )
 
-    def _of_inputs(self) -> Iterator[_Knob]:
-        for topic, (name, hint) in self._host.entry.inputs.items():
-            kind, give = options_of(hint)[0], partial(self._host.set_input, topic)
-            if kind in (bool, float):
-                span = None if kind is bool else _span(self._value(name) or 0.0, {})
-                yield _Knob(name, span, lambda n=name, k=kind: k(self._value(n) or 0), give)  # type: ignore[misc]
+    def _add_joint_values(self, name: str, bounds: Any, write: Callable[[Any], None]) -> None:
+        """One dial sets them all, or scales them if they differ. A list is for each joint."""
+        first = self._host.upcoming(name)[self._host.entry.owned]
+        is_scaled = bool(np.ptp(first))
+        unit = first if is_scaled else np.ones(len(first))
+        largest = abs(unit).argmax()
+
+        def read() -> Any:
+            values = self._host.upcoming(name)[self._host.entry.owned]
+            scale = float(values[largest] / unit[largest])
+            return scale if np.allclose(scale * unit, values, 1e-9, 0) else values.tolist()
+
+        def scale(by: Any) -> None:
+            write(by if isinstance(by, list) else (number(by) * unit).tolist())
+
+        if is_scaled:
+            self._panel.add_dial(f"{name} ×", (0.0, _REACH), read, scale)
+        else:
+            self._panel.add_dial(name, _span(first[0], bounds), read, write)
+
+    def _add_inputs(self) -> None:
+        host, panel = self._host, self._panel
+        for topic, (name, hint) in host.entry.inputs.items():
+            kind, give = options_of(hint)[0], partial(host.set_input, topic)
+
+            def read(name: str = name, kind: Any = kind) -> Any:
+                return kind(host.upcoming(name) or 0)
+
+            if kind is bool:
+                panel.add_choice(panel.gui.add_checkbox(name, read()), read, give)
+            elif kind is float:
+                panel.add_dial(name, _span(read(), {}), read, give)
             elif kind is Twist:
-                for label, index in (("forward", 0), ("left", 1), ("up", 2), ("turn", 5)):
-                    if label != "up" or not self._host.controller.robot.floating:
-                        yield self._of_part(topic, name, f"{name}: {label}", index, (-1.0, 1.0))
-            elif kind is Pose and (numbers := self._numbers(name)) is not None:
+                for part, index in _TWIST_PARTS.items():
+                    if part != "up" or not host.controller.robot.floating:
+                        self._add_part(topic, f"{name}: {part}", index, (-1.0, 1.0))
+            elif kind is Pose and name in host.latest_signals:
                 for index, axis in enumerate("xyz"):
-                    span = numbers[index] - _POSE_REACH, numbers[index] + _POSE_REACH
-                    yield self._of_part(topic, name, f"{name}: {axis}", index, span)
+                    middle = round(self._numbers(topic)[index], 2)
+                    span = middle - _POSE_REACH, middle + _POSE_REACH
+                    self._add_part(topic, f"{name}: {axis}", index, span)
 
-    def _numbers(self, name: str) -> Any:
-        """Return a Twist or a Pose as an array. One that is not set is where the law logs it."""
-        value = self._value(name)
-        return self._host.latest_signals.get(name) if value is None else np.asarray(value).tolist()
+    def _numbers(self, topic: str) -> list[float]:
+        """Return a Twist or a Pose as numbers. One that is not set is where the law logs it."""
+        name = self._host.entry.inputs[topic][0]
+        if (value := self._host.upcoming(name)) is not None:
+            return list(np.asarray(value).tolist())
+        return list(self._host.latest_signals.get(name, [0.0] * 6))
 
-    def _of_part(self, topic: str, name: str, label: str, index: int, span: Any) -> _Knob:
-        def write(value: float) -> None:
-            numbers = self._asked.setdefault(name, list(self._numbers(name) or [0.0] * 6))
-            numbers[index] = float(value)
+    def _add_part(self, topic: str, label: str, index: int, span: Span) -> None:
+        def write(value: Any) -> None:
+            numbers = self._numbers(topic)
+            numbers[index] = number(value)
             keys = ("position", "quaternion") if len(numbers) == 7 else ("linear", "angular")
             self._host.set_input(topic, {keys[0]: numbers[:3], keys[1]: numbers[3:]})
 
-        def read() -> float:
-            return round(float((self._numbers(name) or [0.0] * 6)[index]), 3)
-
-        return _Knob(label, (round(span[0], 2), round(span[1], 2)), read, write)
+        self._panel.add_dial(label, span, lambda: round(self._numbers(topic)[index], 5), write)
 
 
-def _span(value: float, bounds: Any) -> tuple[float, float]:
-    reach = _REACH * abs(value) or 1
-    least = next(
-        (bounds[key] for key in ("minimum", "exclusiveMinimum") if bounds.get(key) is not None),
-        None,
-    )
-    low = (0 if value > 0 else -reach) if least is None else max(least, -reach)
-    return type(value)(low), type(value)(min(bounds.get("maximum") or np.inf, reach))
+def _span(value: float, bounds: Any) -> Span:
+    reach = _REACH * abs(value) or 1.0
+    least = bounds.get("minimum", bounds.get("exclusiveMinimum", 0 if value > 0 else -reach))
+    return float(max(least, -reach)), float(min(bounds.get("maximum", np.inf), reach))

@@ -2,14 +2,16 @@
 
 import time
 from bisect import bisect_right
-from collections.abc import Callable
-from functools import partial
-from queue import Empty, SimpleQueue
-from typing import Any
+from functools import cache
+from html import escape
 
 import viser
 
+from torquelab.analysis.report.differences import distinct_names
+from torquelab.display.markers import Mark
 from torquelab.display.replay import Frame, Replay
+from torquelab.display.scene import TRAIL, TRAIL_SECONDS
+from torquelab.viewer.panel import Panel, number
 from torquelab.viewer.stage import Stage
 
 REDRAW_SECONDS = 1 / 30
@@ -18,14 +20,22 @@ _MOST_SHARED_FRAMES = 3000
 
 
 class Player:
-    """A ghost is another run, shown at the same time from its start."""
+    """A ghost is another run, shown at the same time from its start.
+
+    Attributes:
+        notes: what the user should know of what is drawn.
+    """
 
     def __init__(self, server: viser.ViserServer, replay: Replay, ghost: Replay | None) -> None:
         self._server, self._replay, self._ghost = server, replay, ghost
         self._stage = Stage(server, replay, replay.poses(replay.frames[0]))
+        names = distinct_names([each.path for each in (replay, ghost) if each])
+        self._title, self.notes = names[0], [replay.note] * bool(replay.note)
         if ghost:
             self._stage.add_ghost(ghost)
-        self._now, self._shown = 0.0, -1
+            self._title += f", with {names[1]} in purple"
+        self._now, self._shown, self._end = 0.0, -1, max(replay.frames[-1].time, 0.01)
+        self._trail_at = cache(self._trail_marks)
         self._show()
 
     def html(self) -> str:
@@ -36,53 +46,55 @@ class Player:
             serializer.insert_sleep(frame.time - self._now)
             self._now = frame.time
             self._show()
-        return str(serializer.as_html())
+        head, _, rest = str(serializer.as_html()).partition("<title>Viser</title>")
+        caption = self._caption("position: fixed; top: 0; z-index: 1; font: 15px sans-serif")
+        return f"{head}<title>{escape(self._title)}</title>{rest}{caption}"
 
     def play(self) -> None:
         """Serve until interrupted. It loops."""
-        gui: Any = self._server.gui
-        wishes, end = SimpleQueue[Callable[[], None]](), max(self._replay.frames[-1].time, 0.01)
-        self._playing = gui.add_checkbox("Play", True)
-        speed = gui.add_slider("Speed", 0.1, 2.0, 0.1, 1.0)
-        slider = gui.add_slider("Time (s)", 0.0, end, 0.01, 0.0)
-        steps = gui.add_button_group("Frame", ("Back", "Forward"))
-        self._stage.add_switches(lambda: wishes.put(self._draw))
-        steps.on_click(lambda _: wishes.put(partial(self._step, steps.value)))
-
-        def on_drag(event: Any) -> None:
-            if event.client:
-                wishes.put(partial(self._jump, slider.value))
-
-        slider.on_update(on_drag)
+        panel, end = Panel(self._server), self._end
+        panel.gui.add_html(self._caption())
+        self._playing, speed = panel.gui.add_checkbox("Play", True), panel.add_speed()
+        panel.add_dial("Time (s)", (0.0, end), lambda: round(self._now, 3), self._jump)
+        panel.on_click(panel.gui.add_button_group("Frame", ("Back", "Forward")), self._step)
+        self._stage.add_switches(lambda: panel.wishes.put(self._draw))
         last = time.monotonic()
         while True:
-            try:
-                wishes.get(timeout=REDRAW_SECONDS)()
-            except Empty:
-                if self._playing.value:
-                    self._now += speed.value * min(time.monotonic() - last, 0.2)
-                    if self._now > end:
-                        self._jump(0.0)
-            last = time.monotonic()
-            if wishes.empty() and self._show():
-                slider.value = round(self._now, 2)
+            time.sleep(max(last + REDRAW_SECONDS - time.monotonic(), 0))
+            seconds, last = min(time.monotonic() - last, 0.2), time.monotonic()
+            if self._playing.value:
+                self._now = 0.0 if self._now == end else min(self._now + speed() * seconds, end)
+            panel.grant_wishes()
+            self._show()
+            panel.refresh()
 
-    def _jump(self, seconds: float) -> None:
-        self._now = seconds
-        self._stage.clear_trail()
+    def _caption(self, style: str = "") -> str:
+        lines = "<br>".join(map(escape, (self._title, *self.notes)))
+        return f'<div style="padding: .3em .8em; overflow-wrap: anywhere; {style}">{lines}</div>'
+
+    def _jump(self, seconds: object) -> None:
+        self._now = number(seconds, (0, self._end))
 
     def _step(self, way: str) -> None:
         self._playing.value, frames = False, self._replay.frames
-        index = self._shown + (1 if way == "Forward" else -1)
+        index = _index_at(frames, self._now) + (1 if way == "Forward" else -1)
         self._now = frames[min(max(index, 0), len(frames) - 1)].time
 
-    def _show(self) -> bool:
-        """Return whether that is another frame."""
-        if (index := _index_at(self._replay.frames, self._now)) == self._shown:
-            return False
+    def _show(self) -> None:
+        frames, last = self._replay.frames, self._shown
+        if (index := _index_at(frames, self._now)) == last:
+            return
+        first = _index_at(frames, self._now - TRAIL_SECONDS)
+        if not first <= last < index:
+            self._stage.clear_trail()
+            last = first - 1
+        for passed in range(last + 1, index):  # a frame has only the trail's newest piece
+            self._stage.extend_trail(self._trail_at(passed))
         self._shown = index
         self._draw()
-        return True
+
+    def _trail_marks(self, index: int) -> list[Mark]:
+        return [mark for mark in self._replay.frames[index].marks() if mark.name == TRAIL]
 
     def _draw(self) -> None:
         frame, ghost = self._replay.frames[self._shown], self._ghost

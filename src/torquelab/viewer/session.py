@@ -4,10 +4,12 @@ import sys
 import time
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from torquelab.analysis.findings import check_before_run
 from torquelab.analysis.summary import Scorer, Summary
 from torquelab.display.moment import Moment, current_moment
+from torquelab.errors import InputError
 from torquelab.recording.folder import RunFiles
 from torquelab.ros.stores import open_store
 from torquelab.scenario.scenario import Scenario
@@ -31,6 +33,7 @@ class Session:
         simulation.log.is_recorded = True
         self.ending: Ending | None = None
         self._owed = self._busy = 0.0  # steps, and s
+        self._start_laws()
 
     def advance(self, seconds: float, budget: float = sys.float_info.max) -> None:
         """Simulate about that long, but for no more than `budget` s of the wall clock."""
@@ -46,6 +49,20 @@ class Session:
     def reset(self) -> None:
         self.simulation.steer(reset=True)
         self.ending, self._owed, self._busy = None, 0.0, 0.0
+        self._start_laws()
+
+    def steer(self, **parts: Any) -> None:
+        """Switch or push, as in an event. Raises InputError."""
+        if self.ending:
+            raise InputError("the run has ended")
+        before = self.simulation.schedule.activation
+        self.simulation.steer(**parts)
+        if self.simulation.schedule.activation != before:
+            self._start_laws()
+
+    def _start_laws(self) -> None:
+        """A law has its instance from its first tick, so take that even while paused."""
+        self.ending = self._runner.run(steps=1)
 
     def moment(self) -> Moment:
         return current_moment(self.simulation)
@@ -57,4 +74,4 @@ class Session:
             summary = self._scorer.summary(self.ending or Ending("interrupted", CTRL_C), self._busy)
             return summary
         finally:
-            self.files.close(summary)
+            self.files.close(summary, self.simulation.log.entries)

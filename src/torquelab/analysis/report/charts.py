@@ -1,30 +1,30 @@
 """Which plots a report has, and which few of them it opens with."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
-from typing import Literal
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any, Literal
 
 import numpy as np
 
-from torquelab.recording.thinning import LARGEST_ERROR
+from torquelab.control.base import PLANAR, TARGET_POSE, VELOCITY
+from torquelab.recording.derived import LARGEST_ERROR
 from torquelab.recording.traces import Trace
 
 _MOST_LINES, _MOST_FEET, _MOST_OBJECTS, _MOST_OPEN = 48, 8, 8, 4
-_NEAR_LIMIT = 0.8
 _MOVED = 0.005  # m
 
 
 @dataclass(frozen=True)
 class Chart:
-    """`lines` and the dashed lines beside them are columns, by what the legend calls them."""
+    """`lines`, and each set of dashed ones, are columns by what the legend calls them."""
 
     title: str
     caption: str
     unit: str
     lines: dict[str, str]
-    dashed: dict[str, str] = field(default_factory=dict)
-    limits: dict[str, float] = field(default_factory=dict)
-    kind: Literal["linear", "log", "gait", "path"] = "linear"
+    dashed: Sequence[dict[str, str]] = ()
+    kind: Literal["linear", "log", "effort", "force", "gait", "path"] = "linear"
     urgency: int = 0  # the few with the highest are open; with 0, it never is
 
 
@@ -33,16 +33,19 @@ class Charts:
         self._summaries = [trace.summary for trace in traces]
         self._joints = list(dict.fromkeys(joint for trace in traces for joint in trace.joints))
         self._ranges: dict[str, tuple[float, float]] = {}  # of the columns that have any value
-        for name, values in (item for trace in traces for item in trace.columns.items()):
-            if (high := np.fmax.reduce(values)) == high:
+        for name, curve in (item for trace in traces for item in trace.columns.items()):
+            if (high := np.fmax.reduce(values := curve.values)) == high:
                 least, most = self._ranges.get(name, (np.inf, -np.inf))
                 self._ranges[name] = min(np.fmin.reduce(values), least), max(high, most)
         self._floats = "base/forward" in self._ranges
+        self._stances_end = min(
+            (each.until for trace in traces for each in trace.stances.values()), default=np.inf
+        )
 
     def in_order(self) -> list[tuple[Chart, bool]]:
         """Return each, and whether it is open. Those come first."""
         groups = self._of_joints(), self._of_base(), self._of_frames(), self._of_signals()
-        charts = [chart for group in (*groups, self._of_world()) for chart in group if chart.lines]
+        charts = [c for c in chain(*groups, self._of_sensors(), self._of_world()) if c.lines]
         urgent = sorted((c for c in charts if c.urgency), key=lambda c: -c.urgency)[:_MOST_OPEN]
         return [(c, True) for c in urgent] + [(c, False) for c in charts if c not in urgent]
 
@@ -73,7 +76,7 @@ class Charts:
             "The reference is dashed." * bool(references) + cut,
             "rad or m",
             self._by_joint("position"),
-            references,
+            [references],
             urgency=1 if self._floats or self._every("pose_targets") else 5,
         )
         worst = self._lines([("largest", LARGEST_ERROR)])
@@ -85,31 +88,25 @@ class Charts:
         yield Chart(
             "Joint velocities", cut, "rad/s or m/s", self._by_joint("velocity"), urgency=urgency
         )
-        limits = {
-            joint: limit
-            for joint, limit in self._every("effort_limits").items()
-            if isinstance(limit, float) and 0 < _NEAR_LIMIT * limit < self._peak(f"{joint}/effort")
-        }
-        caption = "As recorded. The command is dashed." if commands else "As applied."
+        caption = "As recorded." if commands or not any(self._summaries) else "As applied."
         yield Chart(
             "Efforts",
-            caption + " A limit that a joint comes near is dotted." * bool(limits),
+            caption + " The command is dashed." * bool(commands),
             "N·m or N",
             self._by_joint("effort"),
-            commands,
-            limits,
+            [commands],
+            kind="effort",
             urgency=9 if has_diverged or commands or "saturation" in symptoms else 3,
         )
 
     def _of_base(self) -> Iterator[Chart]:
         speeds = self._parts("base", ("forward", "left", "turn"))
-        inputs = [name for name in self._every("signals") if name.endswith("/velocity")][:1]
-        asked = self._lines(
-            (part, f"{name}/{index}")
+        inputs = [name for name in self._every("signals") if name.endswith(f"/{VELOCITY}")]
+        asked = [
+            self._lines((part, f"{name}/{i}") for part, i in zip(speeds, PLANAR, strict=False))
             for name in inputs
-            for part, index in zip(speeds, "015", strict=False)
-        )
-        caption = "Along its heading." + " What was asked for is dashed." * bool(asked)
+        ]
+        caption = "Along its heading." + " What was asked for is dashed." * any(asked)
         moves = max(self._peak("base/forward"), self._peak("base/left")) > 0.1
         yield Chart("Base velocity", caption, "m/s, rad/s", speeds, asked, urgency=4 + 4 * moves)
         yield Chart("Base attitude", "", "rad", self._parts("base", ("roll", "pitch")), urgency=6)
@@ -129,14 +126,35 @@ class Charts:
             yield Chart(f"Path of {frame}", "", "m", self._parts(frame, "xyz"), kind="path")
 
     def _of_signals(self) -> Iterator[Chart]:
-        for name in self._every("signals"):
-            parts = self._lines([(name, name)]) or self._parts(name, map(str, range(_MOST_LINES)))
-            if name.endswith("/wrench") and len(parts) == 6:
-                parts = dict(zip(("x", "y", "z", "rx", "ry", "rz"), parts.values(), strict=True))
-            is_shown_elsewhere = name.endswith(("/velocity", "/target_pose"))
-            yield Chart(
-                f"Signal {name}", "As logged.", "", parts, urgency=8 * (not is_shown_elsewhere)
+        signals = self._every("signals")
+        for name in signals:
+            law, _, own = name.partition("/")
+            if own.startswith("target_") and f"{law}/{own.removeprefix('target_')}" in signals:
+                continue
+            parts = self._signal(name)
+            targets = self._signal(f"{law}/target_{own}")
+            caption = "As logged." + " Its target is dashed." * bool(targets)
+            if own == "wrench" and len(parts) == 6:
+                yield from self._of_wrench(law, caption)
+            else:
+                is_shown_elsewhere = own in (VELOCITY, TARGET_POSE)
+                urgency = 8 * (not is_shown_elsewhere)
+                yield Chart(f"Signal {name}", caption, "", parts, [targets], urgency=urgency)
+
+    def _signal(self, name: str) -> dict[str, str]:
+        number = self._lines([(name.replace("/target_", "/", 1), name)])
+        return number or self._parts(name, map(str, range(_MOST_LINES)))
+
+    def _of_wrench(self, law: str, caption: str) -> Iterator[Chart]:
+        for what, unit, first in (("Force", "N", 0), ("Torque", "N·m", 3)):
+            lines, targets = (
+                self._lines((axis, f"{law}/{name}/{first + i}") for i, axis in enumerate("xyz"))
+                for name in ("wrench", "target_wrench")
             )
+            urgency = 8 * bool(targets or not first)
+            yield Chart(f"{what} of {law}", caption, unit, lines, [targets], "force", urgency)
+
+    def _of_sensors(self) -> Iterator[Chart]:
         for sensor, columns in self._every("channels").items():
             assert isinstance(columns, dict)
             for unit in dict.fromkeys(columns.values()):
@@ -144,7 +162,8 @@ class Charts:
                 lines = self._lines((column.removeprefix(f"{sensor}/"), column) for column in own)
                 title = f"Sensor {sensor}" + f", {unit}" * bool(unit)
                 if sensor not in ("encoders", "odom"):
-                    yield Chart(title, "As measured.", unit, lines, urgency=4 * (unit == "N"))
+                    kind: Any = "force" if unit == "N" else "linear"
+                    yield Chart(title, "As measured.", unit, lines, (), kind, 4 * (unit == "N"))
 
     def _of_world(self) -> Iterator[Chart]:
         def travel(name: str) -> float:
@@ -160,8 +179,11 @@ class Charts:
         loaded = sorted(filter(self._peak, forces), key=self._peak, reverse=True)[:_MOST_FEET]
         links = {column.rpartition("/")[0]: column for column in forces if column in loaded}
         if self._floats:
-            yield Chart(
-                "Gait", "A bar while a link bears weight.", "", links, kind="gait", urgency=7
-            )
-        yield Chart("Contact forces", "Upwards, on the most loaded links.", "N", links, urgency=2)
+            caption = "A bar while a link bears weight."
+            if self._stances_end < np.inf:
+                caption += f" After {self._stances_end:g} s, there are too many to show them all."
+            yield Chart("Gait", caption, "", links, kind="gait", urgency=7)
+        yield Chart(
+            "Contact forces", "Upwards, on the most loaded links.", "N", links, (), "force", 2
+        )
         yield Chart("Energy", "Kinetic plus potential.", "J", self._lines([("energy", "energy")]))

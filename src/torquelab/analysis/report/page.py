@@ -2,40 +2,24 @@
 
 import base64
 import json
+import math
+import re
 from collections.abc import Iterable, Sequence
 from html import escape
 from importlib.resources import files
 from typing import Any, Literal
+
+import numpy as np
 
 from torquelab.errors import require
 from torquelab.signals import Array
 
 Plot = dict[str, Any]  # Plotly's `data` and `layout`, and `isOverTime`
 
-COLORS = (
-    *("#1f6fb4", "#e07b00", "#2a9d4b", "#c8323c", "#7d5bb5", "#8c564b", "#d660a8", "#17a5b8"),
-    *("#9a9a12", "#5c6770", "#79b4e6", "#f2b25c"),
-)
+Mood = Literal["good", "doubtful", "bad", "plain"]
+Cell = str | tuple[str, float]  # its text, and the number by which it sorts
 
-_AXIS = {
-    "gridcolor": "#ebedf0",
-    "zerolinecolor": "#d0d4d9",
-    "automargin": True,
-    "exponentformat": "e",
-}
-_STYLE = {
-    "font": {"family": "system-ui, sans-serif", "size": 12},
-    "margin": {"l": 60, "r": 20, "t": 30, "b": 40},
-    "title": {"font": {"size": 13}, "x": 0.5, "y": 0.98},
-    "legend": {"tracegroupgap": 0},
-    "hoverlabel": {"namelength": -1},
-    "xaxis": _AXIS,
-    "yaxis": _AXIS,
-}
-
-
-def color(index: int) -> str:
-    return COLORS[index % len(COLORS)]
+_MOST_TICKS = 2**31 - 1
 
 
 def label(text: object) -> str:
@@ -52,17 +36,18 @@ class Page:
 
     Attributes:
         span: of the time axis, in s.
-        events: Plotly's traces, which go on every plot over time.
+        events: Plotly's `data` and `shapes`, which go on every plot over time, and their `rows`.
     """
 
     def __init__(self, title: str) -> None:
         self._plotly = require("plotly.offline", "a report")
         self._title, self._parts = title, list[str]()
         self._plots: list[Plot] = []
-        self._columns: dict[str, tuple[int, str]] = {}
-        self.span, self.events = (0.0, 1.0), list[dict[str, Any]]()
+        self._columns: dict[tuple[float, bytes], int] = {}
+        self.span = 0.0, 1.0
+        self.events: dict[str, Any] = {"data": [], "shapes": [], "rows": 0}
 
-    def verdict(self, text: str, mood: Literal["good", "doubtful", "bad"]) -> None:
+    def verdict(self, text: str, mood: Mood) -> None:
         self._parts.append(f'<p class="verdict {mood}">{escape(text)}</p>')
 
     def hint(self, text: str) -> None:
@@ -74,14 +59,27 @@ class Page:
             self._parts.append(f"<h2>{escape(title)}</h2><ul>{items}</ul>")
 
     def table(
-        self, headings: Sequence[str], rows: Iterable[Sequence[str]], title: str = ""
+        self,
+        headings: Sequence[str],
+        rows: Iterable[Sequence[Cell]],
+        title: str = "",
+        is_open: bool = False,
     ) -> None:
-        def row(tag: str, cells: Sequence[str]) -> str:
-            return "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in cells) + "</tr>"
+        """A click on a heading sorts it."""
 
-        body = "\n".join(row("td", cells) for cells in rows)
-        table = f'<div class="table"><table>{row("th", headings)}\n{body}</table></div>'
-        self._parts.append(_folded(title, table, False) if title else table)
+        def cell(value: Cell) -> str:
+            if isinstance(value, str):
+                return f"<td>{escape(value)}</td>"
+            return f'<td data-number="{float(value[1])}">{escape(value[0])}</td>'
+
+        def heading(text: str) -> str:
+            breakable = re.sub("(?<=[./_])(?=[a-z])", "<wbr>", escape(text))
+            return f"<th><button>{breakable}</button></th>"
+
+        head = f"<thead><tr>{''.join(map(heading, headings))}</tr></thead>"
+        body = "\n".join(f"<tr>{''.join(map(cell, cells))}</tr>" for cells in rows)
+        table = f'<div class="table"><table>{head}<tbody>{body}</tbody></table></div>'
+        self._parts.append(_folded(title, table, is_open) if title else table)
 
     def section(
         self, title: str, caption: str, plots: Sequence[Plot], is_open: bool = True
@@ -92,16 +90,22 @@ class Page:
         inside = f'<p>{escape(caption)}</p><div class="plots">{places}</div>'
         self._parts.append(_folded(title, inside, is_open))
 
-    def column(self, key: str, values: Array, number: str = "<f4") -> str:
-        """Keep values once, however many plots show them. Return what stands for them in a plot."""
-        if key not in self._columns:
-            kept = values.clip(-1e38, 1e38).astype(number)
-            self._columns[key] = kept.itemsize, base64.b64encode(kept.tobytes()).decode()
-        return key
+    def values(self, values: Array) -> str:
+        """Keep numbers once, however many plots show them. Return their name in a plot."""
+        return self._kept(values.clip(-1e38, 1e38).astype("<f4").tobytes(), 0)
+
+    def times(self, times: Array) -> str:
+        """Likewise, as whole ticks of a µs or, in a long run, more. A float32 would blur them."""
+        latest = max(*map(abs, self.span), 1)
+        rate = 10 ** min(6, math.floor(math.log10(_MOST_TICKS / latest)))
+        return self._kept(np.rint(np.nan_to_num(times) * rate).astype("<i4").tobytes(), rate)
+
+    def _kept(self, numbers: bytes, tick_rate: float) -> str:
+        return str(self._columns.setdefault((tick_rate, numbers), len(self._columns)))
 
     def html(self) -> str:
-        data: dict[str, Any] = {"plots": self._plots, "columns": self._columns, "style": _STYLE}
-        data |= {"span": self.span, "events": self.events}
+        columns = [(rate, base64.b64encode(numbers).decode()) for rate, numbers in self._columns]
+        data = {"plots": self._plots, "columns": columns, "span": self.span, "events": self.events}
         style, script = (
             (files(__package__) / f"page.{end}").read_text("utf-8") for end in ("css", "js")
         )

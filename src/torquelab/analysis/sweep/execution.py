@@ -7,6 +7,7 @@ import pickle
 import signal
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import asdict
 from functools import reduce
 from multiprocessing import resource_tracker
 from typing import Any
@@ -50,6 +51,7 @@ class Sweep:
         for point in points:
             scenario = self._scenario(point)
             refuse_unrunnable(scenario)
+            self.bounds = {key: asdict(each) for key, each in scenario.expectations.bounds.items()}
             for entry in scenario.controllers.values():
                 entry.paths(self._sources.carry)
         identity = repr((document.data, points)).encode() + self._sources.fingerprint()
@@ -69,6 +71,8 @@ class Sweep:
                 for name, statistics in summary["signals"].items()
                 for statistic, value in statistics.items()
             },
+            **({"pose_error": summary["pose_error"]} if scenario.pose_targets else {}),
+            **scenario.expectations.figures(summary),
             **(_judged(summary) if scenario.expectations else {}),
             "predicted_stable": verdict.stable,
             "predicted_growth_rate": verdict.mode and round(verdict.mode.growth_rate, 4),

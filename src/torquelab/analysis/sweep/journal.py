@@ -7,20 +7,25 @@ from pathlib import Path
 from typing import Any
 
 from torquelab.errors import InputError
-from torquelab.recording.folder import claim_folder
+from torquelab.recording.folder import claim_folder, write_json
 from torquelab.recording.table import as_text
 
 Row = dict[str, Any]
+
+ROWS, PLAN = "rows.jsonl", "plan.json"
 
 _FORMAT = 1
 
 
 class Journal:
-    """rows.jsonl has a line that identifies the sweep, and then a line for each row."""
+    """rows.jsonl has a line that identifies the sweep, and then a line for each row.
 
-    def __init__(self, folder: Path, fingerprint: str) -> None:
+    plan.json has what a report needs besides.
+    """
+
+    def __init__(self, folder: Path, fingerprint: str, plan: dict[str, Any]) -> None:
         self.folder = folder
-        path = folder / "rows.jsonl"
+        path = folder / ROWS
         if not path.exists():
             claim_folder(folder)
         self._file = path.open("a+b")
@@ -38,6 +43,7 @@ class Journal:
         self.rows: dict[int, Row] = {row["run"]: row for row in map(json.loads, lines[1:])}
         if not lines:
             self._append(identity)
+        write_json(folder / PLAN, plan)
 
     def add(self, row: Row) -> None:
         self._append(row)
@@ -46,9 +52,7 @@ class Journal:
     def close(self) -> list[Row]:
         """Write sweep.csv, and return its rows."""
         self._file.close()
-        rows = [self.rows[index] for index in sorted(self.rows)]
-        empty = {key: None for row in rows for key in row}  # runs may log different signals
-        rows = [empty | row for row in rows]
+        rows = read_rows(self.folder)
         with (self.folder / "sweep.csv").open("w", newline="", encoding="utf-8") as file:
             writer = csv.writer(file, lineterminator="\n")
             writer.writerows([map(as_text, row) for row in rows[:1]])
@@ -58,6 +62,14 @@ class Journal:
     def _append(self, line: Row) -> None:
         self._file.write(json.dumps(line).encode() + b"\n")
         self._file.flush()
+
+
+def read_rows(folder: Path) -> list[Row]:
+    """Return the whole lines in the order of their runs, all with the same keys."""
+    lines = (folder / ROWS).read_bytes().split(b"\n")[1:-1]
+    rows = sorted(map(json.loads, lines), key=lambda row: row["run"])
+    empty = {key: None for row in rows for key in row}  # runs may log different signals
+    return [empty | row for row in rows]
 
 
 def _cell(value: Any) -> Any:

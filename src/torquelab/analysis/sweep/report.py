@@ -4,74 +4,75 @@ import itertools
 import math
 from collections import Counter
 from collections.abc import Sequence
-from statistics import fmean, median
 from typing import Any
 
 from torquelab.analysis.linear_loop import SLOWEST_GROWTH
 from torquelab.analysis.report import page
-from torquelab.analysis.report.page import Page, Plot
+from torquelab.analysis.report.colors import color
+from torquelab.analysis.report.page import Cell, Mood, Page, Plot
 from torquelab.analysis.sweep.journal import Row
-from torquelab.analysis.sweep.plan import Plan
+from torquelab.analysis.sweep.outcome import (
+    GROWTH,
+    SUCCESS,
+    Outcome,
+    has_succeeded,
+    text_of,
+    value_of,
+)
 
-_MEASURES = ("rms_error", "final_error", "distance", "peak_effort")  # the first two that it has
-_SUCCESS, _GROWTH = "share that succeeded", "predicted_growth_rate"
-_SMALLEST_SHOWN = 1e-9  # on a logarithmic scale
-_MOST_TABLE_ROWS, _MOST_POINTS = 2000, 5000
+_MOST_TABLE_ROWS, _MOST_POINTS, _MOST_CURVES = 2000, 5000, 12
+_WIDE_RANGE = 30  # the ratio from which a scale is logarithmic
+_MEDIANS = "A figure is the median over the other keys, of the runs that finished."
+_MAPS = "Yellow is best, and grey has none. A red line is where check predicts that stability ends."
 
 
-def table_cells(rows: Sequence[Row]) -> tuple[list[str], list[list[str]]]:
-    headings = [key for key in rows[0] if key not in ("run", "steps", "state_hash", _GROWTH)]
-    return headings, [[_text(row.get(key)) for key in headings] for row in rows]
-
-
-def sweep_html(name: str, plan: Plan, rows: Sequence[Row]) -> str:
-    report, successes = Page(f"Sweep of {name}"), sum(map(_has_succeeded, rows))
-    endings = Counter(row["status"] for row in rows if row["status"] != "finished")
-    endings["fell"] = sum(bool(row["fell"]) for row in rows)
-    goal = "met the scenario's expectations" if "passed" in rows[0] else "settled with no fall"
-    words = [
-        f"{successes} of {len(rows)} runs {goal}",
-        *(f"{n} {e}" for e, n in endings.items() if n),
-    ]
-    mood: Any = "good" if successes == len(rows) else "doubtful" if successes else "bad"
-    report.verdict(f"{'; '.join(words)}.", mood)
-    measures = [key for key in _MEASURES if any(row.get(key) is not None for row in rows)][:2]
-    grid = {key: values for key, values in plan.grid.items() if len(values) > 1}
-    medians = "A figure is the median over the other keys, of the runs that finished."
+def sweep_html(outcome: Outcome) -> str:
+    report, rows, measures = Page(f"Sweep of {outcome.name}"), outcome.rows, outcome.measures
+    _add_verdict(report, outcome)
+    grid = {key: values for key, values in outcome.grid.items() if len(values) > 1}
     for x, y in itertools.combinations(grid, 2):
-        caption = (
-            f"{medians} Grey has none. A red line is where check predicts that stability ends."
-        )
-        cells = [_split(line, x, grid[x]) for line in _split(rows, y, grid[y])]
-        maps = [_map(cells, grid, x, y, measure) for measure in (_SUCCESS, *measures[:1])]
-        report.section(f"{y} against {x}", caption, maps)
+        maps = [_map(outcome, x, y, measure) for measure in (SUCCESS, *measures)]
+        report.section(f"{y} against {x}", f"{_MEDIANS} {_MAPS}", maps)
+    bounds = " The scenario's bounds are dotted." * any(key in outcome.bounds for key in measures)
     for x in grid:
-        curves = [_curves(rows, grid, x, measure) for measure in (_SUCCESS, *measures)]
-        report.section(x, medians, curves, is_open=len(grid) == 1)
-    for x in plan.drawn:
-        plots = [_scatter(rows[:_MOST_POINTS], x, measure) for measure in measures]
-        report.section(x, "A point for each run.", plots)
-    report.table(*table_cells(rows[:_MOST_TABLE_ROWS]), "Runs")
+        curves = [_curves(outcome, grid, x, measure) for measure in (SUCCESS, *measures)]
+        report.section(x, _MEDIANS + bounds, curves, is_open=len(grid) == 1)
+    first = f" of the first {_MOST_POINTS}" * (len(rows) > _MOST_POINTS)
+    for x in outcome.drawn:
+        plots = [_scatter(outcome, x, measure) for measure in measures]
+        report.section(x, f"A point for each run{first}.{bounds}", plots)
+    _add_table(report, outcome)
     return report.html()
 
 
-def _text(value: Any) -> str:
-    return "-" if value is None else f"{value:.6g}" if isinstance(value, float) else str(value)
+def _add_verdict(report: Page, outcome: Outcome) -> None:
+    rows = outcome.rows
+    successes = sum(map(has_succeeded, rows))
+    endings = Counter(row["status"] for row in rows if row["status"] != "finished")
+    endings["fell"] = sum(bool(row["fell"]) for row in rows)
+    goal = "met the scenario's expectations" if "passed" in rows[0] else "settled with no fall"
+    words = [f"{successes} of {len(rows)} runs {goal}"]
+    words += [f"{count} {ending}" for ending, count in endings.items() if count]
+    words += [f"{outcome.missing} have not been run"] * bool(outcome.missing)
+    is_whole = successes == len(rows) + outcome.missing
+    mood: Mood = "good" if is_whole else "doubtful" if successes else "bad"
+    report.verdict(f"{'; '.join(words)}.", mood)
+    if best := outcome.best_text():
+        report.verdict(best, "plain")
 
 
-def _has_succeeded(row: Row) -> bool:
-    """A law that follows no reference has nothing to settle at."""
-    has_settled = row["settling_time"] is not None or row["final_error"] is None
-    return bool(row.get("passed", row["status"] == "finished" and has_settled and not row["fell"]))
+def _add_table(report: Page, outcome: Outcome) -> None:
+    def cell(row: Row, key: str) -> Cell:
+        value = row.get(key)
+        text = text_of(value, 6 if key in outcome.grid else 3)
+        return (text, value) if type(value) in (int, float) else text  # type: ignore[return-value]
 
-
-def _value(rows: Sequence[Row], measure: str) -> float | None:
-    if measure == _SUCCESS:
-        return fmean(map(_has_succeeded, rows)) if rows else None
-    if measure != _GROWTH:
-        rows = [row for row in rows if row["status"] == "finished"]
-    values = [row[measure] for row in rows if row.get(measure) is not None]
-    return median(values) if values else None
+    headings = ["run", *outcome.headings]
+    ranked = sorted(outcome.rows, key=lambda row: outcome.rank([row]))
+    cut = f" {_MOST_TABLE_ROWS}" * (len(ranked) > _MOST_TABLE_ROWS)
+    cells = ([cell(row, key) for key in headings] for row in ranked[:_MOST_TABLE_ROWS])
+    report.table(headings, cells, f"Runs, the best{cut} first", is_open=True)
+    report.hint("Click a heading to sort by it. sweep.csv has every figure and signal, unrounded.")
 
 
 def _split(rows: Sequence[Row], key: str, values: Sequence[Any]) -> list[list[Row]]:
@@ -80,31 +81,24 @@ def _split(rows: Sequence[Row], key: str, values: Sequence[Any]) -> list[list[Ro
 
 def _labels(values: Sequence[Any]) -> list[str]:
     """Each is a category on its axis, so no two may be the same."""
-    short = [page.label(f"{value:.3g}" if isinstance(value, float) else value) for value in values]
+    short = [page.label(text_of(value, 3)) for value in values]
     return short if len(set(short)) == len(short) else [page.label(repr(v)) for v in values]
 
 
-def _axis(measure: str) -> dict[str, Any]:
-    scale = {"range": [-0.05, 1.05]} if measure == _SUCCESS else {}
-    return page.titled(measure) | scale | {"type": "log" if "error" in measure else "linear"}
+def _is_wide(values: Sequence[float | None]) -> bool:
+    known = [value for value in values if value]
+    return bool(known) and 0 < _WIDE_RANGE * min(known) < max(known)
 
 
-def _map(cells: list[list[list[Row]]], grid: dict[str, Any], x: str, y: str, measure: str) -> Plot:
-    values, growth = (
-        [[_value(cell, m) for cell in line] for line in cells] for m in (measure, _GROWTH)
-    )
+def _map(outcome: Outcome, x: str, y: str, measure: str) -> Plot:
+    grid = outcome.grid
+    cells = [_split(line, x, grid[x]) for line in _split(outcome.rows, y, grid[y])]
+    values, growth = ([[value_of(c, m) for c in line] for line in cells] for m in (measure, GROWTH))
     axes = {"x": _labels(grid[x]), "y": _labels(grid[y])}
-    colors = {"type": "heatmap", "z": values, "colorscale": "Viridis", "hoverongaps": False, **axes}
-    colors |= {
-        "customdata": values,
-        "hovertemplate": "%{x}, %{y}: %{customdata:.4~g}<extra></extra>",
-    }
-    if measure == _SUCCESS:
-        colors |= {"zmin": 0, "zmax": 1}
-    elif "error" in measure:
-        logs = [[v and math.log10(max(v, _SMALLEST_SHOWN)) for v in line] for line in values]
-        colors |= {"z": logs, "reversescale": True, "colorbar": page.titled("log₁₀")}
-    data = [colors]
+    texts = [[text_of(value, 4) for value in line] for line in values]
+    colors = {"type": "heatmap", "colorscale": "Viridis", "text": texts, **axes}
+    colors["hovertemplate"] = "%{x}, %{y}: %{text}<extra></extra>"
+    data = [colors | _scale(outcome, measure, values)]
     rates = [rate for line in growth for rate in line if rate is not None]
     if rates and min(rates) < SLOWEST_GROWTH < max(rates):
         level = {"type": "constraint", "operation": "=", "value": SLOWEST_GROWTH}
@@ -112,39 +106,64 @@ def _map(cells: list[list[list[Row]]], grid: dict[str, Any], x: str, y: str, mea
         data.append({"type": "contour", "z": growth, "contours": level, "line": line, **axes})
         data[-1] |= {"hoverinfo": "skip", "showlegend": False}
     plain = {"type": "category", "showgrid": False}
-    layout = {
-        "xaxis": page.titled(x) | plain,
-        "yaxis": page.titled(y) | plain,
-        **page.titled(measure),
-    }
-    return {"data": data, "layout": layout | {"plot_bgcolor": "#ccc"}}
+    layout = {"xaxis": page.titled(x) | plain, "yaxis": page.titled(y) | plain}
+    return {"data": data, "layout": layout | page.titled(measure)}
 
 
-def _curves(rows: Sequence[Row], grid: dict[str, Any], x: str, measure: str) -> Plot:
-    groups = {"": rows}
-    for key in [key for key in grid if key != x and len(grid[key]) <= len(page.COLORS)][:1]:
-        groups = dict(zip(_labels(grid[key]), _split(rows, key, grid[key]), strict=True))
+def _scale(outcome: Outcome, measure: str, values: list[list[float | None]]) -> dict[str, Any]:
+    """Colour by merit, so that the best is yellow on every map, and label the bar with values."""
+    known = sorted({value for line in values for value in line if value is not None})
+    known = [0, 0.5, 1] if measure == SUCCESS else known or [0]
+    goal, is_wide = outcome.goal(measure), _is_wide(known)
+    least = min((value for value in known if value > 0), default=1) / 10  # stands for zero
+
+    def merit(value: float) -> float:
+        is_log = is_wide and None in (goal.min, goal.max)
+        return -goal.cost(math.log10(max(value, least)) if is_log else value)
+
+    worst, best = min(map(merit, known)), max(map(merit, known))
+    steps = (worst + share * (best - worst) for share in (0, 0.5, 1))
+    ticks = sorted({min(known, key=lambda value: abs(merit(value) - step)) for step in steps})
+    bar = {"tickvals": [*map(merit, ticks)], "ticktext": [text_of(tick, 3) for tick in ticks]}
+    merits = [[None if value is None else merit(value) for value in line] for line in values]
+    low = worst if worst < best else best - 1
+    return {"z": merits, "zmin": low, "zmax": best, "colorbar": bar | {"thickness": 12}}
+
+
+def _plot(outcome: Outcome, data: list[dict[str, Any]], x: dict[str, Any], measure: str) -> Plot:
+    values = [value for line in data for value in line["y"]]
+    is_log = _is_wide(values) and 0 not in values
+    y = {"type": "log" if is_log else "linear", "hoverformat": ".4~g"}
+    if measure == SUCCESS:
+        y = {"range": [-0.05, 1.05], "hoverformat": ".3~g"}  # type: ignore[dict-item]
+    dotted = {"type": "line", "xref": "paper", "x0": 0, "x1": 1}
+    dotted["line"] = {"color": "#888", "width": 1, "dash": "dot"}
+    ends = [end for end in outcome.bounds.get(measure, {}).values() if end is not None]
+    shapes = [dotted | {"y0": end, "y1": end} for end in ends if end > 0 or not is_log]
+    layout = {"xaxis": x, "yaxis": y, "shapes": shapes, "showlegend": len(data) > 1}
+    return {"data": data, "layout": layout | {"hoverdistance": -1} | page.titled(measure)}
+
+
+def _curves(outcome: Outcome, grid: dict[str, Any], x: str, measure: str) -> Plot:
+    groups = {"": outcome.rows}
+    for key in [key for key in grid if key != x and len(grid[key]) <= _MOST_CURVES][:1]:
+        names = (f"{page.label(key.rpartition('.')[2])} {name}" for name in _labels(grid[key]))
+        groups = dict(zip(names, _split(outcome.rows, key, grid[key]), strict=True))
     data = [
-        {"x": _labels(grid[x]), "y": [_value(cell, measure) for cell in _split(own, x, grid[x])]}
-        | {"name": name, "mode": "lines+markers", "line": {"color": page.color(index)}}
+        {"x": _labels(grid[x]), "y": [value_of(cell, measure) for cell in _split(own, x, grid[x])]}
+        | {"name": name, "mode": "lines+markers", "line": {"color": color(index)}}
         for index, (name, own) in enumerate(groups.items())
     ]
-    layout = {"xaxis": page.titled(x) | {"type": "category"}, "yaxis": _axis(measure)}
-    if len(groups) > 1:
-        layout["legend"] = page.titled(key.rpartition(".")[2])
-    return {"data": data, "layout": layout}
+    return _plot(outcome, data, page.titled(x) | {"type": "category"}, measure)
 
 
-def _scatter(rows: Sequence[Row], x: str, measure: str) -> Plot:
+def _scatter(outcome: Outcome, x: str, measure: str) -> Plot:
     data = []
-    for has_succeeded, name, color in ((True, "succeeded", 0), (False, "did not", 3)):
-        own = [row for row in rows if _has_succeeded(row) == has_succeeded]
+    for did, name, number in ((True, "succeeded", 0), (False, "did not", 3)):
+        own = [row for row in outcome.rows[:_MOST_POINTS] if has_succeeded(row) == did]
         data.append(
             {"x": [row[x] for row in own], "y": [row.get(measure) for row in own], "name": name}
             | {"text": [f"run {row['run']}" for row in own], "mode": "markers"}
-            | {"marker": {"color": page.color(color)}}
+            | {"marker": {"color": color(number)}}
         )
-    return {
-        "data": data,
-        "layout": {"xaxis": page.titled(x), "yaxis": _axis(measure), "showlegend": True},
-    }
+    return _plot(outcome, data, page.titled(x), measure)

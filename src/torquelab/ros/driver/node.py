@@ -10,7 +10,7 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rclpy.serialization import deserialize_message
 
 from torquelab.analysis.findings import Checkup
-from torquelab.analysis.summary import Scorer, summary_text
+from torquelab.analysis.summary import Scorer, not_judged, summary_text
 from torquelab.errors import TorquelabError
 from torquelab.hardware.driver import Driver, Phase
 from torquelab.ros.conversion import message_class
@@ -60,7 +60,7 @@ class DriverNode:
             if simulation.step:
                 simulation.flush()
                 summary = self._scorer.summary(driver.ending, driver.pacer.seconds)
-                summary["unmet"] = []
+                summary |= not_judged()
                 drop_dead_output()
                 print(summary_text([summary]), flush=True)
                 if recorder:

@@ -107,8 +107,10 @@ py::list loop_errors(PyStepper& stepper, const Array<double>& row) {
 py::list gaps(PyStepper& stepper, PyState& state, double reach, bool within_robot) {
   const Claim workspace(stepper), own(state);
   py::list found;
-  for (const auto& [first, second, distance] : stepper.gaps(state, reach, within_robot))
-    found.append(py::make_tuple(first, second, distance));
+  for (const auto& [first, second, nearest] : stepper.gaps(state, reach, within_robot)) {
+    const Vec3 &p = nearest.point, &n = nearest.normal;
+    found.append(py::make_tuple(first, second, nearest.gap, p.x, p.y, p.z, n.x, n.y, n.z));
+  }
   return found;
 }
 

@@ -31,10 +31,10 @@ std::vector<Gap> Detector::measure(double reach, bool within_robots) {
   finish(near, true);
   std::vector<Gap> found;
   for (std::size_t i = 0; i < pairs.size(); ++i) {
-    Gap gap{near[i].first, near[i].second, INFINITY};
+    const ContactPoint* nearest = nullptr;
     for (const ContactPoint& point : points_of(pairs[i]))
-      gap.distance = std::min(gap.distance, point.gap);
-    if (gap.distance < reach) found.push_back(gap);
+      if (point.gap < (nearest ? nearest->gap : reach)) nearest = &point;
+    if (nearest) found.push_back({near[i].first, near[i].second, *nearest});
   }
   return found;
 }

@@ -13,7 +13,7 @@ namespace torquelab {
 
 struct Gap {
   int first, second;  // geoms
-  double distance;    // m; negative where they overlap
+  ContactPoint nearest;
 };
 
 struct NearPair {

@@ -1,0 +1,24 @@
+// viser's boxes send every keystroke, clamp what is typed, and are overwritten meanwhile. So a dial
+// has a plain box, which hands its text to a hidden field of viser's on Enter or when it is left.
+const fieldOf = (box) => box.closest("form").querySelector(".mantine-TextInput-input");
+const onDial = (type, act) => document.addEventListener(type, (event) => {
+  if (event.target.matches(".dial")) act(event.target, event);
+}, true);
+
+if (!window.hasDials) {
+  window.hasDials = true;
+  document.title = "torquelab";
+  onDial("change", (box) => {
+    // React takes no notice of a value that is assigned to the element itself.
+    Reflect.set(HTMLInputElement.prototype, "value", box.value, fieldOf(box));
+    fieldOf(box).dispatchEvent(new Event("input", { bubbles: true }));
+  });
+  onDial("keydown", (box, event) => {
+    if (event.key === "Escape") box.value = fieldOf(box).value;
+    if (event.key === "Escape" || event.key === "Enter") box.blur();
+  });
+  setInterval(() => {
+    for (const box of document.querySelectorAll(".dial"))
+      if (box !== document.activeElement) box.value = fieldOf(box)?.value ?? "";
+  }, 50);
+}
