@@ -254,8 +254,8 @@ class Rig:
 
     # The laws
 
-    def ask(self, lines, nanoseconds, observation):
-        self._request = lines, nanoseconds, observation, self.driver.simulation.events.done
+    def ask(self, lines, nanoseconds, seen):
+        self._request = lines, nanoseconds, seen[""], self.driver.simulation.events.done
         self.ask_again()
 
     def ask_again(self):

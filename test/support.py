@@ -57,7 +57,8 @@ def scenario_of(source, *overrides):
     if isinstance(source, Scenario):
         return Scenario(source.document.with_overrides(overrides), source.sources)
     if isinstance(source, dict):
-        document = Document(Path.cwd() / "test.yaml", yaml_text(source).encode(), source)
+        data = Document.of_data(source).data
+        document = Document(Path.cwd() / "test.yaml", yaml_text(data).encode(), data)
         return Scenario(document.with_overrides(overrides))
     return load_scenario(source, overrides)
 

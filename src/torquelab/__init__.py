@@ -10,7 +10,8 @@ if TYPE_CHECKING:
     from torquelab.control.base import Controller
     from torquelab.errors import ControllerError, DivergenceError, InputError, TorquelabError
     from torquelab.robot.dynamics import Pose
-    from torquelab.robot.robot import Robot, load_robot
+    from torquelab.robot.robot import Robot
+    from torquelab.scenario.lone_robot import load_robot
     from torquelab.scenario.scenario import Scenario, load_scenario
     from torquelab.settings import PerJoint, setting, topic
     from torquelab.signals import Base, Command, Observation, Twist
@@ -54,6 +55,7 @@ _HOMES = (
     "robot.robot",
     "control.base",
     "scenario.scenario",
+    "scenario.lone_robot",
     "simulation.simulation",
     "analysis.findings",
     "analysis.linearize",

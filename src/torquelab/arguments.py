@@ -70,6 +70,12 @@ def numbers(name: str, values: Any, *last_sizes: int) -> Any:
     return array.astype(float, copy=False)
 
 
+def vector(name: str, values: Any, size: int) -> Any:
+    if (array := numbers(name, values, size)).ndim > 1:
+        raise InputError(f"{name} must have {size} values, not the shape {array.shape}")
+    return array
+
+
 def number(name: str, value: Any) -> float:
     if (array := numbers(name, value)).ndim:
         raise InputError(f"{name} must be one number, not {reprlib.repr(value)}")

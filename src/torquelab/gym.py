@@ -136,9 +136,18 @@ class Environment(gymnasium.Env):
 
     def _sensed(self, seen: Observation) -> Array:
         assert isinstance(seen, Readings)
-        others = (seen.of(each) for each in self.simulation.sensors.all[1:] if not each.is_sparse)
+        others = (
+            seen.of(each)
+            for each in self.simulation.sensors.all[1:]
+            if not (each.is_sparse or each.is_cast)
+        )
+        rays = (
+            a.ravel() for kind in (seen.scans, seen.images, seen.heights) for a in kind.values()
+        )
         # A range sensor that sees nothing reads infinity, which no network can take.
-        return np.array(np.nan_to_num(np.concatenate((seen.q, seen.v, *others)), posinf=-1.0))
+        return np.array(
+            np.nan_to_num(np.concatenate((seen.q, seen.v, *others, *rays)), posinf=-1.0, neginf=0.0)
+        )
 
 
 def _refuse_arity(functions: Mapping[str, tuple[Callable[..., Any] | None, int]]) -> None:

@@ -164,6 +164,21 @@ class Observation:
         """The m to what each range sensor sees, or infinity if nothing is within its reach."""
         return self._read("ranges")
 
+    @property
+    def scans(self) -> dict[str, Array]:
+        """Each lidar's ranges in m, in a row for each of several rings. A miss is infinite."""
+        return self._read("scans")
+
+    @property
+    def images(self) -> dict[str, Array]:
+        """Each depth camera's rows, from the top, in m along its axis. A miss is infinite."""
+        return self._read("images")
+
+    @property
+    def heights(self) -> dict[str, Array]:
+        """The m by which each height scan's frame is above the ground, along y and then x."""
+        return self._read("heights")
+
 
 @dataclass(slots=True)
 class Command:

@@ -13,7 +13,7 @@ import pytest
 from pytest import approx
 
 from support import joint, link, simulate, torquelab, urdf, write
-from torquelab.recording.bag_reading import opened_bag
+from torquelab.logs.bag_reading import opened_bag
 from torquelab.scenario.document import yaml_text
 from torquelab.share import shipped_scenarios
 

@@ -206,7 +206,7 @@ def test_swapping_there_and_back_makes_no_jump_and_keeps_no_state(name, first, s
     [
         ("humanoid_stand", "{type: computed_torque}", "fixed base"),
         ("humanoid_stand", "{type: pd_gravity, kp: 1, kd: 1}", "fixed base"),
-        ("humanoid_stand", "{type: impedance}", "fixed base"),
+        ("humanoid_stand", "{type: impedance}", "needs a 'frame'"),
         ("ur5e_sine", "{type: impedance, frame: base_link}", "no joint moves"),
         ("ur5e_sine", "{type: servo}", "servo_kp"),
         ("humanoid_stand", "{type: lqr}", "fixed base"),

@@ -9,7 +9,7 @@ from pytest import approx
 
 from support import ROOT, scenario_of, torquelab, write
 from torquelab import ControllerError, InputError, run, simulate
-from torquelab.recording.bag_reading import opened_bag
+from torquelab.logs.bag_reading import opened_bag
 
 LAW = """
 import numpy as np

@@ -46,7 +46,9 @@ def test_a_bag_of_another_robot_is_refused_by_name_and_leaves_no_folder():
 
 
 def measurements_of(scenario):
-    return Measurements(sensors := scenario.create_sensors(scenario.create_plant()), 0.1), sensors
+    return Measurements(
+        sensors := scenario.member.create_sensors(scenario.create_plant()), 0.1
+    ), sensors
 
 
 def state(names, position, velocity=None, effort=()):

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from support import simulate, write, write_doc_files
-from torquelab.recording.bag_reading import opened_bag
+from torquelab.logs.bag_reading import opened_bag
 
 SWAP = (
     "ur5e_swap",

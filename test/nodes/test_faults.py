@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 from support import simulate, write
-from torquelab.recording.bag_reading import opened_bag
+from torquelab.logs.bag_reading import opened_bag
 
 BALANCE = ("pendulum_balance", "controllers.pd.rate=100")
 

@@ -190,10 +190,6 @@ def test_a_heightfield_has_mujocos_surface():
             {"inside": '<geom name="fin" size=".1" fluidshape="ellipsoid"/>'},
             "ellipsoid model.*'fin'",
         ),
-        (
-            {"rest": '<actuator><adhesion name="glue" body="arm" ctrlrange="0 1"/></actuator>'},
-            "adhesion.*'glue'",
-        ),
         ({"inside": '<geom type="mesh" mesh="gone"/>'}, "MuJoCo cannot compile.*gone"),
     ],
 )

@@ -112,9 +112,3 @@ def test_static_is_accepted_on_what_is_fixed_to_the_world():
         load_robot(arm(*bolted, static("arm")))
 
 
-def test_friction_by_direction_is_refused_once_it_would_act():
-    mecanum = '<gazebo reference="box"><mu1>1</mu1><mu2>0</mu2><fdir1>1 1 0</fdir1></gazebo>'
-    model = urdf(link("box", shape='<box size="1 1 1"/>'), mecanum)
-    scenario = scenario_of({"robot": {"model": model, "base": "floating"}})
-    with pytest.raises(InputError, match=r"by direction.*link 'box'"):
-        scenario_of(scenario, "world.ground=plane")

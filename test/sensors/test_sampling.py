@@ -11,7 +11,7 @@ from pytest import approx
 
 from support import observations, scenario_of, torquelab, write
 from torquelab import Simulation
-from torquelab.recording.bag_reading import opened_bag
+from torquelab.logs.bag_reading import opened_bag
 
 MOUNTED = {
     "force_torque": {"ankle": {"frame": "left_foot"}},

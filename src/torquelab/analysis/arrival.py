@@ -15,7 +15,7 @@ from torquelab.control.base import PLANAR, TARGET_POSE, VELOCITY
 from torquelab.physics.state import Figure
 from torquelab.robot.description import EFFORT_UNITS, rotation_of
 from torquelab.robot.dynamics import Dynamics
-from torquelab.scenario.scenario import Scenario
+from torquelab.scenario.member import Member
 from torquelab.signals import Array
 from torquelab.simulation.log import Block
 
@@ -40,8 +40,8 @@ class _Miss:
 class Arrival:
     """Add each block to the metrics first."""
 
-    def __init__(self, scenario: Scenario, metrics: Metrics) -> None:
-        self._scenario, self._robot, self._metrics = scenario, scenario.robot, metrics
+    def __init__(self, member: Member, metrics: Metrics) -> None:
+        self._member, self._robot, self._metrics = member, member.robot, metrics
         self._last: Block | None = None
         near = self._robot.by_joint(lambda joint: _AT_STOP[joint.unit])
         self._stops = self._robot.lower + near, self._robot.upper - near
@@ -98,10 +98,10 @@ class Arrival:
         return Dynamics(self._robot, *(part[-1].copy() for part in self._last.states[:4:2]))
 
     def _pose_misses(self) -> Iterator[_Miss]:
-        scenario = self._scenario
+        member = self._member
         for name, target in self._signal(TARGET_POSE) if self._last else ():
-            if frame := scenario.pose_targets.get(f"{name}/{TARGET_POSE}"):
-                pose, axes = self._state().pose(frame), scenario.controllers[name].led_axes
+            if frame := member.pose_targets.get(f"{name}/{TARGET_POSE}"):
+                pose, axes = self._state().pose(frame), member.controllers[name].led_axes
                 turn = pin.log3(rotation_of(target[3:]) @ pose.rotation.T)
                 error = np.append(target[:3] - pose.position, turn) * axes
                 yield _Miss(name, frame, *np.linalg.norm(error.reshape(2, 3), axis=1).tolist())
@@ -119,7 +119,7 @@ class Arrival:
         # A wheel is asked for a speed, and a caster for nothing.
         is_placed = (robot.servo_kp > 0) | (robot.servo_kd == 0)
         is_placed &= (robot.effort_limits > 0) | (not robot.floating)
-        excess = errors * is_placed / (self._scenario.settling_band + self._bending_to_ground)
+        excess = errors * is_placed / (self._member.settling_band + self._bending_to_ground)
         if excess.max(initial=0) > 1 and (excess := excess * ~self._is_gripping()).max() > 1:
             worst = excess.argmax()
             distance = f"{errors[worst]:.3g} {robot.units[worst]}"
@@ -129,7 +129,7 @@ class Arrival:
     def _bending_to_ground(self) -> float:
         """Return the rad by which legs leave their posture, under a law that levels the base."""
         assert self._last
-        ground, entries = self._scenario.world.ground, self._scenario.controllers
+        ground, entries = self._member.world.ground, self._member.controllers
         types = {entries[each.name].type for each in self._last.drivers if each.name in entries}
         if not ground or "balance" not in types:
             return 0.0
@@ -137,7 +137,7 @@ class Arrival:
         return _BENDING * float(tilt + _ROUGH * (ground.heights is not None))
 
     def _of_velocity(self) -> Iterator[str]:
-        seconds = (self._metrics.steps - self._last_asked) * self._scenario.clock.step_size
+        seconds = (self._metrics.steps - self._last_asked) * self._member.clock.step_size
         travel = self._metrics.travel
         for name, twist in self._signal(VELOCITY):
             if travel and twist.shape == (6,) and seconds >= RECENT + _GETTING_UP_TO_SPEED:
@@ -152,7 +152,7 @@ class Arrival:
         assert self._last
         robot, steps = self._robot, self._metrics.steps - self._last_clear
         effort = self._last.states.effort[-1]
-        is_held = (steps * self._scenario.clock.step_size >= _LEANING_TIME) & (effort != 0)
+        is_held = (steps * self._member.clock.step_size >= _LEANING_TIME) & (effort != 0)
         if not is_held.any():
             return
         state = self._state()
@@ -172,7 +172,7 @@ class Arrival:
     def _contacts(self) -> list[tuple[str, str, bool, float]]:
         """Each link that ends pushed, what it touches, whether that can move, and the N."""
         assert self._last
-        plant, last = self._scenario.create_plant(), self._last.states
+        plant, last = self._member.create_plant(), self._last.states
         plant.live.q[:], plant.live.object_q[:] = last.q[-1], last.object_q[-1]
         sizes = np.linalg.norm(last.report[-1, len(Figure) :].reshape(-1, 6)[:, :3], axis=1)
         forces = dict(zip(plant.contact_links, sizes.tolist(), strict=True))

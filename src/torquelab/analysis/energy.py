@@ -16,7 +16,7 @@ class EnergyBalance:
 
     def __init__(self, world: World) -> None:
         self._world = world
-        mass = sum(o.mechanism.moving_mass for o in world.objects.moving) + world.robot.moving_mass
+        mass = sum(tree.moving_mass for tree in world.trees)
         self._least_gain = max(mass * float(np.linalg.norm(world.gravity)) * _SETTLING, 1e-6)
         self._work = self._gain = self._in_play = 0.0
         self._lowest_balance = math.inf

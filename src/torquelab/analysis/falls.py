@@ -10,7 +10,7 @@ from torquelab.physics.state import Figure
 from torquelab.robot.description import Shape, rotation_of
 from torquelab.robot.dynamics import Dynamics
 from torquelab.robot.hulls import axes_around, reach_of
-from torquelab.scenario.scenario import Scenario
+from torquelab.scenario.member import Member
 from torquelab.signals import Array
 from torquelab.simulation.log import Block
 
@@ -27,19 +27,19 @@ class Falls:
     sinking. A robot that is round about an axis rolls about it, and tips only if that axis does.
     """
 
-    def __init__(self, scenario: Scenario) -> None:
-        self._robot = robot = scenario.robot
-        self._links = scenario.world.contact_links
-        self._can_fall = robot.floating and bool(scenario.world.contact_links)
+    def __init__(self, member: Member) -> None:
+        self._robot = robot = member.robot
+        self._links = member.world.contact_links
+        self._can_fall = robot.floating and bool(member.world.contact_links)
         if not (self._can_fall and robot.default_base):
             return
-        q, self._start = scenario.initial_q.copy(), scenario.initial_q[3:7]
+        q, self._start = member.initial_q.copy(), member.initial_q[3:7]
         up = rotation_of(q[3:7])[2]  # as all that follows, in the base's frame
         # One that starts lying down and gets up has not fallen.
         self._uprights = np.array([up, rotation_of(robot.default_base.quaternion)[2]])
         self._uprights = self._uprights[: 2 if robot.joints else 1]
         q[:7] = 0, 0, 0, 0, 0, 0, 1
-        poses = Dynamics(robot, q, scenario.initial_v).poses(scenario.world.contact_links)
+        poses = Dynamics(robot, q, member.initial_v).poses(member.world.contact_links)
         carrier = robot.carrier(robot.base_link)[0]
         shapes: list[tuple[Shape, pin.SE3]] = []
         self._trunk: list[tuple[Shape, pin.SE3]] = []

@@ -15,13 +15,13 @@ from torquelab.physics.linearization import NUDGE, Linearization, jacobian
 from torquelab.physics.model import Model
 from torquelab.robot.description import Joint
 from torquelab.scenario.entries import Entry
-from torquelab.scenario.scenario import Scenario
+from torquelab.scenario.member import Member
 from torquelab.sensors.options import Biases
 from torquelab.sensors.sensors import Sensors
 from torquelab.signals import Array, Command, Observation
 from torquelab.simulation.host import Host
 from torquelab.simulation.notes import Activation
-from torquelab.simulation.schedule import merged
+from torquelab.simulation.shares import Share, merged
 
 _NEAR = 0.1  # rad or m
 # Slower growth is within the error of the finite differences, and takes minutes to show.
@@ -50,16 +50,16 @@ class LinearPlant:
     x is the joints' motion away from the target, their velocities and their efforts.
     """
 
-    def __init__(self, scenario: Scenario, model: Model, target: Array, time: float) -> None:
+    def __init__(self, member: Member, model: Model, target: Array, time: float) -> None:
         """`model` is from `unconstrained`."""
-        self.scenario, self.target, self._time = scenario, target, time
+        self.member, self.target, self._time = member, target, time
         self.robot = robot = model.world.robot
         self._linear = linear = Linearization(model, robot.at(target))
         self._plant, self._place = linear.plant, linear.place
-        given = scenario.options.sensors
+        given = member.options.sensors
         exact = replace(given, noise=False, bias=Biases(), resolution=None)
-        self._sensors = Sensors(self._plant, exact, 0, scenario.clock)
-        self.delay = delay_around(scenario, self._sensors)  # in steps, besides the controller's
+        self._sensors = Sensors(self._plant, exact, 0, member.clock)
+        self.delay = delay_around(member, self._sensors)  # in steps, besides the controller's
         self.inertias = robot.at(target).mass_matrix.diagonal()
         self.holding, self.rest = linear.effort, linear.point
         self.a, self.b = linear.matrices()
@@ -78,7 +78,9 @@ class LinearPlant:
 
     def under(self, laws: Sequence["LinearLaw"]) -> tuple[Array, Array]:
         """Return A and B with the drives' servo, as far as some laws' commands engage it."""
-        command = merged([(law.owned, law.command) for law in laws], self.robot)
+        command = merged(
+            ((Share.of(self.robot, law.owned), law.command) for law in laws), len(self.target)
+        )
         if command.position is None:
             return self.a, self.b
         # With this much more effort, the demand at rest is the one that holds the robot.
@@ -86,12 +88,12 @@ class LinearPlant:
         return self._linear.matrices(lambda demand: replace(command, effort=offset + demand))
 
 
-def delay_around(scenario: Scenario, sensors: Sensors | None = None) -> int | None:
+def delay_around(member: Member, sensors: Sensors | None = None) -> int | None:
     """Return the steps that the sensors and the drives add, or None if that is no one number."""
-    robot, clock = scenario.robot, scenario.clock
+    robot, clock = member.robot, member.clock
     delays = robot.by_joint(lambda joint: joint.delay)[robot.effort_limits > 0]
     of_drives = {clock.steps(delay) for delay in delays.tolist()} or {0}
-    encoders, *others = (sensors or scenario.create_sensors(scenario.create_plant())).all
+    encoders, *others = (sensors or member.create_sensors(member.create_plant())).all
     is_uneven = any(each.delay not in (0, encoders.delay) for each in others)
     if len(of_drives) > 1 or is_uneven or (encoders.rate or clock.rate) < clock.rate:
         return None
@@ -121,7 +123,7 @@ class LinearLaw:
             again = jacobian(self._update, point, 4 * NUDGE)
         except ControllerError as error:
             missing = error.__cause__.args if isinstance(error.__cause__, KeyError) else ()
-            if missing and missing[0] in plant.scenario.robot.description.sensors:
+            if missing and missing[0] in plant.member.robot.description.sensors:
                 raise NoVerdictError(f"it reads '{missing[0]}', which is not analysed") from error
             raise NoVerdictError(f"it fails at the target: {error}") from error
         if not np.allclose(self.gains, again, rtol=1e-3, atol=1e-6 * (abs(self.gains).max() + 1)):
@@ -131,7 +133,7 @@ class LinearLaw:
             raise NoVerdictError("it uses no feedback")
         if has_feedback and plant.delay is None:
             raise NoVerdictError("sensors and drives with timings of their own are not analysed")
-        is_filtered = plant.scenario.robot.by_joint(_has_filter).any()
+        is_filtered = plant.member.robot.by_joint(_has_filter).any()
         if has_feedback and is_filtered and (self.a != plant.a).any():
             raise NoVerdictError("feedback through a filtered setpoint is not analysed")
         if (self.a != plant.a).any() and plant.robot.by_joint(_has_integral).any():
@@ -207,7 +209,7 @@ class _Sampled:
     """A law within the loop: its memory, and each of its commands that has yet to stop acting."""
 
     def __init__(self, law: LinearLaw, delay: int, plant: LinearPlant) -> None:
-        exact = plant.scenario.clock.ticks(law.rate)
+        exact = plant.member.clock.ticks(law.rate)
         self.ticks = Ticks(Fraction(exact.steps, exact.count).limit_denominator(_LONGEST_PATTERN))
         self._law, self._delay = law, delay + (plant.delay or 0)
         self._past = 1 + self._delay * self.ticks.count // self.ticks.steps + 1
@@ -275,7 +277,7 @@ def least_stable_mode(
     is_own |= (robot.effort_limits == 0) & (not laws[1:])
     energies = plant.inertias[:, None] * abs(velocities) ** 2
     worst = (abs(values) * (is_own @ energies >= energies.sum(axis=0) / 2)).argmax()
-    seconds = steps * plant.scenario.clock.step_size
+    seconds = steps * plant.member.clock.step_size
     growth = (math.log(max(abs(values[worst]), 1e-300)) + log_scale) / seconds
     oscillates = bool(values[worst].imag or values[worst].real < 0)
     is_pushed_on = growth > SLOWEST_GROWTH and not oscillates

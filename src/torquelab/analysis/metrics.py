@@ -1,6 +1,5 @@
-"""A run's figures, from the true state, gathered block by block."""
+"""A robot's figures, from the true state, gathered block by block."""
 
-import hashlib
 from typing import Any
 
 import numpy as np
@@ -10,27 +9,23 @@ from torquelab.analysis.signals import SignalStatistics
 from torquelab.analysis.tracking import Tracking
 from torquelab.analysis.travel import KEYS, Travel
 from torquelab.robot.description import EFFORT_UNITS
-from torquelab.scenario.scenario import Scenario
-from torquelab.signals import ObjectState
+from torquelab.scenario.member import Member
 from torquelab.simulation.log import Block
-from torquelab.world.objects import ObjectStates
 
 
 class Metrics:
-    def __init__(self, scenario: Scenario) -> None:
-        self._scenario = scenario
-        self._robot = scenario.robot
-        self._falls = Falls(scenario)
+    def __init__(self, member: Member) -> None:
+        self._member = member
+        self._robot = member.robot
+        self._falls = Falls(member)
         self.steps = 0
         self.saturated_steps = 0  # in which a motor was asked for more than it has
         self.saturated_steps_by_joint = np.zeros(len(self._robot.joints), dtype=int)
-        self._hash = hashlib.sha256()
-        self._world = scenario.world
-        self._layout = scenario.model.layout
-        self._first = self._last = np.concatenate(scenario.initial_motion)
+        self._world = member.world
+        self._q = member.initial_q
         self.hits: dict[frozenset[str], float] = {}  # when each two links first pushed each other
-        self.tracking, self._signals = Tracking(scenario), SignalStatistics()
-        self.travel = Travel(scenario) if scenario.robot.floating else None
+        self.tracking, self._signals = Tracking(member), SignalStatistics()
+        self.travel = Travel(member) if member.robot.floating else None
         self._peak = (0.0, 0, 0)  # effort, joint, the step that it acted in
         self._switches: list[dict[str, Any]] = []
         self._controller: str | None = None
@@ -38,11 +33,7 @@ class Metrics:
         self.windows_upright = 0  # of the last block
 
     def add(self, block: Block) -> None:
-        motions = block.rows[:, : self._layout.motion_width].copy()
-        if block.first_step == 0:
-            self._first = motions[0]
-        self.steps, self._last = block.first_step + len(motions) - 1, motions[-1]
-        self._hash.update(motions.data)
+        self.steps, self._q = block.first_step + len(block) - 1, block.states.q[-1].copy()
         if block.has_hits:
             self._add_hits(block)
         self.tracking.add(block)
@@ -53,7 +44,7 @@ class Metrics:
         self._add_efforts(block)
         if block.controller != self._controller:
             self._controller = block.controller
-            time = max(block.first_step - 1, 0) / self._scenario.clock.rate
+            time = max(block.first_step - 1, 0) / self._member.clock.rate
             self._switches.append({"time": time, "controller": block.controller})
         self.windows_upright = 0 if self.fell else self._falls.windows_upright(block)
         self.fell = self.windows_upright < len(block.windows)
@@ -66,8 +57,9 @@ class Metrics:
         _, firsts = np.unique(hits[rows, links] * hits.shape[1] + links, return_index=True)
         firsts.sort()
         for row, link in zip(rows[firsts].tolist(), links[firsts].tolist(), strict=True):
-            pair = frozenset((world.solid_links[link], world.geoms[int(hits[row, link]) - 1].link))
-            self.hits.setdefault(pair, (block.first_step + row - 1) / self._scenario.clock.rate)
+            other = world.geoms[int(hits[row, link]) - 1 - block.layout.first_geom]
+            pair = frozenset((world.solid_links[link], other.link))
+            self.hits.setdefault(pair, (block.first_step + row - 1) / self._member.clock.rate)
 
     def _add_efforts(self, block: Block) -> None:
         robot, efforts = self._robot, abs(block.states.effort)
@@ -82,36 +74,25 @@ class Metrics:
             self.saturated_steps_by_joint += is_saturated.sum(axis=0)
 
     def figures(self) -> dict[str, Any]:
-        robot, rate = self._robot, self._scenario.clock.rate
-        first, last = (self._layout.views(motion)[:4] for motion in (self._first, self._last))
-        q, object_q, _, object_v = last
-        energy_drift = sum(self._world.energy(*last)) - sum(self._world.energy(*first))
-        objects = ObjectStates(self._world.objects, object_q, object_v)
+        robot, rate = self._robot, self._member.clock.rate
         units = robot.units or ("rad",)
-        positions = list(zip(robot.joints, robot.coordinates.positions(q).tolist(), strict=True))
+        positions = list(
+            zip(robot.joints, robot.coordinates.positions(self._q).tolist(), strict=True)
+        )
         count = len(positions) - len(robot.description.actuators)
         return {
-            "steps": self.steps,
             **self.tracking.figures(),
             "peak_effort": self._peak[0],
             "peak_effort_joint": robot.joints[self._peak[1]] if robot.joints else None,
             "peak_effort_time": self._peak[2] / rate,
             "units": self.tracking.units() | {"peak_effort": EFFORT_UNITS[units[self._peak[1]]]},
             "saturated_fraction": self.saturated_steps / max(self.steps, 1),
-            "energy_drift": energy_drift,
             "final_q": dict(positions[:count]),
             **(self.travel.figures() if self.travel else dict.fromkeys(KEYS)),
-            "final_objects": {name: self._final(name, state) for name, state in objects.items()},
             "self_collisions": [
                 {"links": sorted(pair), "time": time} for pair, time in self.hits.items()
             ],
             "fell": self.fell,
             "switches": self._switches[1:],
             "signals": self._signals.figures(),
-            "state_hash": self._hash.hexdigest(),
         }
-
-    def _final(self, name: str, state: ObjectState) -> dict[str, Any]:
-        pose = {"position": state.position.tolist(), "quaternion": state.quaternion.tolist()}
-        joints = self._world.objects.by_name[name].mechanism.joints
-        return pose | ({"q": dict(zip(joints, state.q.tolist(), strict=True))} if joints else {})

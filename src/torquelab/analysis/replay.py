@@ -11,7 +11,7 @@ from torquelab.analysis.summary import Scorer, Summary, aligned, not_judged
 from torquelab.errors import InputError
 from torquelab.hardware.backend import MeasuredBackend
 from torquelab.hardware.measurements import JOINT_STATES, Measurements
-from torquelab.recording.bag_reading import Bag, opened_bag
+from torquelab.logs.bag_reading import Bag, opened_bag
 from torquelab.recording.folder import RunFiles
 from torquelab.robot.description import EFFORT_UNITS
 from torquelab.scenario.scenario import Scenario
@@ -29,7 +29,9 @@ class Feed:
 
     def __init__(self, bag: Bag, scenario: Scenario) -> None:
         self._clock, self._step = scenario.clock, 0
-        self._measurements = Measurements(scenario.create_sensors(scenario.create_plant()), _HOLD)
+        self._measurements = Measurements(
+            scenario.member.create_sensors(scenario.create_plant()), _HOLD
+        )
         found = {bag.topic(kind, topic): topic for topic, kind in self._measurements.types.items()}
         self._topics = found | {bag.state_topic(): JOINT_STATES}
         for name, topic in self._topics.items():

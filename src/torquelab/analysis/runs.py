@@ -11,7 +11,7 @@ from torquelab.analysis.summary import Scorer, Summary
 from torquelab.arguments import checks_arguments
 from torquelab.errors import OUT_OF_MEMORY, ControllerError, RecordingError
 from torquelab.recording.folder import RunFiles
-from torquelab.recording.table import Table
+from torquelab.recording.table import Table, readings_of
 from torquelab.scenario.scenario import Scenario
 from torquelab.signals import Array
 from torquelab.simulation.log import BLOCK_STEPS, Block
@@ -82,15 +82,10 @@ def simulate(scenario: Scenario) -> Result:
 
     Its memory grows with the duration, by 8 bytes a step for each column.
     """
-    sensors = scenario.create_sensors(scenario.create_plant())
-    table, parts = Table(scenario, sensors), list[Array]()
+    rigs = scenario.create_sensors(scenario.create_plant())
+    table, parts = Table(scenario, rigs), list[Array]()
     summary = run(
-        scenario,
-        [
-            lambda block: parts.append(
-                table.add(block, sensors.read_all(block.rows, block.first_step))
-            )
-        ],
+        scenario, [lambda block: parts.append(table.add(block, readings_of(block, rigs)))]
     )
     parts.append(table.finish())
     width = len(table.names)
@@ -100,7 +95,7 @@ def simulate(scenario: Scenario) -> Result:
     columns = dict(zip(table.names, rows.T, strict=True))
 
     def by_joint(part: str) -> Array:
-        return rows[:, [table.names.index(f"{joint}/{part}") for joint in scenario.robot.joints]]
+        return rows[:, [table.names.index(f"{joint}/{part}") for joint in scenario.world.joints]]
 
     q, v, effort = map(by_joint, ("position", "velocity", "effort"))
     return Result(summary, columns["time"], q, v, effort, columns)

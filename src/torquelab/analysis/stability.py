@@ -7,7 +7,8 @@ reference. Growth at a pose that is only passed through counts by how long it la
 import math
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
 from typing import NamedTuple
 
@@ -28,7 +29,7 @@ from torquelab.physics.linearization import unconstrained
 from torquelab.physics.model import Model
 from torquelab.physics.plant import Plant
 from torquelab.scenario.entries import Entry
-from torquelab.scenario.scenario import Scenario
+from torquelab.scenario.member import Member
 from torquelab.signals import Array
 
 _LONGEST_SEARCHED = 1.0  # s, of a delay or a period
@@ -73,15 +74,15 @@ class Margins:
 class Stability:
     """It calls each law on made-up states."""
 
-    def __init__(self, scenario: Scenario, thoroughness: Thoroughness = QUICK) -> None:
-        self._scenario, self._clock = scenario, scenario.clock
+    def __init__(self, member: Member, thoroughness: Thoroughness = QUICK) -> None:
+        self._member, self._clock = member, member.clock
         self._most_states, most_stations, self._calls_own_laws = thoroughness
         self._thoroughness = thoroughness
-        self._times = scenario.reference.outline(scenario.options.duration or math.inf)
-        self._poses = scenario.reference.positions(self._times)
+        self._times = member.reference.outline(member.options.duration or math.inf)
+        self._poses = member.reference.positions(self._times)
         self._stations = _stations(self._poses, most_stations)  # one for each time
         # It counts as resting if it has come to rest by the end, or never leaves its station.
-        last = scenario.reference.at(self._times[-1])
+        last = member.reference.at(self._times[-1])
         rests = len(set(self._stations)) == 1 or not (last.v.any() or last.a.any())
         self._target = self._stations[-1] if rests else None
         self._plant, self._law = cache(self._linear_plant), cache(self._linear_law)
@@ -91,7 +92,7 @@ class Stability:
         """`timing` is a rate in Hz and a delay in steps to try, in place of the controller's."""
         modes, reasons = self._modes(name, timing or self._timing(name))
         growing = {s: mode for s, mode in modes.items() if mode.growth_rate >= SLOWEST_GROWTH}
-        horizon = max(self._scenario.options.duration or 0, _SHORTEST_HORIZON)
+        horizon = max(self._member.options.duration or 0, _SHORTEST_HORIZON)
         if self._target in growing and growing[self._target].growth_rate * horizon > math.log(2):
             return Verdict(False, growing[self._target])
         if (worst := self._worst_on_the_way(modes)) is not None:
@@ -114,7 +115,7 @@ class Stability:
         period, _ = self._margin(name, lambda steps: (clock.rate / steps, delay), 1)
         longest, was_cut = self._margin(name, lambda steps: (rate, steps), 0)
         in_all = None
-        if longest is None and (others := delay_around(self._scenario)):
+        if longest is None and (others := delay_around(self._member)):
             in_all, _ = self._margin(name, lambda steps: (rate, steps - others), 0)
         own, whole = (None if steps is None else steps / clock.rate for steps in (longest, in_all))
         return Margins(period and clock.rate / period, own, was_cut, whole)
@@ -126,10 +127,11 @@ class Stability:
         return all(self.verdict(name, timing).stable is False for timing in timings)
 
     def is_cured_by_implicit_servos(self, name: str) -> bool:
-        scenario = self._scenario
-        if scenario.physics.implicit_servos or not scenario.robot.has_servo_kd:
+        member = self._member
+        if member.physics.implicit_servos or not member.robot.has_servo_kd:
             return False
-        changed = scenario.with_value("physics.implicit_servos", True)
+        changed = copy(member)
+        changed.physics = replace(member.physics, implicit_servos=True)
         return bool(Stability(changed, self._thoroughness).verdict(name).stable)
 
     def _margin(
@@ -188,7 +190,7 @@ class Stability:
         return None
 
     def _linear_plant(self, station: int) -> LinearPlant:
-        scenario, robot, pose = self._scenario, self._scenario.robot, self._poses[station]
+        member, robot, pose = self._member, self._member.robot, self._poses[station]
         if robot.floating:
             raise NoVerdictError(
                 "a floating base is held up by contact, which has no linearisation"
@@ -197,36 +199,36 @@ class Stability:
             raise NoVerdictError("closed loops and tendons are not analysed")
         if 5 * len(robot.joints) > self._most_states:
             raise NoVerdictError(f"{len(robot.joints)} joints are too many to analyse")
-        self._probe.place(robot.at(pose).configuration, 0 * scenario.initial_v)
+        self._probe.place(robot.at(pose).configuration, 0 * member.initial_v)
         touching = (first.link for first, _, _ in self._probe.gaps() if first.owner is robot)
         if link := next(touching, None):
             raise NoVerdictError(
                 f"at the target '{link}' is in contact, which has no linearisation"
             )
         try:
-            return LinearPlant(scenario, self._unconstrained, pose, float(self._times[station]))
+            return LinearPlant(member, self._unconstrained, pose, float(self._times[station]))
         except DivergenceError as error:
             raise NoVerdictError(f"the model is singular at the target: {error}") from error
 
     @cached_property
     def _unconstrained(self) -> Model:
-        return unconstrained(self._scenario.robot, self._scenario.physics, self._clock.step_size)
+        return unconstrained(self._member.robot, self._member.physics, self._clock.step_size)
 
     @cached_property
     def _probe(self) -> Plant:
-        return self._scenario.create_plant()
+        return self._member.create_plant()
 
     def _linear_law(self, station: int, name: str, rate: float) -> LinearLaw:
-        return LinearLaw(self._plant(station), self._scenario.controllers[name], rate)
+        return LinearLaw(self._plant(station), self._member.controllers[name], rate)
 
     def _timing(self, name: str) -> tuple[float, int]:
-        controller = self._scenario.controllers[name].filled()
+        controller = self._member.controllers[name].filled()
         return controller.rate or self._clock.rate, self._clock.steps(controller.delay)
 
     def _least_stable_mode(self, station: int, name: str, rate: float, delay: int) -> Mode:
         """The loop also has the laws that drive the other joints, if they can be linearised."""
-        entries, laws = self._scenario.controllers, [(self._law(station, name, rate), delay)]
-        for other in self._scenario.active:
+        entries, laws = self._member.controllers, [(self._law(station, name, rate), delay)]
+        for other in self._member.active:
             if set(entries[other].joints).isdisjoint(entries[name].joints) and other != name:
                 own_rate, own_delay = self._timing(other)
                 with suppress(NoVerdictError):

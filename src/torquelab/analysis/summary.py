@@ -1,14 +1,13 @@
 """A run's summary: how it ended, its figures and its symptoms."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
-from torquelab.analysis.arrival import Arrival
 from torquelab.analysis.findings import Checkup
-from torquelab.analysis.metrics import Metrics
-from torquelab.analysis.symptoms import Symptom, Symptoms
+from torquelab.analysis.robot_score import RobotScore, of_all
+from torquelab.analysis.symptoms import Symptom
+from torquelab.analysis.world_score import WorldScore
 from torquelab.errors import listed
 from torquelab.recording.folder import FORMAT
 from torquelab.simulation.log import Block
@@ -43,23 +42,29 @@ class Scorer:
         simulation.log.listeners.append(self._add)
 
     def _restart(self) -> None:
-        self.metrics = Metrics(self._simulation.scenario)
-        self._symptoms = Symptoms(self._simulation.scenario, self.metrics)
-        self._arrival = Arrival(self._simulation.scenario, self.metrics)
+        scenario = self._simulation.scenario
+        self._world = WorldScore(scenario)
+        self.robots = {name: RobotScore(member) for name, member in scenario.robots.items()}
 
     def _add(self, block: Block) -> None:
         if block.first_step == 0 and block.first_stamp > 0:
             self._restart()
         self._is_steered |= any(is_live for _, is_live in block.entries.events)
-        self.metrics.add(block)
-        self._symptoms.add(block)
-        self._arrival.add(block)
+        self._world.add(block)
+        for name, score in self.robots.items():
+            score.add(block.of(name))
 
     def summary(self, ending: Ending, loop_seconds: float, **more: Any) -> Summary:
-        scenario, figures = self._simulation.scenario, self.metrics.figures()
-        symptoms, reason = list(self._symptoms.found()), ending.reason
-        if ending.status == "finished" and not scenario.kinematic:
-            symptoms = self._arrival.with_own(symptoms)
+        scenario, rigs, reason = (
+            self._simulation.scenario,
+            self._simulation.backend.rigs,
+            ending.reason,
+        )
+        has_finished = ending.status == "finished"
+        figures = self._world.figures() | of_all(
+            {name: score.figures(rigs[name], has_finished) for name, score in self.robots.items()}
+        )
+        symptoms = [*(Symptom(**each) for each in figures["symptoms"]), *self._world.symptoms()]
         remedy = "lower the gains or the delay, or raise the controller's rate or physics.rate"
         unstable = [name for name, verdict in self._checkup.verdicts.items() if verdict.shakes]
         if ending.status == "diverged":
@@ -72,7 +77,6 @@ class Scorer:
             symptoms.insert(
                 0, Symptom("instability", self._checkup.likely_cause(unstable[0]), remedy)
             )
-        limits = zip(scenario.robot.joints, scenario.robot.effort_limits.tolist(), strict=True)
         summary = {
             "format": FORMAT,
             "scenario": scenario.name,
@@ -80,21 +84,9 @@ class Scorer:
             "status": ending.status,
             "reason": reason,
             **figures,
-            **self._arrival.figures(),
             "real_time_factor": figures["steps"] / scenario.clock.rate / max(loop_seconds, 1e-9),
             "symptoms": [asdict(symptom) for symptom in symptoms],
             "findings": [asdict(f) for f in self._checkup.findings if f.severity != "info"],
-            "channels": {
-                channel.name or sensor.key: channel.columns
-                for sensor in self._simulation.sensors.all
-                for channel in sensor.channels
-                if sensor.is_tabled
-            },
-            "frames": list(scenario.frames),
-            "pose_targets": scenario.pose_targets,
-            "effort_limits": {
-                joint: limit if limit < math.inf else None for joint, limit in limits
-            },
             **more,
         }
         is_changed = self._is_steered and scenario.document.is_as_shipped
@@ -144,17 +136,22 @@ def scope_text(summary: Summary) -> list[str]:
         times = " and ".join(f"{start:g} to {end:g} s" for start, end in spans[:_MOST_SPANS])
         lines.append(f"the errors cover only {times}{' and more' * (len(spans) > _MOST_SPANS)}")
     motors = {joint for joint, limit in summary.get("effort_limits", {}).items() if limit != 0}
+    robots = summary.get("robots", {}).items()
+    motors -= {
+        f"{n}/{j}" for n, own in robots if not own["error_spans"] for j in own["effort_limits"]
+    }
     if spans and (others := sorted(motors - {*joints})):
         lines.append(f"the errors leave out {listed(others)}")
     return lines
 
 
 def travel_text(summary: Summary) -> list[str]:
-    """Return a line, if the robot went anywhere."""
-    distance = summary.get("distance") or 0
-    if distance < _WORTH_SAYING:
-        return []
-    return [f"it went {distance:.3g} m, at {summary['mean_speed']:.3g} m/s"]
+    """Return a line for each robot that went anywhere."""
+    return [
+        f"{name} went {own['distance']:.3g} m, at {own['mean_speed']:.3g} m/s"
+        for name, own in summary.get("robots", {"it": summary}).items()
+        if (own.get("distance") or 0) >= _WORTH_SAYING
+    ]
 
 
 def summary_text(summaries: Sequence[Summary]) -> str:

@@ -1,21 +1,18 @@
-"""What went wrong in a run, each with the setting to try."""
+"""What went wrong with a robot in a run, each with the setting to try."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from torquelab.analysis.contact_findings import GENTLE
-from torquelab.analysis.energy import EnergyBalance
 from torquelab.analysis.metrics import Metrics
 from torquelab.control.terms import OUT_OF_RANGE
 from torquelab.physics.state import Figure
 from torquelab.robot.description import Joint, Shape
 from torquelab.robot.dynamics import Dynamics
-from torquelab.scenario.scenario import Scenario
+from torquelab.scenario.member import Member
 from torquelab.simulation.log import Block
 
-_DEEP, _DEEP_AT_REST = 0.01, 0.001  # m: at any step, and on average while touching
 _SLIDE = 0.005  # m, for each time that a link lands
 _SCUFF, _SCUFFED_SHARE = 0.03, 0.3  # more, for one that gets on: m a footfall, and of its path
 _SLICK = 0.1  # the friction of a shape that is made to slide
@@ -25,10 +22,9 @@ _DRIFT = {"rad": 0.02, "m": 0.002}  # from a still reference, or past a stop
 _DRIFT_TIME = 2.0  # s of moving steadily away
 _SETTLING = 0.1  # of its mean speed; slower than this at the end, it is coming to rest
 _CREEPING = 0.25  # rad/s; faster than this, it is falling or swinging and not drifting
-_CAPPED_FRACTION = 0.005
 _LEARNT_SATURATION = 0.05  # of the run
 _STOP_IMPACT = {"rad": 5.0, "m": 0.5}  # per s; a file's own soft stop gives way to that
-_DEFAULT_SOLREF = 0.02  # s; what is softer than MuJoCo's default gets no more leeway
+DEFAULT_SOLREF = 0.02  # s; what is softer than MuJoCo's default gets no more leeway
 _OVERSPEED = 1.05  # of the limit; a loop that tracks a reference at the limit passes it a little
 
 
@@ -45,59 +41,46 @@ class Symptom:
 class Symptoms:
     """Add each block to the metrics first."""
 
-    def __init__(self, scenario: Scenario, metrics: Metrics) -> None:
-        self._scenario, self._robot, self._metrics = scenario, scenario.robot, metrics
+    def __init__(self, member: Member, metrics: Metrics) -> None:
+        self._member, self._robot, self._metrics = member, member.robot, metrics
         joints = len(self._robot.joints)
-        self._solves = self._capped = self._touching = self._footfalls = 0
-        self._peaks = [0.0] * len(Figure)
-        self._slips = self._total_depth = 0.0  # sums over steps
-        self._chattering = np.zeros(len(scenario.world.contact_links))
+        self._footfalls, self._slips = 0, 0.0  # the second is a sum over steps
+        self._drivers: set[str] = set()
+        self._chattering = np.zeros(len(member.world.contact_links))
         self._error = self._drift_start = self._overshoot = np.zeros(joints)
         self._drift_steps = self._drift_rate = np.zeros(joints)  # the last per step
         self._has_speed_limits = bool(np.isfinite(self._robot.velocity_limits).any())
         self._driven_speeds = np.zeros(joints)  # the greatest, in the direction of the effort
         self._out_of_range: dict[str, tuple[float, float]] = {}  # from when, and by how much
-        self._energy = EnergyBalance(scenario.world)
-        self._passive = {name for name, e in scenario.controllers.items() if e.type == "passive"}
+        self._passive = {name for name, e in member.controllers.items() if e.type == "passive"}
 
     def add(self, block: Block) -> None:
         self._add_drift(block)
-        self._energy.add(block)
+        self._drivers.update(driver.name for driver in block.drivers)
         for name, values in block.signals.items() if block.entries.signals else ():
             if f"/{OUT_OF_RANGE}" in name and (outside := np.flatnonzero(values > 0)).size:
-                time = (block.first_step + outside[0] - 1) * self._scenario.clock.step_size
+                time = (block.first_step + outside[0] - 1) * self._member.clock.step_size
                 first, worst = self._out_of_range.get(name, (time, 0.0))
                 self._out_of_range[name] = first, max(worst, values[outside].max())
         if self._has_speed_limits:
             speeds = self._robot.coordinates.velocities(block.states.v)
             driven = (speeds * np.sign(block.states.effort)).max(axis=0)
             self._driven_speeds = np.maximum(self._driven_speeds, driven)
-        if solves := np.count_nonzero(block.states.report[:, Figure.ITERATIONS]):
-            self._solves += int(solves)
+        if np.count_nonzero(block.states.report[:, Figure.ITERATIONS]):
             self._add_solves(block)
 
     def _add_solves(self, block: Block) -> None:
         report = block.states.report
-        figures = report[:, : len(Figure)].T.copy()  # NumPy is far quicker along rows
-        peaks = figures.max(axis=1).tolist()
-        self._peaks = [*map(max, self._peaks, peaks)]
-        if peaks[Figure.RESIDUAL] > (tolerance := self._scenario.options.physics.tolerance):
-            self._capped += int(np.count_nonzero(figures[Figure.RESIDUAL] > tolerance))
-        if peaks[Figure.OVERSHOOT] > min(_DRIFT.values()):
+        if report[:, Figure.OVERSHOOT].max() > min(_DRIFT.values()):
             q = self._robot.coordinates.positions(block.states.q)
             beyond = np.maximum(self._robot.lower - q, q - self._robot.upper)
             self._overshoot = np.maximum(self._overshoot, beyond.max(axis=0))
-        self._total_depth = block.added_to(self._total_depth, figures[Figure.PENETRATION])
-        is_loaded = report[:, len(Figure) + 2 :: 6] != 0
-        is_touching = figures[Figure.PENETRATION] > 0
-        if np.count_nonzero(is_loaded):
-            is_touching |= is_loaded.any(axis=1)
-        self._touching += int(np.count_nonzero(is_touching))
+        is_loaded, slips = report[:, len(Figure) + 2 :: 6] != 0, report[:, Figure.SLIP].copy()
         # A fallen robot slides and rattles as a matter of course.
         if not (upright := block.windows[: self._metrics.windows_upright]):
             return
-        figures[Figure.SLIP, upright[-1].stop :] = 0
-        self._slips = block.added_to(self._slips, figures[Figure.SLIP])
+        slips[upright[-1].stop :] = 0
+        self._slips = block.added_to(self._slips, slips)
         lands = is_loaded[1:] > is_loaded[:-1]
         for window in upright if np.count_nonzero(lands) else ():
             touchdowns = lands[window.start : window.stop - 1].sum(axis=0)
@@ -106,7 +89,7 @@ class Symptoms:
 
     def _add_drift(self, block: Block) -> None:
         edges = np.array([0, *(window.stop for window in block.windows)])
-        times = (block.first_step + edges) / self._scenario.clock.rate
+        times = (block.first_step + edges) / self._member.clock.rate
         targets, should_hold = block.targets(times)
         for driver in block.drivers:
             if driver.name in self._passive:
@@ -126,12 +109,6 @@ class Symptoms:
     def found(self) -> Iterator[Symptom]:
         if self._metrics.fell:
             yield Symptom("fall", "the robot fell", "a weaker push, or the balance controller")
-        if gain := self._energy.unexplained():
-            yield Symptom(
-                "energy from nowhere",
-                f"the run gained {gain:.3g} J that no drive or push put in",
-                "raise physics.rate, use physics.integrator: rk4, or start nothing overlapping",
-            )
         if hits := self._metrics.hits:
             pairs = [" and ".join(f"'{link}'" for link in sorted(pair)) for pair in hits]
             yield Symptom(
@@ -152,21 +129,12 @@ class Symptoms:
             )
         yield from self._of_joints()
         yield from self._of_contact()
-        if self._capped > _CAPPED_FRACTION * self._solves:
-            yield Symptom(
-                "solver at its cap",
-                f"{self._capped} of {self._solves} solves ran out of iterations, with a residual "
-                "of up to "
-                f"{self._peaks[Figure.RESIDUAL]:.2g} m/s",
-                "raise physics.iterations or physics.rate",
-            )
 
     def _of_joints(self) -> Iterator[Symptom]:
         joints, saturated = self._robot.joints, self._metrics.saturated_steps_by_joint
         # A network has learnt to use its motors to the full.
-        is_learnt = any(
-            self._scenario.controllers[n].type == "policy" for n in self._scenario.drivers
-        )
+        entries = self._member.controllers
+        is_learnt = any(entries[name].type == "policy" for name in self._drivers & entries.keys())
         if saturated.max(initial=0) > _LEARNT_SATURATION * is_learnt * self._metrics.steps:
             worst = saturated.argmax()
             yield Symptom(
@@ -186,7 +154,7 @@ class Symptoms:
                 "a slower reference, or give its motor a no_load_speed under robot.joints",
             )
         drift = (self._error - self._drift_start) * (
-            self._drift_steps >= _DRIFT_TIME * self._scenario.clock.rate
+            self._drift_steps >= _DRIFT_TIME * self._member.clock.rate
         )
         drift *= self._drift_rate * self._drift_steps > _SETTLING * drift
         drift /= self._robot.by_joint(lambda joint: _DRIFT[joint.unit])
@@ -208,35 +176,19 @@ class Symptoms:
             )
 
     def _of_contact(self) -> Iterator[Symptom]:
-        deepest = self._peaks[Figure.PENETRATION]
-        usual = self._total_depth / max(self._touching, 1)
-        world = self._scenario.world
-        rests_deep = usual > _DEEP_AT_REST and not any(map(world.rules_of, world.geoms))
-        # A file's own contact lets a landing sink in by its speed times its time constant.
-        from_files = (geom.shape.geom for geom in world.geoms if geom.shape.geom)
-        deep = max(
-            (_DEEP, *(GENTLE * min(geom.contact.solref[0], _DEFAULT_SOLREF) for geom in from_files))
-        )
-        if (deepest > deep or rests_deep) and not world.is_soft:
-            yield Symptom(
-                "penetration",
-                f"shapes sank up to {1000 * deepest:.1f} mm into each other, {1000 * usual:.2f} "
-                "mm on average",
-                "lower the surfaces' time_constant if they have one, or raise physics.rate",
-            )
         if self._chattering.max(initial=0) >= _CHATTER_WINDOWS:
-            link = self._scenario.world.contact_links[self._chattering.argmax()]
+            link = self._member.world.contact_links[self._chattering.argmax()]
             remedy = "lower kd or raise the control rate, or raise world.ground.damping_ratio"
             yield Symptom("foot chatter", f"'{link}' kept losing and regaining contact", remedy)
-        entries = self._scenario.controllers.values()
+        entries = self._member.controllers.values()
         is_wiping = any(e.type == "impedance" and e.settings.get("force") for e in entries)
-        slide = self._slips * self._scenario.clock.step_size
+        slide = self._slips * self._member.clock.step_size
         if slide > _SLIDE and not is_wiping and slide > self._slide_of_travel():
             yield Symptom(
                 "slip",
                 f"the loaded contacts slid {1000 * slide:.0f} mm",
                 "raise world.ground.friction"
-                + ", or the objects'" * bool(self._scenario.world.objects.by_name),
+                + ", or the objects'" * bool(self._member.world.objects.by_name),
             )
 
     def _slide_of_travel(self) -> float:
@@ -244,13 +196,11 @@ class Symptoms:
         travel, robot = self._metrics.travel, self._robot
         if not travel:
             return _SLIDE * self._footfalls
-        start = Dynamics(robot, self._scenario.initial_q, self._scenario.initial_v)
-        links = start.poses(self._scenario.world.contact_links).values()
+        start = Dynamics(robot, self._member.initial_q, self._member.initial_v)
+        links = start.poses(self._member.world.contact_links).values()
         reach = max((np.hypot(*(pose.position - start.com)[:2]) for pose in links), default=0)
         scuffing = min(_SCUFF * self._footfalls, _SCUFFED_SHARE * travel.distance)
-        slick = {
-            _is_slick(geom.shape) for geom in self._scenario.world.geoms if geom.owner is robot
-        }
+        slick = {_is_slick(geom.shape) for geom in self._member.world.geoms if geom.owner is robot}
         gliding = travel.distance * (len(slick) > 1)  # of a caster or a skid
         return float(_SLIDE * self._footfalls + scuffing + gliding + 2 * reach * travel.turning)
 
@@ -263,5 +213,5 @@ def _is_slick(shape: Shape) -> bool:
 
 
 def _overshoot_allowed(joint: Joint) -> float:
-    softness = min(joint.stop.time_constant or 0, _DEFAULT_SOLREF)
+    softness = min(joint.stop.time_constant or 0, DEFAULT_SOLREF)
     return max(_DRIFT[joint.unit], _STOP_IMPACT[joint.unit] * softness)

@@ -47,7 +47,11 @@ def execute(options: Namespace) -> int:
         document = Document.of_robot(subject, arguments) if is_robot else Document.read(subject)
         scenario = Scenario(document.with_overrides(options.overrides))
         checkup = check_scenario(scenario)
-        verdicts = checkup.verdicts if scenario.options.controllers else {}
+        verdicts = (
+            checkup.verdicts
+            if any(each.options.controllers for each in scenario.robots.values())
+            else {}
+        )
         findings = [f for f in checkup.findings if verdicts or f.severity != "info"]
         if options.twin:
             path = locate_robot(options.twin, Path.cwd())

@@ -21,7 +21,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def execute(options: Namespace) -> int:
     from torquelab.analysis.replay import Feed, comparison_text, replay
     from torquelab.cli.main import INTERRUPTED
-    from torquelab.recording.bag_reading import opened_bag
+    from torquelab.logs.bag_reading import opened_bag
     from torquelab.recording.folder import RunFiles
     from torquelab.ros.stores import open_store
     from torquelab.scenario.scenario import load_scenario

@@ -71,7 +71,7 @@ def _run_all(
     parent = folder if len(scenarios) > 1 else None
     summaries, files, shown = [], [], set[str]()
     for scenario in scenarios:
-        own = claim_folder(parent / scenario.label) if parent else folder
+        own = claim_folder(parent / scenario.label.replace("/", ".")) if parent else folder
         files += [RunFiles(scenario, own, own / "bag", open_store)] if own else []
         summaries.append(_run(scenario, files[-1] if own else None, shown))
         if summaries[-1]["reason"] == CTRL_C:

@@ -55,6 +55,8 @@ class Controller:
     logged_signals: dict[str, Any] = field(init=False, repr=False, default_factory=dict)
 
     tracks_reference: ClassVar[bool] = True  # so it is scored on it, and a trajectory can steer it
+    # Its model leaves out loops and tendons, so by default it owns the joints that have none.
+    is_for_trees: ClassVar[bool] = False
     # Why `check` can give no verdict on this law's stability, if it can't.
     not_differentiable: ClassVar[str] = ""
 

@@ -28,6 +28,7 @@ BUILT_IN = (
     "balance",
     "walk",
     "policy",
+    "drive",
     "external",
     "ros2_control",
 )

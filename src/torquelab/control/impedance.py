@@ -25,7 +25,8 @@ class Impedance(Controller):
     e is the frame's error in position and rotation, in world axes. A steady force F moves the frame
     by F / K, because the dynamically consistent N keeps the posture out of the task. J is never
     inverted, so the effort stays finite at a singularity. Along the axes that `force` names, a
-    ForceLoop takes the place of the spring. It assumes a fixed base and a motor on every joint.
+    ForceLoop takes the place of the spring. It assumes a motor on each of its joints. A base
+    that floats is taken to be held up, by wheels or legs, and its motion is made up for.
     """
 
     frame: str | None = setting(None, "A link or site; default: the end of the longest chain")
@@ -41,19 +42,25 @@ class Impedance(Controller):
     target_pose: Pose | None = topic("~/target_pose", description="Replaces `target`")
 
     tracks_reference: ClassVar[bool] = False
+    is_for_trees: ClassVar[bool] = True
 
     def setup(self) -> None:
-        self.require_fixed_base()
+        if self.robot.floating and not self.frame:
+            raise InputError("needs a 'frame', as the robot floats", ("frame",))
         self.require_tree()
         self.require_motors()
         robot, name = self.robot, self.frame or self.robot.tip
         self._own: Any = _ALL if len(self.owned) == len(robot.joints) else self.owned
         with within("frame"):
-            start, self._frame = robot.at(self.reference.at(0).q), robot.frame_id(name)
-            if not start.jacobian(name)[:, self._own].any():
+            start, self._frame = (
+                robot.at(self.reference.at(0).q, base=robot.start_base),
+                robot.frame_id(name),
+            )
+            if not start.jacobian(name)[:, robot.coordinates.base_dofs :][:, self._own].any():
                 raise InputError(f"no joint moves '{name}'")
         self._default, self._name = start.pose(name), name
         self._logged: Pose | None = None
+        self._carried: Array = STILL  # the frame's velocity by the base's alone
         self._objects: Any = getattr(self, "_objects", robot.objects)
         self._path = TaskPath(self.target, self._default, self._objects)
         with within("force"):
@@ -99,7 +106,7 @@ class Impedance(Controller):
         self._approach = None
         if isinstance(self.reference, Approach):
             pose, target = (
-                self.robot.at(observation.q).pose(self._name),
+                self.robot.at(observation.q, base=observation.base).pose(self._name),
                 self._path.at(observation.time),
             )
             self._approach = PoseApproach(pose, target[0], observation.time, self.reference.speed)
@@ -118,7 +125,7 @@ class Impedance(Controller):
         error = np.empty(6)
         error[:3] = target.position - pose.translation
         error[3:] = pin.log3(target.rotation.dot(pose.rotation.T))
-        error_rate = velocity - jacobian.dot(v)
+        error_rate = velocity - jacobian.dot(v) - self._carried
         away = self.robot.coordinates.difference(observation.q, self.reference.at(time).q)
         posture = self._posture_kp * away - self._posture_kd * v
         if task is not _ALL or own is not _ALL:
@@ -165,8 +172,8 @@ class Impedance(Controller):
         """Return the frame's pose and Jacobian, M, and the bias less the passive forces."""
         robot, coordinates, q, v = self.robot, self.robot.coordinates, seen.q, seen.v
         model, data, gathered = robot.model, robot.data, coordinates.gathered
-        if not coordinates.is_plain:
-            q, v = coordinates.configuration(q, None), coordinates.spread(v)
+        if robot.floating or not coordinates.is_plain:
+            q, v = coordinates.configuration(q, seen.base), coordinates.velocity(v, seen.base)
         pin.computeAllTerms(model, data, q, v)
         jacobian = pin.getFrameJacobian(model, data, self._frame, pin.LOCAL_WORLD_ALIGNED)
         inertia, bias = data.M, data.nle
@@ -180,6 +187,9 @@ class Impedance(Controller):
                 gathered(gathered(inertia).T),
                 gathered(bias),
             )
+        if robot.floating:
+            self._carried = jacobian[:, :6].dot(v[:6])
+            jacobian, inertia, bias = jacobian[:, 6:], inertia[6:, 6:], bias[6:]
         return pin.updateFramePlacement(model, data, self._frame), jacobian, inertia, bias
 
     def _target_at(self, time: float) -> tuple[Pose, Array, Array]:

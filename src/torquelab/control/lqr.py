@@ -1,3 +1,5 @@
+from typing import ClassVar
+
 import numpy as np
 
 from torquelab.control.base import Controller
@@ -22,6 +24,8 @@ class Lqr(Controller):
     position_weight: PerJoint = setting(1.0, minimum=0)
     velocity_weight: PerJoint = setting(1.0, minimum=0)
     effort_weight: PerJoint = setting(1.0, above=0)
+
+    is_for_trees: ClassVar[bool] = True
 
     def setup(self) -> None:
         self.require_fixed_base()

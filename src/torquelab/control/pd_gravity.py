@@ -1,3 +1,5 @@
+from typing import ClassVar
+
 from torquelab.control.base import Controller
 from torquelab.settings import PerJoint, setting
 from torquelab.signals import Array, Observation
@@ -12,6 +14,8 @@ class PdGravity(Controller):
 
     kp: PerJoint = setting(description="N·m/rad", minimum=0)
     kd: PerJoint = setting(description="N·m·s/rad", minimum=0)
+
+    is_for_trees: ClassVar[bool] = True
 
     def setup(self) -> None:
         self.require_fixed_base()

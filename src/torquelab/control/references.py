@@ -1,55 +1,24 @@
 """The scenario's `reference`: where the joints should be over time."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Literal
 
 import numpy as np
 
 from torquelab.arguments import number
-from torquelab.control.spline import Reference, Setpoint, Spline, at_rest
-from torquelab.control.trajectory import trajectory
+from torquelab.control.spline import Reference, Setpoint, Spline
+from torquelab.control.targets import Targets
+from torquelab.control.trajectory import knots_of
+from torquelab.control.waypoints import Waypoints
 from torquelab.errors import within
-from torquelab.robot.robot import Robot
-from torquelab.settings import JointValues, matching, per_joint, setting
+from torquelab.settings import JointValues, setting
 from torquelab.signals import Array
 
-_UNLIMITED_JOINT_SPEED = 1.0  # rad/s, for an untimed waypoint on a joint with no velocity limit
-_QUINTIC_PEAK = 2.0  # bounds a piece's greatest speed over its mean; from rest to rest it is 1.875
 _OUTLINED_TURNS, _OUTLINE_POINTS = 4, 241  # of a sine's slowest joint
 _FOR_EVER = 2.0**20  # s
-_SHORTEST_PIECE = 0.2  # s, of an untimed waypoint
-
-
-@dataclass(frozen=True)
-class Targets:
-    """Turns a reference's keys into arrays."""
-
-    robot: Robot
-    initial: Array
-    speeds: Array  # at which a keyframe's velocity servos are to turn
-    with_lengths: Callable[[Array], Array]  # gives each tendon the length that the joints do
-
-    def values(self, key: str, values: JointValues | None, default: Array | float) -> Array:
-        with within(key):
-            return per_joint(values, self.robot.joints, default)
-
-    def positions(
-        self, key: str, values: JointValues | None, default: Array | None = None
-    ) -> Array:
-        """A tendon that is not named goes along with the joints that it runs over."""
-        default = self.initial if default is None else default
-        positions, joints = self.values(key, values, default), self.robot.joints
-        tendons = {actuator.name for actuator in self.robot.description.actuators}
-        if not tendons or values is None or isinstance(values, list):
-            return positions
-        patterns = (
-            [set(matching(name, joints)) for name in values] if isinstance(values, dict) else []
-        )
-        unnamed = tendons.difference(*(names for names in patterns if names <= tendons))
-        is_derived = [joint in unnamed for joint in joints]
-        moved = default + (self.with_lengths(positions) - self.with_lengths(default))
-        return np.where(is_derived, moved, positions)
+_SHORTEST_PIECE = 0.01  # s, between two rows of a file
+_LONGEST_SAMPLE = 0.25  # s; rows that are farther apart are waypoints
 
 
 @dataclass(frozen=True)
@@ -140,27 +109,27 @@ class _SineWave:
 
 
 @dataclass(frozen=True)
-class Waypoint:
-    target: JointValues = setting(description="A joint left out stays where the last point put it")
-    at: float | None = setting(None, "s; default: as soon as the velocity limits allow", above=0)
-
-
-@dataclass(frozen=True)
-class Waypoints:
-    points: list[Waypoint]
-    type: Literal["waypoints"] = "waypoints"
+class File:
+    file: str = setting(description="A CSV with `time` and JOINT/position, a run's folder or a bag")
+    type: Literal["file"] = "file"
+    at: float = setting(0.0, "When its first row is due, s", minimum=0)
 
     def build(self, targets: Targets) -> Reference:
-        robot, initial = targets.robot, targets.initial
-        speeds = np.nan_to_num(robot.velocity_limits, posinf=_UNLIMITED_JOINT_SPEED)
-        times, positions = [0.0], [initial]
-        for index, point in enumerate(self.points):
-            with within("points", index):
-                positions.append(targets.positions("target", point.target, positions[-1]))
-            shortest = _QUINTIC_PEAK * (abs(positions[-1] - positions[-2]) / speeds).max()
-            times.append(point.at or times[-1] + max(shortest, _SHORTEST_PIECE))
-        with within("points"):
-            return trajectory(robot, at_rest(initial), times, np.array(positions))
+        """A joint that it lacks stays where it starts."""
+        with within("file"):
+            times, positions = targets.logged(Path(self.file))
+        for column, start in zip(positions.T, targets.initial, strict=True):
+            is_known = np.isfinite(column)
+            column[:] = (
+                np.interp(times, times[is_known], column[is_known]) if is_known.any() else start
+            )
+        # Every row of a quick log would turn its noise into acceleration.
+        rows = np.unique((times / _SHORTEST_PIECE + 1e-6).astype(int), return_index=True)[1]
+        rows = np.append(rows[: max(len(rows) - 1, 1)], len(times) - 1)
+        times, positions = self.at + times[rows], positions[rows]
+        is_sampled = len(times) > 2 and np.diff(times).max() <= _LONGEST_SAMPLE
+        velocities = np.gradient(positions, times, axis=0, edge_order=2) if is_sampled else None
+        return Spline.through(times.tolist(), knots_of(times.tolist(), positions, velocities))
 
 
-ReferenceOptions = Hold | Step | Ramp | Sine | Waypoints
+ReferenceOptions = Hold | Step | Ramp | Sine | Waypoints | File

@@ -37,6 +37,7 @@ class Servo(Controller):
         path = self.reference.positions(np.append(self.reference.outline(math.inf), -1.0))
         is_moved = np.ptp(path, axis=0) > 0
         is_deaf = is_moved & (robot.effort_limits > 0) & (robot.servo_kp + robot.servo_kd == 0)
+        is_deaf &= np.isin(np.arange(len(is_deaf)), self.owned)
         if is_deaf.any():
             raise InputError(
                 f"the reference moves {listed(np.array(robot.joints)[is_deaf])}, whose drive has "

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from torquelab.errors import InputError, listed, within
+from torquelab.errors import InputError, listed, unknown, within
 from torquelab.robot.description import quaternion_of, rotation_of
 from torquelab.robot.robot import Robot
 from torquelab.settings import JointValues, matching, per_joint, setting
@@ -23,6 +23,7 @@ _TERMS_OF_KEYS = {
     "frame": _OF_BASE,
     "at": ("linear_velocity",),
     "value": ("constant",),
+    "sensor": ("height_scan",),
     **dict.fromkeys(("period", "phases", "cos_first", "standing_phase", "quickening"), ("phase",)),
 }
 _NO_COMMAND = 0.01  # of the size of (forward, left, turn)
@@ -45,6 +46,7 @@ class Term:
         "action",
         "phase",
         "constant",
+        "height_scan",
     ]
     scale: JointValues = 1.0
     offset: JointValues = setting(0.0, "Taken off before the scale")
@@ -63,6 +65,8 @@ class Term:
         above=0,
     )
     value: list[float] | None = setting(None, "Of `constant`")
+    sensor: str | None = setting(None, "Of `height_scan`: its name under sensors.height_scan")
+    clip: tuple[float, float] | None = setting(None, "Bounds it after the offset, before the scale")
 
 
 _Place = tuple[str | None, str]  # a term's `frame` and `at`
@@ -173,7 +177,9 @@ class Observer:
             raw = np.asarray(part.read(now))
             if part.term.range:
                 self._watch(part, raw, *part.term.range)
-            values += self._remembered(part.past, (raw - part.offset) * part.scale)
+            shifted = raw - part.offset
+            shifted = shifted.clip(*part.term.clip) if part.term.clip else shifted
+            values += self._remembered(part.past, shifted * part.scale)
         return np.concatenate(self._remembered(self._past, np.concatenate(values)))
 
     def _frame(self, seen: Observation, name: str | None, at: str) -> _Frame:
@@ -209,7 +215,7 @@ class Observer:
 def _refuse_misplaced_keys(term: Term, robot: Robot) -> None:
     for key, terms in _TERMS_OF_KEYS.items():
         is_given = getattr(term, key) != getattr(Term, key)
-        is_needed = key in ("period", "value") and term.term in terms
+        is_needed = key in ("period", "value", "sensor") and term.term in terms
         if is_given != is_needed and not (is_given and term.term in terms):
             names = listed(f"'{name}'" for name in terms)
             raise InputError(f"'{key}' goes with the term {names}, and with no other")
@@ -252,8 +258,18 @@ def _reader(
         "action": (lambda now: now.action[own], joints),
         "phase": (clocks, clocks.labels),
         "constant": (lambda _: value, [str(index) for index in range(len(value))]),
+        "height_scan": (lambda now: now.seen.heights[term.sensor].ravel(), _points(term, robot)),
     }
     return readers[term.term]
+
+
+def _points(term: Term, robot: Robot) -> list[str]:
+    scans = {n: each for n, each in robot.description.sensors.items() if each.kind == "height_scan"}
+    if term.sensor and term.sensor not in scans:
+        raise unknown("height scan", term.sensor, scans, ("sensor",))
+    return (
+        [*map(str, range(math.prod(scans[term.sensor].settings["shape"])))] if term.sensor else []
+    )
 
 
 def _quaternion(now: _Now, place: _Place) -> Array:

@@ -8,16 +8,15 @@ import numpy as np
 from torquelab import messages
 from torquelab.display.markers import Mark
 from torquelab.display.moment import Moment
-from torquelab.display.scene import Scene
+from torquelab.display.scene import Joints, Scene
 from torquelab.messages import SOME_TIME, Fields, Serializer, Template
-from torquelab.robot.description import Joint
 from torquelab.signals import Array
 
 _Look = tuple[Mark, int]  # a mark without its place, and the count of its points
 
 
 class FrameEncoder:
-    def __init__(self, scene: Scene, joints: Sequence[Joint], serialize: Serializer) -> None:
+    def __init__(self, scene: Scene, joints: Joints, serialize: Serializer) -> None:
         self._scene, self._joints, self._serialize = scene, joints, serialize
         names = scene.frame_names(joints)
 

@@ -11,7 +11,7 @@ from torquelab.physics.plant import Plant
 from torquelab.physics.state import Row
 from torquelab.scenario.events import JOINER
 from torquelab.signals import Array
-from torquelab.simulation.log import Driver, targets_of
+from torquelab.simulation.log import Driver
 from torquelab.simulation.simulation import Simulation
 
 _POSE_SIZE = 7
@@ -22,11 +22,11 @@ class Moment:
     nanoseconds: int
     step: int
     controller: str
-    q: Array  # the model's
+    q: Array  # the robots' models'
     object_q: Array
     contacts: dict[str, Array]  # in world axes, about each link's origin
     pushes: tuple[Push, ...]
-    reference: Array | None  # where the joints should be, if a law follows that
+    reference: Array  # where each joint should be, or NaN if no law follows that
     poses: dict[str, Array]  # the signals that may be a position and a quaternion
 
 
@@ -39,8 +39,12 @@ def moment_of(
     pushes: tuple[Push, ...],
     signals: Mapping[str, Any],
 ) -> Moment:
-    positions = plant.robot.coordinates.positions(state.q)
-    targets, is_scored = targets_of(drivers, np.array([step * plant.step_size]), len(positions))
+    world, time = plant.world, np.array([step * plant.step_size])
+    reference = np.full(len(world.joints), np.nan)
+    for driver in (driver for driver in drivers if driver.is_scored):
+        reference[world.in_joints[driver.robot]][driver.owned] = driver.reference.positions(time)[
+            0, driver.owned
+        ]
     return Moment(
         nanoseconds,
         step,
@@ -49,7 +53,7 @@ def moment_of(
         state.object_q,
         plant.wrenches(state),
         pushes,
-        np.where(is_scored, targets[0], positions) if is_scored.any() else None,
+        reference,
         {
             name: np.array(value)
             for name, value in signals.items()

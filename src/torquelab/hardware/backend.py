@@ -30,6 +30,7 @@ class MeasuredBackend(Backend):
     ) -> None:
         if any(event.state or event.reset for event in scenario.timeline.events):
             raise InputError("its events set or reset the state, which only a simulation can do")
+        _ = scenario.member  # it refuses several robots
         super().__init__(scenario)
         self._measure, self.first_activation = measure, first_activation or Activation()
         self._readings: list[Array] = []
@@ -46,14 +47,14 @@ class MeasuredBackend(Backend):
         self._load()
         return self.plant.row
 
-    def observe(self, step: int, time: float) -> Observation:
+    def observe(self, step: int, time: float, robot: str) -> Observation:
         return self.sensors.unpacked(time, self._latest)
 
     def starting(self, reference: Reference, time: float) -> Reference:
         if not (speed := self.first_activation.approach_speed):
             return reference
         # As the controller's host will, so that errors are from what it follows.
-        return Approach(reference, self.plant.robot, self.observe(0, time), speed)
+        return Approach(reference, self.plant.robot, self.observe(0, time, ""), speed)
 
     def take_readings(self) -> list[Array]:
         readings, self._readings = self._readings, []

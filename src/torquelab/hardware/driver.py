@@ -333,7 +333,7 @@ class Driver:
         simulation, self._asked = self.simulation, self._now
         if lines := self.exchange.open_ticks():
             self.laws.ask(
-                lines, simulation.clock.nanoseconds(simulation.step), simulation.observe()
+                lines, simulation.clock.nanoseconds(simulation.step), {"": simulation.observe()}
             )
 
     def _refuse_loss(self) -> None:

@@ -35,7 +35,7 @@ class Measurements:
         self._values = np.full(sensors.size, np.nan)
         self._arrivals = np.full(sensors.size, -np.inf)
         self._places: dict[str, tuple[Sensor, Channel, slice]] = {}
-        for sensor, part in sensors.parts.items():
+        for sensor, part in (item for item in sensors.parts.items() if not item[0].is_cast):
             sizes = (len(channel.parts) for channel in sensor.channels)
             for channel, own in zip(sensor.channels, slices(part.start, *sizes)[1:], strict=True):
                 self._places[channel.topic] = sensor, channel, own

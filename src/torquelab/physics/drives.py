@@ -18,14 +18,21 @@ _LOCKING_FRICTION = 1e9  # N·m, the brake of a joint with no effort limit
 
 
 class DriveRecords:
-    def __init__(self, places: Places, step: float) -> None:
-        self._places, self._robot, self._step = places, places.world.robot, step
+    def __init__(self, places: Places, robot: Robot, step: float) -> None:
+        self._places, self._robot, self._step = places, robot, step
+        world = places.world
+        earlier = world.trees[: places.trees[robot]]  # robots, whose records come before its own
+        self._first_linkage = sum(len(each.description.actuators) for each in earlier)
+        self._first_actuator = int(
+            sum(each.by_joint(lambda j: len(j.drive)).sum() for each in earlier)
+        )
+        objects = [] if earlier else world.trees[len(world.robots) :]
         coordinates = self._robot.coordinates
         self._joints = [coordinates.owners[dof] for dof in coordinates.dofs]
         self._actuators = [(joint, each) for joint in self._joints for each in joint.drive]
         self._shared = {  # the joints whose own drive can't keep their bound
             (tree, joint.name): joint
-            for tree in places.world.trees
+            for tree in (robot, *objects)
             for joint in tree.description.moving_joints()
             if joint.total_range != UNLIMITED and not self._is_driven_alone(tree, joint)
         }
@@ -40,7 +47,7 @@ class DriveRecords:
             yield Record(
                 tree=self._places.trees[robot],
                 dof=-1 if joint.transmission else dof,
-                linkage=dof - robot.tree_dofs if joint.transmission else -1,
+                linkage=self._first_linkage + dof - robot.tree_dofs if joint.transmission else -1,
                 has_length=isinstance(joint.transmission, Route),
                 q_index=coordinates.slots[dof],
                 v_index=dof,
@@ -74,7 +81,7 @@ class DriveRecords:
 
     def shared_bounds(self) -> Iterator[Record]:
         tendons: dict[str, Record] = {}
-        for index, (_, each) in enumerate(self._actuators):
+        for index, (_, each) in enumerate(self._actuators, self._first_actuator):
             if each.tendon:
                 name, weight, bounds = each.tendon
                 empty = Record(range=bounds, terms=[], tree=-1, dof=-1, counts_lift=False)
@@ -83,7 +90,7 @@ class DriveRecords:
         for (tree, name), joint in self._shared.items():
             terms = [
                 Record(actuator=index, weight=loads[name])
-                for index, (owner, each) in enumerate(self._actuators)
+                for index, (owner, each) in enumerate(self._actuators, self._first_actuator)
                 if not owner.transmission and name in (loads := each.loads or {owner.name: 1.0})
             ]
             yield Record(

@@ -8,19 +8,28 @@ import pinocchio as pin
 from torquelab.physics.places import Places, native_shape
 from torquelab.robot.description import Description, SensorMount
 from torquelab.robot.linkages import Anchor
+from torquelab.robot.robot import Robot
 from torquelab.signals import slices
+from torquelab.world.world import World
 
 _SIZES = {"force_torque": 6, "touch": 1}
 
 
-def gauge_slices(description: Description) -> dict[str, slice]:
-    """Return where each sensor's values are among a Row's gauges."""
-    sizes = {name: _SIZES[kind] for kind in _SIZES for name in _of_kind(description, kind)}
-    return dict(zip(sizes, slices(*sizes.values()), strict=True))
+def gauge_slices(world: World) -> dict[str, dict[str, slice]]:
+    """Return where the values of each robot's sensors are among a Row's gauges."""
+    sizes = {
+        (own, name): _SIZES[kind]
+        for kind in _SIZES
+        for own, robot in world.robots.items()
+        for name in _of_kind(robot.description, kind)
+    }
+    found: dict[str, dict[str, slice]] = {own: {} for own in world.robots}
+    for (own, name), part in zip(sizes, slices(*sizes.values()), strict=True):
+        found[own][name] = part
+    return found
 
 
-def force_sensors(places: Places) -> Iterator[Record]:
-    robot = places.world.robot
+def force_sensors(places: Places, robot: Robot) -> Iterator[Record]:
     description, links = robot.description, robot.description.links
     for mount in _of_kind(description, "force_torque").values():
         beyond = description.beyond(mount.link or mount.frame)
@@ -34,14 +43,13 @@ def force_sensors(places: Places) -> Iterator[Record]:
         yield Record(
             tree=places.trees[robot],
             anchor=places.anchor(robot, Anchor(mount.frame)),
-            is_beyond=[name in beyond for name in links],
+            is_beyond=[owner is robot and name in beyond for owner, name in places.links],
             own_inertia=own_inertia,
             bodies=sorted({joint - 1 for joint, _ in carriers.values() if joint != own_joint}),
         )
 
 
-def touch_sensors(places: Places) -> Iterator[Record]:
-    robot = places.world.robot
+def touch_sensors(places: Places, robot: Robot) -> Iterator[Record]:
     for mount in _of_kind(robot.description, "touch").values():
         frame, body = robot.description.links[mount.frame], robot.description.body_of(mount.frame)
         geoms = [
@@ -58,8 +66,7 @@ def _of_kind(description: Description, kind: str) -> dict[str, SensorMount]:
     return {name: mount for name, mount in description.sensors.items() if mount.kind == kind}
 
 
-def inertial_units(places: Places) -> Iterator[Record]:
-    robot = places.world.robot
+def inertial_units(places: Places, robot: Robot) -> Iterator[Record]:
     if robot.imu_frame:
         frames = robot.imu_frame, robot.description.accelerometer or robot.imu_frame
         gyro, accelerometer = (places.anchor(robot, Anchor(frame)) for frame in frames)

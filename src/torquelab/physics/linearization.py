@@ -31,7 +31,8 @@ def unconstrained(robot: Robot, options: PhysicsOptions, step: float) -> Model:
     """Return the robot alone, with no stops, shapes, dry friction, play, limits or delays."""
     joints = map(_smooth, robot.description.joints)
     links = {name: replace(link, collisions=()) for name, link in robot.description.links.items()}
-    free = Robot(replace(robot.description, joints=tuple(joints), links=links, sensors={}))
+    bare = replace(robot.description, sensors={}, latches=(), suckers=())
+    free = Robot(replace(bare, joints=tuple(joints), links=links))
     free.workspace = robot.workspace  # the same tree, and gigabytes if it is a long one
     world = World(free)
     return Model(world, Pairs(world), options, step)

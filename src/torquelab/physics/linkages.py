@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from types import SimpleNamespace as Record
 
 from torquelab.physics.places import Places
@@ -15,14 +16,16 @@ _ROUTE_POINTS = ("site", "sphere", "cylinder", "pulley")
 
 def linkage_records(places: Places) -> Iterator[tuple[Linkage | None, Record]]:
     """Yield those of the motors first, and each with the description's linkage if it is one."""
-    robot = places.world.robot
-    for actuator in robot.description.actuators:
-        assert actuator.transmission
-        yield None, _record(_geometry(places, robot, actuator.transmission))
-    for owner in (robot, *(each.mechanism for each in places.world.objects.by_name.values())):
-        for linkage in owner.description.linkages:
+    world = places.world
+    for robot in world.prefixes:
+        for actuator in robot.description.actuators:
+            assert actuator.transmission
+            yield None, _record(_geometry(places, robot, actuator.transmission))
+    for owner in (*world.prefixes, *(each.mechanism for each in world.objects.by_name.values())):
+        for linkage in (*owner.description.linkages, *owner.description.latches):
             shape = linkage.route if isinstance(linkage, Tendon) else linkage
-            yield linkage, _record(_geometry(places, owner, shape), linkage)
+            named = replace(linkage, name=world.prefixes.get(owner, "") + linkage.name)
+            yield named, _record(_geometry(places, owner, shape), linkage)
         for joint in owner.description.moving_joints():
             if joint.swing < math.inf:
                 swing = Record(kind="swing", tree=places.trees[owner], dof=owner.dof(joint.name))

@@ -4,18 +4,19 @@ import copy
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from types import SimpleNamespace as Record
+from typing import Any
 
 import numpy as np
 import pinocchio as pin
 
 from torquelab.physics.drives import DriveRecords
-from torquelab.physics.gauges import force_sensors, gauge_slices, inertial_units, touch_sensors
+from torquelab.physics.gauges import force_sensors, inertial_units, touch_sensors
+from torquelab.physics.layouts import layout_of
 from torquelab.physics.linkages import linkage_records
 from torquelab.physics.native_module import native
 from torquelab.physics.options import INTEGRATORS, PhysicsOptions
 from torquelab.physics.places import Places, native_shape
-from torquelab.physics.state import Layout
-from torquelab.physics.surfaces import Meeting, SurfaceRecords
+from torquelab.physics.surfaces import Meeting, SurfaceRecords, friction_along
 from torquelab.robot.description import Description
 from torquelab.robot.edits import with_surface
 from torquelab.robot.linkages import Anchor
@@ -42,35 +43,38 @@ class Model:
     def __init__(self, world: World, pairs: Pairs, options: PhysicsOptions, step: float) -> None:
         self.world, self.pairs, self.step_size = world, pairs, step
         self.places = places = Places(world)
-        robot, linkages = world.robot, list(linkage_records(places))
+        robots, linkages = world.robots.values(), list(linkage_records(places))
         self.linkages = [linkage for linkage, _ in linkages]  # in the native order
         self._surfaces = surfaces = SurfaceRecords(world, pairs)
         self._numbers = {geom: number for number, geom in enumerate(world.geoms)}
-        drives = DriveRecords(places, step)
+        self._solid_links = {link: number for number, link in enumerate(world.solid_links)}
+        drives = [DriveRecords(places, robot, step) for robot in robots]
         whole = Record(
             step=step,
             gravity=world.gravity,
-            fluid=robot.description.fluid,
+            fluid=world.fluid,
             integrator=INTEGRATORS.index(options.integrator or INTEGRATORS[0]),
             implicit_servos=bool(options.implicit_servos),
             iterations=options.iterations,
             tolerance=options.tolerance,
             trees=map(self._tree, world.trees),
             geoms=map(self._geom, world.geoms),
-            motors=drives.motors(),
-            actuators=drives.actuators(),
-            shared_bounds=drives.shared_bounds(),
+            motors=(record for each in drives for record in each.motors()),
+            actuators=(record for each in drives for record in each.actuators()),
+            shared_bounds=(record for each in drives for record in each.shared_bounds()),
             linkages=[record for _, record in linkages],
-            force_sensors=force_sensors(places),
-            touch_sensors=touch_sensors(places),
-            imus=inertial_units(places),
-            links=(places.anchor(robot, Anchor(link)) for link in world.solid_links),
+            force_sensors=(record for robot in robots for record in force_sensors(places, robot)),
+            touch_sensors=(record for robot in robots for record in touch_sensors(places, robot)),
+            imus=(record for robot in robots for record in inertial_units(places, robot)),
+            links=(
+                places.anchor(o, Anchor(link)) for o, link in map(world.locate, world.solid_links)
+            ),
             materials=surfaces.materials(),
             files=surfaces.files(),
             apart=surfaces.apart(),
         )
         self.native = native.Model(whole)
-        self.layout = Layout(self.native.layout(), gauge_slices(robot.description))
+        self.layout = layout_of(world, self.native.layout())
 
     def parameters(self) -> dict[str, Array]:
         """Return the numbers that can be replaced. native/model/parameters.hpp lists them."""
@@ -166,13 +170,13 @@ class Model:
             limits=limits,
             pushes=pushes,
             drag_boxes=self._drag_boxes(owner),
-            is_robot=owner is self.world.robot,
+            is_robot=owner in self.world.prefixes,
             linked_motor_count=len(owner.description.actuators),
         )
 
     def _drag_boxes(self, owner: Robot) -> Iterator[Record]:
         """Yield, for each link in a fluid, the box that has its mass and inertia."""
-        fluid = self.world.robot.description.fluid
+        fluid = self.world.fluid
         for name, link in (
             owner.description.links.items() if fluid.density or fluid.viscosity else ()
         ):
@@ -187,7 +191,7 @@ class Model:
 
     def _geom(self, geom: Geom) -> Record:
         world, own = self.world, geom.shape.geom
-        is_robot = geom.owner is world.robot
+        is_robot = geom.owner in world.prefixes
         rules = world.rules_of(geom)
         return Record(
             shape=native_shape(geom.shape),
@@ -195,7 +199,43 @@ class Model:
             body=geom.joint - 1,
             placement=pin.SE3(geom.placement),
             margin=rules.widest_margin(own) if own and rules else 0.0,
-            robot=self.places.trees[world.robot] if is_robot else -1,
-            link=world.solid_links.index(geom.link) if is_robot and geom.joint else -1,
+            robot=self.places.trees[geom.owner] if geom.owner and is_robot else -1,
+            link=self._solid_links[geom.label] if is_robot and geom.joint else -1,
             frame=self.places.link(geom.owner, geom.link),
+            belt=_belt(geom),
+            grain=self._grain(geom),
         )
+
+    def _grain(self, geom: Geom) -> Record | None:
+        """The rollers of a wheel lie the same way at the ground, however far it has turned."""
+        surface, owner, joint = geom.shape.surface, geom.owner, geom.joint
+        if surface.friction_direction is None:
+            return None
+        axes = _own_axes(geom)
+        if owner and joint:
+            own = owner.coordinates.owners[owner.model.idx_vs[joint]]
+            if own.kind == "revolute" and own.upper - own.lower >= 2 * np.pi:
+                axes, joint = (
+                    owner.model.jointPlacements[joint].rotation @ axes,
+                    owner.model.parents[joint],
+                )
+        x = axes @ surface.friction_direction / np.linalg.norm(surface.friction_direction)
+        frame = Record(
+            tree=self.places.trees[owner] if owner and joint else -1,
+            body=joint - 1,
+            link=-1,
+            placement=Record(rotation=np.outer(x, [1, 0, 0]), translation=np.zeros(3)),
+        )
+        return Record(frame=frame, along=friction_along(surface), across=surface.cross_friction)
+
+
+def _own_axes(geom: Geom) -> Array:
+    """Return those of its link, or of the ground, on the joint that carries it."""
+    placement = geom.owner.carrier(geom.link)[1] if geom.owner else geom.placement
+    return np.array(placement.rotation)
+
+
+def _belt(geom: Geom) -> Any:
+    if (velocity := geom.shape.surface.surface_velocity) is None:
+        return geom.shape.surface.geom_twist
+    return np.append(_own_axes(geom) @ velocity @ geom.placement.rotation, np.zeros(3))

@@ -14,15 +14,16 @@ _SHAPES = ("sphere", "ellipsoid", "capsule", "cylinder", "box", "mesh", "heightf
 
 
 class Places:
-    """Numbers the trees that move, and the robot's links."""
+    """Numbers the trees that move, and the robots' links."""
 
     def __init__(self, world: World) -> None:
         self.world = world
         self.trees = {owner: number for number, owner in enumerate(world.trees)}
-        self._links = {name: number for number, name in enumerate(world.robot.description.links)}
+        links = ((robot, name) for robot in world.prefixes for name in robot.description.links)
+        self.links: dict[tuple[Robot | None, str], int] = {key: n for n, key in enumerate(links)}
 
     def link(self, owner: Robot | None, name: str) -> int:
-        return self._links[name] if owner is self.world.robot else -1
+        return self.links.get((owner, name), -1)
 
     def anchor(self, owner: Robot, anchor: Anchor) -> Record:
         holder = self.world.holder(owner, anchor)

@@ -3,17 +3,20 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
+from types import SimpleNamespace as Record
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from torquelab.errors import DivergenceError
+from torquelab.physics.holds import Holds
 from torquelab.physics.model import Model, Push
 from torquelab.physics.native_module import native
 from torquelab.physics.state import Figure, Row
 from torquelab.robot.linkages import Anchor
+from torquelab.robot.robot import Robot
 from torquelab.signals import Array, Command
 from torquelab.world.pairs import Gaps
 
@@ -35,6 +38,7 @@ class State:
 
     native: Any
     pushes: tuple[Push, ...]
+    holds: Holds
 
 
 class Plant:
@@ -42,7 +46,7 @@ class Plant:
 
     def __init__(self, model: Model, q: Array, v: Array) -> None:
         """It starts at the robot's q and v, with the objects where the scenario puts them."""
-        self.model, self.world, self.robot = model, model.world, model.world.robot
+        self.model, self.world = model, model.world
         self.step_size, self.layout = model.step_size, model.layout
         self.contact_links = model.world.contact_links
         self._stepper, self._state = native.Stepper(model.native), native.State(model.native)
@@ -53,12 +57,26 @@ class Plant:
         self.live = self.layout.views(self._state.row)  # like `state`, but each step overwrites it
         self._pushes: tuple[Push, ...] = ()
         self._spares: list[Plant] = []
+        self._first_holds = Holds.at_start(self.world)
         self.place(
             q,
             v,
             objects=(self.world.objects.initial_q, self.world.objects.initial_v),
             is_from_file=True,
         )
+
+    @cached_property
+    def robot(self) -> Robot:
+        return self.world.robot
+
+    @property
+    def holds(self) -> Holds:
+        return self._holds
+
+    @holds.setter
+    def holds(self, holds: Holds) -> None:
+        self._holds = holds
+        self._state.set_holds(holds.record(self.model))
 
     @property
     def state(self) -> Row:
@@ -80,11 +98,11 @@ class Plant:
     def save(self) -> State:
         copy = native.State(self.model.native)
         copy.assign(self._state)
-        return State(copy, self._pushes)
+        return State(copy, self._pushes, self._holds)
 
     def restore(self, state: State) -> None:
         self._state.assign(state.native)
-        self._pushes, self.row = state.pushes, self._state.row.tobytes()
+        self._pushes, self._holds, self.row = state.pushes, state.holds, self._state.row.tobytes()
 
     def place(
         self,
@@ -103,7 +121,7 @@ class Plant:
         q, v = q.copy(), v.copy()  # they may be views of the live state
         self._state.assign(native.State(self.model.native))
         self.pushes, self._state.is_from_file = self._pushes, is_from_file
-        live = self.live
+        self.holds, live = self._first_holds, self.live
         live.q[:], live.object_q[:], live.v[:], live.object_v[:] = q, object_q, v, object_v
         live.effort[:] = effort
         live.previous_v[:], live.work[:] = live.v, np.nan
@@ -120,17 +138,17 @@ class Plant:
 
     def gaps(self, reach: float = 0.0, *, within_robot: bool = True) -> Gaps:
         """Return the pairs of geoms that can touch and are within `reach` m, the robot's first."""
-        geoms, robot = self.world.geoms, self.robot
+        geoms, robots = self.world.geoms, self.world.prefixes
         found = self._stepper.gaps(self._state, max(reach, 0.0), within_robot)
         pairs = ((geoms[a], geoms[b], gap) for a, b, gap, *_ in found if gap < reach)
-        return [(b, a, gap) if b.owner is robot else (a, b, gap) for a, b, gap in pairs]
+        return [(b, a, gap) if b.owner in robots else (a, b, gap) for a, b, gap in pairs]
 
     def tangent_planes(self, reach: float) -> Iterator[tuple[str, Array, Array]]:
         """Yield a link, a point and a normal, for each shape of the world that it is near."""
         for first, second, _, *plane in self._stepper.gaps(self._state, reach, False):
             for geom in self.world.geoms[first], self.world.geoms[second]:
-                if geom.owner is self.robot:
-                    yield geom.link, np.array(plane[:3]), np.array(plane[3:])
+                if geom.owner in self.world.prefixes:
+                    yield geom.label, np.array(plane[:3]), np.array(plane[3:])
 
     def contact_points(self) -> list[Array]:
         """Return the points, normals and gaps that the last step or `gaps` found, in the world."""
@@ -140,19 +158,30 @@ class Plant:
     def link_gaps(self, reach: float = 0.0) -> dict[str, float]:
         """Return the least distance to the ground or an object, of each link within `reach` m."""
         least: dict[str, float] = {}
-        for geom, _, gap in self.gaps(reach, within_robot=False):
-            if geom.owner is self.robot and geom.joint:
-                least[geom.link] = min(gap, least.get(geom.link, gap))
+        for *geoms, gap in self.gaps(reach, within_robot=False):
+            for geom in (
+                each for each in geoms if each.owner in self.world.prefixes and each.joint
+            ):
+                least[geom.label] = min(gap, least.get(geom.label, gap))
         return least
 
-    def range_from(self, frame: str) -> Callable[[Array, float], float]:
-        """Return what gives, for a state's row, the m along a frame's x axis to the nearest shape.
+    def caster(
+        self, robot: Robot, frame: str, rays: Array, reach: float, is_level: bool = False
+    ) -> Callable[[Array], Array]:
+        """Return what gives, for all of a state's q, the m along each ray to the nearest shape.
 
-        That is infinite past the reach that it is given. The frame's own body is left out.
+        Args:
+            rays: a row for each, with its origin and its unit direction in the frame.
+            reach: past which a distance is infinite.
+            is_level: whether the rays only turn about the vertical, and pass through the robot.
+                Otherwise they pass through the frame's own body.
         """
-        anchor = native.Anchor(self.model.places.anchor(self.robot, Anchor(frame)))
-        cast, tree = self._stepper.range, self.model.places.trees[self.robot]
-        return lambda row, reach: float(cast(row, tree, anchor, reach))
+        places = self.model.places
+        anchor, tree = places.anchor(robot, Anchor(frame)), places.trees[robot]
+        sensor = native.RaySensor(
+            Record(robot=tree, anchor=anchor, rays=rays, reach=reach, is_level=is_level)
+        )
+        return lambda q: self._stepper.cast(q, sensor)
 
     def loop_errors(self, q: Array) -> tuple[list[str], Array, NDArray[np.bool_], Array]:
         """Measure the rigid loops at the robot's and then the objects' q.
@@ -168,9 +197,13 @@ class Plant:
         errors, is_redundant = (np.array([row[part] for row in rows]) for part in (1, 2))
         return names, errors, is_redundant.astype(bool), jacobian
 
-    def demand(self, command: Command) -> Array:
-        """Return the command's effort plus what the drives' servo would now add."""
-        demand: Array = self._stepper.demand(self._state, *command.parts)
+    def demand(self, command: Command, robot: str = "") -> Array:
+        """Return the effort of a robot's command, plus what its drives' servo would now add."""
+        parts, own = command.parts, self.world.in_joints[robot]
+        if robot:
+            room = own.start, len(self.live.effort) - own.stop
+            parts = tuple(None if part is None else np.pad(part, room) for part in parts)
+        demand: Array = self._stepper.demand(self._state, *parts)[own]
         return demand
 
     def attempt(self, command: Command) -> Row:
@@ -247,5 +280,7 @@ class Plant:
             return next(
                 f"object '{name}'" for name, part in objects.in_v.items() if dof < part.stop
             )
-        joint = self.robot.coordinates.owners[dof]
-        return f"the base '{joint.child}'" if joint.kind == "floating" else f"joint '{joint.name}'"
+        robots = self.world.prefixes.items()
+        prefix, joint = [(p, j) for robot, p in robots for j in robot.coordinates.owners][dof]
+        is_base = joint.kind == "floating"
+        return f"the base '{prefix}{joint.child}'" if is_base else f"joint '{prefix}{joint.name}'"

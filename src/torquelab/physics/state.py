@@ -40,16 +40,25 @@ class Row(NamedTuple):
 
 
 class Layout:
-    """Where each part of a Row is among the doubles."""
+    """Where each part of a Row is among the doubles.
 
-    def __init__(self, parts: dict[str, slice], gauges: dict[str, slice]) -> None:
-        """`parts` is from the native model. `gauges` places each sensor within that part."""
-        self.gauges = gauges
-        self.width = max(part.stop for part in parts.values())
+    Attributes:
+        robots: for each of several robots, the Layout that reads a row as if it were alone.
+        gauges: where each of a robot's sensors is within that part.
+        first_geom: by which its `hits` are too high.
+    """
+
+    def __init__(self, parts: dict[str, Any], gauges: dict[str, slice], width: int) -> None:
+        """`parts` is from the native model."""
+        self.gauges, self.width, self.first_geom = gauges, width, 0
+        self.robots: dict[str, Layout] = {}
         self.motion_width = parts["object_v"].stop
         self._parts = [(..., parts[name]) for name in Row._fields]
         numbers: Any = np.arange(self.width)
         self.columns: Any = self.views(numbers)  # a Row of where each value is
+
+    def of(self, robot: str) -> "Layout":
+        return self.robots[robot] if robot else self
 
     def views(self, rows: Array) -> Row:
         """Return the parts of one row, or the columns of many. Nothing is copied."""

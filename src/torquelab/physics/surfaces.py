@@ -1,10 +1,12 @@
 """What native/model/surfaces.hpp needs to tell who may touch whom, and how."""
 
+from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from types import SimpleNamespace as Record
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from torquelab.robot.description import MjcfRules
+from torquelab.robot.description import MjcfRules, Surface
 from torquelab.world.pairs import Link, Pairs
 from torquelab.world.world import Geom, World
 
@@ -35,16 +37,24 @@ class SurfaceRecords:
 
     def materials(self) -> Iterator[Record]:
         world, files = self._world, {key: number for number, key in enumerate(self._files)}
-        entities = {None: -1, world.robot: 0}
+        entities = {None: -1} | {robot: number for number, robot in enumerate(world.prefixes)}
+        copies, seen = dict[Any, int](), Counter[Any]()  # robots that have the same geoms of a file
+        for robot in world.prefixes:
+            own = frozenset(
+                g.shape.geom.number for g in world.geoms if g.owner is robot and g.shape.geom
+            )
+            copies[robot] = seen[key := (id(robot.description.mjcf_rules), own)]
+            seen[key] += 1
         for geom in world.geoms:
             rules = world.rules_of(geom)
             yield Record(
                 entity=entities.setdefault(geom.owner, len(entities)),
                 link=self._links[geom.owner, geom.link],
-                meets_own_entity=self._pairs.self_collision or geom.owner is not world.robot,
+                meets_own_entity=geom.owner not in self._pairs.self_passing,
                 inverse_mass=_inverse_mass(geom) if files else 0.0,
-                stated=geom.shape.surface,
+                stated=_at_its_roughest(geom.shape.surface),
                 mjcf=rules and geom.shape.geom,
+                copy=copies.get(geom.owner, -1),
                 file=files.get(id(rules)),
             )
 
@@ -58,6 +68,16 @@ class SurfaceRecords:
             for pair in self._pairs.apart
             if len(pair) == 2 and all(link in numbers for link in pair)
         }
+
+
+def _at_its_roughest(surface: Surface) -> Surface:
+    if surface.cross_friction is None:
+        return surface
+    return replace(surface, friction=max(friction_along(surface), surface.cross_friction))
+
+
+def friction_along(surface: Surface) -> float:
+    return 1.0 if surface.friction is None else surface.friction
 
 
 def _file(rules: MjcfRules) -> Record:

@@ -46,15 +46,16 @@ def derived_columns(
     for frame, target in targets.items():
         names = (f"{frame}/error_{axis}" for axis in "xyz")
         yield from zip(names, (target - stacked(frame, *"xyz")).T, strict=True)
-    if "base/vx" in given:
-        axes = matrices(stacked("base", *_QUATERNION))
+    for base in (name[:-3] for name in given if f"/{name}".endswith("/base/vx")):
+        axes = matrices(stacked(base, *_QUATERNION))
         yaw = np.arctan2(axes[:, 1, 0], axes[:, 0, 0])
-        velocity = (given["base/vx"] + 1j * given["base/vy"]) * np.exp(-1j * yaw)
-        yield "base/roll", np.arctan2(axes[:, 2, 1], axes[:, 2, 2])
-        yield "base/pitch", -np.arcsin(axes[:, 2, 0].clip(-1, 1))
-        yield from (
-            ("base/yaw", yaw),
-            ("base/forward", velocity.real),
-            ("base/left", velocity.imag),
-        )
-        yield "base/turn", (axes[:, 2] * stacked("base", "wx", "wy", "wz")).sum(axis=1)
+        velocity = (given[f"{base}/vx"] + 1j * given[f"{base}/vy"]) * np.exp(-1j * yaw)
+        parts = {
+            "roll": np.arctan2(axes[:, 2, 1], axes[:, 2, 2]),
+            "pitch": -np.arcsin(axes[:, 2, 0].clip(-1, 1)),
+            "yaw": yaw,
+            "forward": velocity.real,
+            "left": velocity.imag,
+            "turn": (axes[:, 2] * stacked(base, "wx", "wy", "wz")).sum(axis=1),
+        }
+        yield from ((f"{base}/{part}", values) for part, values in parts.items())

@@ -9,12 +9,10 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from torquelab.errors import InputError, RecordingError
 from torquelab.recording.bag import BagWriter, OpenStore
 from torquelab.recording.kept import KeptScenario
-from torquelab.recording.table import Table, TableWriter
+from torquelab.recording.table import Table, TableWriter, readings_of
 from torquelab.recording.thinning import Thinner
 from torquelab.scenario.scenario import Scenario
 from torquelab.signals import Array
@@ -79,9 +77,7 @@ class RunFiles:
             self._csv = TableWriter(folder / "states.csv")
 
     def add(self, block: Block) -> None:
-        readings = np.array(block.entries.readings)
-        if not len(readings):
-            readings = self._sensors.read_all(block.rows, block.first_step)
+        readings = readings_of(block, self._sensors)
         with self._writing():
             self._kept.add(block)
             self._bag.add(block, readings)  # first, so that after a kill it has all of the table

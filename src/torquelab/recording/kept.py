@@ -1,15 +1,22 @@
 """The copy of a scenario in a run's folder, with all that it needs to run again from anywhere."""
 
 import json
+from copy import deepcopy
+from functools import cache
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from torquelab.control.references import File
 from torquelab.files import read_tree, write_tree
 from torquelab.recording.steering import SteeringWriter
+from torquelab.recording.table import TableWriter
 from torquelab.robot import stored
 from torquelab.robot.description import Description
-from torquelab.scenario.document import yaml_text
+from torquelab.scenario.document import parse_yaml, yaml_text
 from torquelab.scenario.entries import Entry
+from torquelab.scenario.member import Member
 from torquelab.scenario.scenario import Scenario
 from torquelab.scenario.sources import MOST_SETTING_BYTES
 from torquelab.settings import plain
@@ -19,7 +26,10 @@ from torquelab.world.options import ObjectOptions
 SOURCES = Path("sources")
 MODEL = SOURCES / f"robot{stored.SUFFIX}"
 _EVENTS = SOURCES / "events.jsonl"
-_SRDF = SOURCES / "robot.srdf"
+
+
+def _section(data: dict[str, Any], robot: str) -> Any:
+    return data["robots"][robot] if robot else data
 
 
 def kept_sources(run_or_bag: Path) -> Path | None:
@@ -27,10 +37,18 @@ def kept_sources(run_or_bag: Path) -> Path | None:
     return next((f / SOURCES for f in (path, *path.parents[:2]) if (f / MODEL).is_file()), None)
 
 
-def kept_description(run_or_bag: Path) -> Description | None:
-    """Return the robot of a recording. Its folder is where to look for its packages."""
-    sources = kept_sources(run_or_bag)
-    return stored.read_stored(sources / MODEL.name) if sources else None
+def kept_descriptions(run_or_bag: Path) -> dict[str, Description]:
+    """Return the robots of a recording. The folder of each is where to look for its packages."""
+    if not (sources := kept_sources(run_or_bag)):
+        return {}
+    files = {"": sources / MODEL.name}
+    if (file := sources.with_name("scenario.yaml")).is_file():
+        robots = parse_yaml(file.read_bytes(), str(file)).get("robots", {})
+        files = {
+            name: file.parent / each["robot"]["model"] for name, each in robots.items()
+        } or files
+    read = cache(stored.read_stored)
+    return {name: read(path) for name, path in files.items()}
 
 
 class KeptScenario:
@@ -42,20 +60,17 @@ class KeptScenario:
         self._objects: dict[int, str] = {}  # the file of each description, which copies share
         (folder / SOURCES).mkdir()
         data = scenario.resolved()
-        stored.write_stored(scenario.builder.as_read, folder / MODEL)
-        data["robot"] |= {"model": str(MODEL), "arguments": {}}
+        self._robots: dict[int, str] = {}  # likewise
+        for name, member in scenario.robots.items():
+            self._keep_robot(member, _section(data, name), name)
         if isinstance(ground := data["world"]["ground"], dict) and "image" in ground:
             image = SOURCES / f"terrain{Path(ground['image']).suffix}"
             (folder / image).write_bytes(scenario.sources.image(ground["image"]))
             ground["image"] = str(image)
-        if scenario.options.robot.srdf is not None:
-            text = scenario.sources.srdf(scenario.options.robot.srdf)
-            (folder / _SRDF).write_text(text, encoding="utf-8")
-            data["robot"]["srdf"] = str(_SRDF)
         for name, options in scenario.options.world.objects.items():
             data["world"]["objects"][name] |= self._keep_object(options)
         for name, entry in scenario.controllers.items():
-            data["controllers"][name] |= self._keep(entry)
+            _section(data, entry.robot)["controllers"][entry.own_name(name)] |= self._keep(entry)
         if isinstance(data["events"], str):
             lines = (json.dumps(plain(event)) + "\n" for event in scenario.timeline.events)
             (folder / _EVENTS).write_text("".join(lines), encoding="utf-8")
@@ -81,10 +96,11 @@ class KeptScenario:
                 self._write_beside(entry, file, file.read_bytes())
 
     def _write(self, is_final: bool) -> None:
-        scenario, steering, data = self._scenario, self._steering, dict(self._data)
-        data["controllers"] = controllers = data["controllers"] | steering.guests
-        for name, file in steering.playbacks.items():
-            controllers[name] = controllers[name] | {"playback": file}
+        scenario, steering, data = self._scenario, self._steering, deepcopy(self._data)
+        playbacks = ((name, {"playback": file}) for name, file in steering.playbacks.items())
+        for name, keys in (*steering.guests.items(), *playbacks):
+            robot, _, own = name.rpartition("/")
+            _section(data, robot)["controllers"].setdefault(own, {}).update(keys)
         if steering.is_steered:
             data["events"] = steering.events(is_final)
             data["expect"] = {} if scenario.document.is_as_shipped else data["expect"]
@@ -97,10 +113,31 @@ class KeptScenario:
         draft.write_text(yaml_text(data), encoding="utf-8")
         draft.replace(self._folder / "scenario.yaml")
 
+    def _keep_robot(self, member: Member, section: dict[str, Any], name: str) -> None:
+        whole, options = member.builder.as_read, member.options
+        if id(whole) not in self._robots:
+            place = MODEL.with_stem(f"robot{len(self._robots) or ''}")
+            stored.write_stored(whole, self._folder / place)
+            self._robots[id(whole)] = str(place)
+        section["robot"] |= {"model": self._robots[id(whole)], "arguments": {}, "attach": {}}
+        if options.robot.srdf is not None:
+            section["robot"]["srdf"] = srdf = str(SOURCES / f"{name or 'robot'}.srdf")
+            (self._folder / srdf).write_text(
+                member.sources.srdf(options.robot.srdf), encoding="utf-8"
+            )
+        if isinstance(options.reference, File):
+            section["reference"]["file"] = file = str(
+                SOURCES / f"{name and f'{name}_'}reference.csv"
+            )
+            writer = TableWriter(self._folder / file)
+            names = ["time", *(f"{joint}/position" for joint in member.robot.joints)]
+            writer.add(names, np.column_stack(member.logged(Path(options.reference.file))))
+            writer.close()
+
     def _keep_object(self, options: ObjectOptions) -> dict[str, Any]:
         if options.mesh is None and options.model is None:
             return {}
-        description = self._scenario.builder.object_as_read(options)
+        description = self._scenario.host.object_as_read(options)
         if id(description) not in self._objects:
             place = SOURCES / f"object{len(self._objects)}{stored.SUFFIX}"
             stored.write_stored(description, self._folder / place)

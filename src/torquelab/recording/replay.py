@@ -13,16 +13,18 @@ from torquelab.display.markers import Mark
 from torquelab.display.replay import Cast, Frame, Replay
 from torquelab.display.scene import FRAME_RATE
 from torquelab.display.scenery import shapes_of
-from torquelab.errors import InputError
-from torquelab.recording.bag_reading import Bag, opened_bag
-from torquelab.recording.joint_states import JointStates
-from torquelab.recording.kept import kept_description
+from torquelab.errors import InputError, listed
+from torquelab.logs.bag_reading import Bag, opened_bag
+from torquelab.logs.joint_states import JointStates
+from torquelab.recording.kept import kept_descriptions
 from torquelab.recording.stored_shapes import with_stored_shapes
 from torquelab.robot.description import Description, rotation_of
 from torquelab.robot.reading import locate_robot, read_description
+from torquelab.robot.renaming import side_by_side
 from torquelab.robot.urdf.reader import read_urdf
 from torquelab.robot.urdf.writer import unpublished_mount
 from torquelab.robot.xml_file import parse_xml
+from torquelab.world.world import prefix_of
 
 _MOST_FRAMES = 20_000
 
@@ -32,36 +34,62 @@ def read_replay(path: Path, robot: str | None) -> Replay:
         raise InputError(
             f"{path} holds several runs; choose one: {', '.join(str(run.parent) for run in runs)}"
         )
-    kept = None if robot else kept_description(path)
-    description = read_description(locate_robot(robot, Path.cwd()), {}) if robot else None
+    kept = {} if robot else kept_descriptions(path)
+    given = read_description(locate_robot(robot, Path.cwd()), {}) if robot else None
     with opened_bag(path) as bag:
-        description = description or _description(bag, kept.folder if kept else path.resolve())
+        topics = bag.robots()
+        robots = {
+            name: given
+            or _description(bag, name, kept[name].folder if name in kept else path.resolve())
+            for name in topics
+        }
         first = next(bag.messages(bag.topic(messages.MARKERS, "markers")), None)
         ground, objects = shapes_of(map(asdict, first[2].markers) if first else ())
-        frames = _frames(bag, description, set(objects))
-    collisions = {name: link.collisions for name, link in (kept or description).links.items()}
-    cast, note = with_stored_shapes(Cast(description, ground, objects, collisions), kept, path)
-    return Replay(**vars(cast), frames=frames, path=path.resolve(), note=note)
+        frames = _frames(bag, topics, robots, set(objects))
+        notes = ["The recording was cut off."] * bag.is_cut_off
+    description, solid = side_by_side(robots), side_by_side(kept) if kept else None
+    joints = [
+        name for joint in description.joints if joint.kind != "ball" for name in joint.coordinates
+    ]
+    absent = [name for name in joints if name not in frames[-1].positions]
+    if absent and absent == joints:
+        found = listed(frames[-1].positions)
+        raise InputError(f"{path} has none of the robot's joints ({listed(joints)}), but {found}")
+    notes += [f"The recording lacks {listed(absent)}, drawn at zero."] * bool(absent)
+    collisions = {name: link.collisions for name, link in (solid or description).links.items()}
+    cast, note = with_stored_shapes(Cast(description, ground, objects, collisions), solid, path)
+    return Replay(
+        **vars(cast), frames=frames, path=path.resolve(), note=" ".join([note, *notes]).strip()
+    )
 
 
-def _description(bag: Bag, folder: Path) -> Description:
-    for _, _, message in bag.messages(bag.topic(messages.STRING, "robot_description")):
+def _description(bag: Bag, robot: str, folder: Path) -> Description:
+    topic = bag.topic(messages.STRING, f"{prefix_of(robot)}robot_description")
+    for _, _, message in bag.messages(topic):
         return read_urdf(parse_xml(message.data), folder)
     raise InputError("it has no robot_description; name the robot's file with --robot")
 
 
-def _frames(bag: Bag, description: Description, objects: set[str]) -> list[Frame]:
+def _frames(
+    bag: Bag, topics: dict[str, str], robots: dict[str, Description], objects: set[str]
+) -> list[Frame]:
     """Each has the latest transforms and markers. Those are decoded only when they are shown."""
-    free = objects | {j.child for j in description.joints if j.kind in ("floating", "ball")}
-    if mount := unpublished_mount(description):
-        free.add(mount.child)
+    free = objects | {
+        prefix_of(name) + joint.child
+        for name, each in robots.items()
+        for joint in each.joints
+        if joint.kind in ("floating", "ball") or joint is unpublished_mount(each)
+    }
     markers = bag.topic(messages.MARKERS, "markers")
     frame_topics = [bag.topic(messages.TRANSFORMS, name) for name in ("tf", "tf_static") if free]
     others = bag.raw(markers, *frame_topics)
     frames, transforms, drawn, upcoming = [], dict[str, pin.SE3](), b"", next(others, None)
     # Of our own bags, what is on TF alone would lag in any frame between two of theirs.
-    is_on_tf = markers and (objects or description.joints[0].kind == "floating")
-    for nanoseconds, time, positions in _samples(bag, FRAME_RATE if is_on_tf else 2 * FRAME_RATE):
+    floats = any(each.joints[0].kind == "floating" for each in robots.values())
+    rate = FRAME_RATE if markers and (objects or floats) else 2 * FRAME_RATE
+    streams = (_samples(bag, topic, prefix_of(name), rate) for name, topic in topics.items())
+    for samples in zip(*streams, strict=False):
+        nanoseconds, time, _ = samples[0]
         while upcoming and upcoming[1] <= nanoseconds:
             if upcoming[0] == markers:
                 drawn = upcoming[2]
@@ -73,19 +101,22 @@ def _frames(bag: Bag, description: Description, objects: set[str]) -> list[Frame
                     if each.child_frame_id in free
                 }
             upcoming = next(others, None)
+        positions = {name: value for *_, own in samples for name, value in own.items()}
         frames.append(Frame(time, positions, transforms, partial(_marks, bag, drawn)))
     return frames
 
 
-def _samples(bag: Bag, rate: float) -> Iterator[tuple[int, float, dict[str, float]]]:
+def _samples(
+    bag: Bag, topic: str, prefix: str, rate: float
+) -> Iterator[tuple[int, float, dict[str, float]]]:
     """Yield the time of recording in ns, the s from the start, and the joints' positions."""
-    states, start, due = JointStates(bag), None, 0
-    seen, total = 0, bag.count(bag.state_topic())
+    states, start, due = JointStates(bag, topic), None, 0
+    seen, total = 0, bag.count(topic)
     interval = max(round(1e9 / rate), bag.duration // _MOST_FRAMES)
     for recorded, rows in states:
         start = int(recorded[0]) if start is None else start
         columns = {
-            name.removesuffix("/position"): index
+            prefix + name.removesuffix("/position"): index
             for index, name in enumerate(states.names)
             if name.endswith("/position")
         }

@@ -60,6 +60,6 @@ class SteeringWriter:
 
     def _file(self, place: Path) -> IO[str]:
         if place not in self._files:
-            (self._folder / place).parent.mkdir(exist_ok=True)
+            (self._folder / place).parent.mkdir(parents=True, exist_ok=True)
             self._files[place] = (self._folder / place).open("w", newline="", encoding="utf-8")
         return self._files[place]

@@ -10,10 +10,12 @@ import ujson
 
 from torquelab.physics.state import Figure
 from torquelab.robot.dynamics import along
+from torquelab.scenario.member import Member
 from torquelab.scenario.scenario import Scenario
 from torquelab.sensors.sensors import Sensors
 from torquelab.signals import Array
 from torquelab.simulation.log import Block
+from torquelab.world.world import prefix_of
 
 _POSE = ("x", "y", "z", "qx", "qy", "qz", "qw")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
@@ -71,23 +73,27 @@ class Table:
     the next step is taken. So each block's last row waits for the next block.
     """
 
-    def __init__(self, scenario: Scenario, sensors: Sensors) -> None:
+    def __init__(self, scenario: Scenario, rigs: dict[str, Sensors]) -> None:
         self._scenario = scenario
-        self._sensors = {
-            sensor: part
+        self._sensed = [  # a robot, a part of its readings, and their columns
+            (
+                robot,
+                part,
+                [prefix_of(robot) + n for channel in sensor.channels for n in channel.columns],
+            )
+            for robot, sensors in rigs.items()
             for sensor, part in sensors.parts.items()
             if sensor.is_tabled and sensor.channels
-        }
+        ]
         self.names: list[str] = []
         self._signals: dict[tuple[str, int], int] = {}  # by name and size: the first column
         self._waiting = np.empty((0, 0))
 
-    def add(self, block: Block, readings: Array) -> Array:
+    def add(self, block: Block, readings: dict[str, Array]) -> Array:
         """Return the rows that are now whole. They have more columns after a new signal."""
         columns = self._columns(block)
-        for sensor, part in self._sensors.items():
-            names = (name for channel in sensor.channels for name in channel.columns)
-            columns.update(zip(names, readings[:, part].T, strict=True))
+        for robot, part, names in self._sensed:
+            columns.update(zip(names, readings[robot][:, part].T, strict=True))
         self.names = self.names or list(columns)
         signals = [(self._place(name, held), held) for name, held in block.signals.items()]
         rows = np.full((len(block) + 1, len(self.names)), np.nan)
@@ -114,63 +120,75 @@ class Table:
         return self._signals[key]
 
     def _columns(self, block: Block) -> dict[str, Array]:
-        scenario, robot = self._scenario, self._scenario.robot
-        rows = np.arange(len(block))
-        q, object_q, v, object_v, _, demand, effort, report, *_ = block.states
-        world = scenario.world
-        columns: dict[str, Array] = {"time": (block.first_stamp + rows) / scenario.clock.rate}
-
-        def add(subject: str, parts: Iterable[str], values: Array) -> None:
-            columns.update(zip((f"{subject}/{part}" for part in parts), values.T, strict=True))
-
-        targets, is_scored = block.targets((block.first_step + rows) / scenario.clock.rate)
-        targets = np.where(is_scored, targets, np.nan)
-        positions = robot.coordinates.positions(q)
-        measures = positions, robot.coordinates.velocities(v), effort, targets
-        for joint, values in zip(robot.joints, np.stack(measures).T, strict=True):
-            add(joint, ("position", "velocity", "effort", "reference"), values)
-        if block.entries.readings:  # the effort is then the robot's own word
-            commands = demand.clip(robot.effort_lower, robot.effort_upper).T
-            columns.update(
-                zip((f"{joint}/command" for joint in robot.joints), commands, strict=True)
-            )
-        for ball in robot.coordinates.balls:  # their errors are no mere differences
-            errors = robot.difference(positions, targets)[:, ball]
-            columns.update(zip((f"{j}/error" for j in robot.joints[ball]), errors.T, strict=True))
-        energies, poses = along(robot, q, v, scenario.frames)
-        for index, frame in enumerate(scenario.frames):
-            add(frame, _POSE, poses[:, index])
-        if scenario.tool in scenario.frames and not robot.floating:
-            places = self._tool_places(np.where(is_scored, targets, positions), is_scored.any())
-            add(scenario.tool, (f"reference_{axis}" for axis in "xyz"), places)
-        if robot.floating:
-            add(
-                "base",
-                (*_POSE, "vx", "vy", "vz", "wx", "wy", "wz"),
-                np.hstack((q[:, :7], v[:, :6])),
-            )
+        world, rows = self._scenario.world, np.arange(len(block))
+        object_q, object_v = block.states.object_q, block.states.object_v
+        columns = _Columns({"time": (block.first_stamp + rows) / self._scenario.clock.rate})
+        energies = world.objects.energies(object_q, object_v, world.gravity)
+        for name, member in self._scenario.robots.items():
+            energies = _add_robot(columns, prefix_of(name), member, block.of(name)) + energies
         for each in world.objects.moving:
-            add(each.name, _POSE, world.objects.poses(each.name, object_q))
+            columns.add(each.name, _POSE, world.objects.poses(each.name, object_q))
             positions = each.mechanism.coordinates.positions(
                 object_q[:, world.objects.in_q[each.name]]
             )
-            add(each.name, (f"{joint}/q" for joint in each.mechanism.joints), positions)
-        for index, link in enumerate(world.contact_links):
-            first = len(Figure) + 6 * index
+            columns.add(each.name, (f"{joint}/q" for joint in each.mechanism.joints), positions)
+        report = block.states.report
+        for index, name in enumerate(world.contact_links):
+            first, (robot, link) = len(Figure) + 6 * index, world.locate(name)
             force = "contact_force" if link in robot.description.sensors else "force"
-            add(link, (f"{force}_{axis}" for axis in "xyz"), report[:, first : first + 3])
-        add("solver", (figure.name.lower() for figure in Figure), report[:, : len(Figure)])
-        energies += world.objects.energies(object_q, object_v, world.gravity)
+            columns.add(name, (f"{force}_{axis}" for axis in "xyz"), report[:, first : first + 3])
+        columns.add("solver", (figure.name.lower() for figure in Figure), report[:, : len(Figure)])
         columns["energy"] = energies.sum(axis=1)
         return columns
 
-    def _tool_places(self, targets: Array, is_scored: Any) -> Array:
-        """Return where rows of joint positions put the tool."""
-        robot, count = self._scenario.robot, len(targets)
-        if not is_scored:
-            return np.full((count, 3), np.nan)
-        rows = targets[:1] if (targets == targets[0]).all() else targets
-        q = np.array([robot.coordinates.configuration(row, None) for row in rows])
-        return np.broadcast_to(
-            along(robot, q, None, [self._scenario.tool])[1][:, 0, :3], (count, 3)
-        )
+
+class _Columns(dict[str, Array]):
+    def add(self, subject: str, parts: Iterable[str], values: Array) -> None:
+        self.update(zip((f"{subject}/{part}" for part in parts), values.T, strict=True))
+
+
+def _add_robot(columns: _Columns, prefix: str, member: Member, block: Block) -> Array:
+    """Return its kinetic and potential energy at each state."""
+    robot, (q, _, v, _, _, demand, effort, *_) = member.robot, block.states
+    joints = [prefix + joint for joint in robot.joints]
+    targets, is_scored = block.targets(
+        (block.first_step + np.arange(len(block))) / member.clock.rate
+    )
+    targets = np.where(is_scored, targets, np.nan)
+    positions = robot.coordinates.positions(q)
+    measures = positions, robot.coordinates.velocities(v), effort, targets
+    for joint, values in zip(joints, np.stack(measures).T, strict=True):
+        columns.add(joint, ("position", "velocity", "effort", "reference"), values)
+    if block.entries.readings:  # the effort is then the robot's own word
+        commands = demand.clip(robot.effort_lower, robot.effort_upper).T
+        columns.update(zip((f"{joint}/command" for joint in joints), commands, strict=True))
+    for ball in robot.coordinates.balls:  # their errors are no mere differences
+        errors = robot.difference(positions, targets)[:, ball]
+        columns.update(zip((f"{joint}/error" for joint in joints[ball]), errors.T, strict=True))
+    energies, poses = along(robot, q, v, member.frames)
+    for index, frame in enumerate(member.frames):
+        columns.add(prefix + frame, _POSE, poses[:, index])
+    if member.tool in member.frames and not robot.floating:
+        places = _tool_places(member, np.where(is_scored, targets, positions), is_scored.any())
+        columns.add(prefix + member.tool, (f"reference_{axis}" for axis in "xyz"), places)
+    if robot.floating:
+        parts = *_POSE, "vx", "vy", "vz", "wx", "wy", "wz"
+        columns.add(f"{prefix}base", parts, np.hstack((q[:, :7], v[:, :6])))
+    return energies
+
+
+def _tool_places(member: Member, targets: Array, is_scored: Any) -> Array:
+    """Return where rows of joint positions put the tool."""
+    robot, count = member.robot, len(targets)
+    if not is_scored:
+        return np.full((count, 3), np.nan)
+    rows = targets[:1] if (targets == targets[0]).all() else targets
+    q = np.array([robot.coordinates.configuration(row, None) for row in rows])
+    return np.broadcast_to(along(robot, q, None, [member.tool])[1][:, 0, :3], (count, 3))
+
+
+def readings_of(block: Block, rigs: dict[str, Sensors]) -> dict[str, Array]:
+    """Return a row of each robot's packed readings for each state. A real one brings them."""
+    if block.entries.readings:
+        return {"": np.array(block.entries.readings)}
+    return {name: sensors.read_all(block.rows, block.first_step) for name, sensors in rigs.items()}

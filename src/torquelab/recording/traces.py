@@ -11,13 +11,14 @@ from typing import Any
 import numpy as np
 
 from torquelab.errors import InputError
-from torquelab.recording.bag_reading import opened_bag
+from torquelab.logs.bag_reading import opened_bag
+from torquelab.logs.joint_states import JointStates
 from torquelab.recording.curves import Curve
 from torquelab.recording.folder import FORMAT
-from torquelab.recording.joint_states import JointStates
 from torquelab.recording.steering import EVENTS
 from torquelab.recording.table import from_text
 from torquelab.recording.thinning import Stances, Thinner
+from torquelab.world.world import prefix_of
 
 _ROWS_AT_ONCE = 2000
 
@@ -83,7 +84,11 @@ def _read_bag(path: Path) -> Trace:
     """Each joint has the times of its own messages, so that no value is held across a silence."""
     thinners: dict[tuple[str, ...], Thinner] = {}
     with opened_bag(path) as bag:
-        for names, rows in JointStates(bag).as_published():
+        robots = bag.robots().items()
+        for robot, (own, rows) in (
+            (r, x) for r, t in robots for x in JointStates(bag, t).as_published()
+        ):
+            names = ["time", *(prefix_of(robot) + name for name in own[1:])]
             thinners.setdefault(tuple(names), Thinner({})).add(names, rows)
     parts: dict[str, list[Curve]] = {}
     for name, curve in (item for each in thinners.values() for item in each.curves().items()):

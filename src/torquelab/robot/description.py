@@ -32,6 +32,10 @@ class Surface:
     rolling_friction: float | None = None  # m
     time_constant: float | None = None  # s
     damping_ratio: float | None = None
+    cross_friction: float | None = None  # across the next, along which `friction` acts
+    friction_direction: tuple[float, ...] | None = None  # in the link's axes
+    surface_velocity: tuple[float, ...] | None = None  # m/s, likewise
+    geom_twist: tuple[float, ...] | None = None  # the same from an MJCF, in the shape's frame
     refusal: str = ""  # what the file asks of it that is not simulated
 
 
@@ -224,6 +228,19 @@ class SensorMount:
     cutoff: tuple[float, ...] = (math.inf,)
     delay: float = 0.0  # s
     rate: float | None = None  # Hz
+    # Of a lidar or a camera: its place on that frame, and values for the scenario's keys.
+    origin: pin.SE3 | None = None
+    settings: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Sucker:
+    """An MJCF's adhesion actuator, which an event switches."""
+
+    name: str
+    link: str
+    force: float  # N, when it is on
+    start: float = 0.0  # N, until then
 
 
 @dataclass(frozen=True)
@@ -233,6 +250,7 @@ class Keyframe:
     bases: dict[str, tuple[pin.SE3, Array]] = field(default_factory=dict)  # by floating joint
     drives: dict[str, tuple[Start, ...]] = field(default_factory=dict)  # by joint
     mounts: dict[str, pin.SE3] = field(default_factory=dict)  # of mocap bodies, in the world
+    suction: dict[str, float] = field(default_factory=dict)  # N, by sucker
 
 
 @dataclass(frozen=True)
@@ -250,6 +268,8 @@ class Description:
     fluid: Fluid = Fluid()
     linkages: tuple[Linkage, ...] = ()
     actuators: tuple[Joint, ...] = ()  # each has a transmission
+    latches: tuple[Loop, ...] = ()  # they start open, and an event closes them
+    suckers: tuple[Sucker, ...] = ()
     ground: Shape | None = None
     objects: tuple[str, ...] = ()  # the first link of each tree in an MJCF that is not the robot
     mjcf_rules: MjcfRules | None = None

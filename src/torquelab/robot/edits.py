@@ -63,7 +63,8 @@ def at_keyframe(scene: Description, keyframe: Keyframe, is_posed: bool) -> Descr
         return replace(joint, drive=tuple(drive), origin=origin)
 
     joints, actuators = (tuple(map(started, each)) for each in (scene.joints, scene.actuators))
-    return replace(scene, joints=joints, actuators=actuators)
+    suckers = (replace(s, start=keyframe.suction.get(s.name, s.start)) for s in scene.suckers)
+    return replace(scene, joints=joints, actuators=actuators, suckers=tuple(suckers))
 
 
 def with_surface(link: Link, options: SurfaceOptions) -> Link:
@@ -95,9 +96,11 @@ def with_base_at(description: Description, base: pin.SE3) -> Description:
     moved = (
         replace(j, origin=shift * j.origin) if j.parent == WORLD else j for j in description.joints
     )
-    linkages = _with_moved_anchors(description.linkages, shift)
-    actuators = _with_moved_anchors(description.actuators, shift)
-    return replace(description, joints=tuple(moved), linkages=linkages, actuators=actuators)
+    ties = {
+        key: _with_moved_anchors(getattr(description, key), shift)
+        for key in ("linkages", "latches", "actuators")
+    }
+    return replace(description, joints=tuple(moved), **ties)
 
 
 def first_mount(description: Description) -> Joint:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from torquelab.errors import InputError
 from torquelab.settings import Vector3, setting
 
 
@@ -55,6 +56,15 @@ class SurfaceOptions:
     rolling_friction: float | None = setting(None, "m", minimum=0)
     time_constant: float | None = setting(None, "s; default: two physics steps", above=0)
     damping_ratio: float | None = setting(None, "Below 1 it bounces", above=0)
+    friction_direction: Vector3 | None = setting(
+        None, "Along which `friction` acts, in its own axes. On a wheel it doesn't turn."
+    )
+    cross_friction: float | None = setting(None, "The coefficient across that", minimum=0)
+    surface_velocity: Vector3 | None = setting(None, "As of a belt: m/s, in its own axes")
+
+    def __post_init__(self) -> None:
+        if (self.cross_friction is None) == any(self.friction_direction or ()):
+            raise InputError("needs both a friction_direction that isn't zero and a cross_friction")
 
 
 @dataclass(frozen=True)
@@ -72,9 +82,22 @@ class FrameOptions:
 
 
 @dataclass(frozen=True)
+class Attachment:
+    """Another file, fixed to a frame. Its names become NAME/..."""
+
+    model: str = setting(description="A shipped name, or a URDF, xacro or MJCF file")
+    frame: str = setting(description="The link or site that carries it")
+    position: Vector3 = setting((0.0, 0.0, 0.0), "m, in that frame")
+    rpy: Vector3 = setting((0.0, 0.0, 0.0), "rad")
+    arguments: dict[str, str | bool | int | float] = setting(dict, "For a xacro file")
+
+
+@dataclass(frozen=True)
 class RobotOptions:
     model: str = setting(description="A shipped name, or a URDF, xacro or MJCF file")
     arguments: dict[str, str | bool | int | float] = setting(dict, "For a xacro file")
+    body: str | None = setting(None, "Of an MJCF with several robots: the first body of this one")
+    attach: dict[str, Attachment] = setting(dict, "Tools and other parts, by name")
     base: Literal["fixed", "floating"] | None = setting(None, "Default: what the file says")
     effort_limits: bool = setting(True, "Clip each effort to its limit")
     joint_limits: bool = setting(True, "Stop each joint at the ends of its range")

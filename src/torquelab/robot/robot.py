@@ -3,25 +3,22 @@
 import reprlib
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pinocchio as pin
+from numpy.typing import ArrayLike
 
-from torquelab.arguments import checks_arguments, numbers
+from torquelab.arguments import checks_arguments, numbers, vector
 from torquelab.errors import InputError, listed, within
 from torquelab.robot.actuator import asked_of
 from torquelab.robot.description import WORLD, Description, Joint
-from torquelab.robot.dynamics import Dynamics
-from torquelab.robot.edits import edited
+from torquelab.robot.dynamics import Dynamics, Pose, rotation_from
+from torquelab.robot.inverse_kinematics import Collides, InverseKinematics, pose_weights
 from torquelab.robot.linkages import Anchor
 from torquelab.robot.multibody import Multibody
-from torquelab.robot.options import RobotOptions
-from torquelab.robot.reading import locate_robot, read_description
 from torquelab.robot.rotations import angular_rates
-from torquelab.robot.scene_file import parted
-from torquelab.settings import JointValues, fill, per_joint
+from torquelab.settings import JointValues, per_joint
 from torquelab.signals import Array, Base, Command, Indices, ObjectState
 
 
@@ -48,6 +45,8 @@ class Robot(Multibody):
         super().__init__(description)
         self.joints = self.coordinates.names
         self.objects: Mapping[str, ObjectState] = {}  # around it at the start, for a controller
+        self.start_base = self.default_base  # where the scenario puts it
+        self.collides: Collides | None = None  # with itself or with what is fixed
         self.default_positions = self.by_joint(lambda joint: joint.default_position)
         self.lower = self.by_joint(lambda joint: joint.lower)
         self.upper = self.by_joint(lambda joint: joint.upper)
@@ -109,6 +108,49 @@ class Robot(Multibody):
         configuration = self.coordinates.configuration(positions, base)
         velocity = self.coordinates.velocity(self.joint_array("v", v, 0.0), base)
         return Dynamics(self, configuration, velocity)
+
+    @checks_arguments
+    def ik(
+        self,
+        frame: str,
+        position: ArrayLike,
+        quaternion: ArrayLike | None = None,
+        rpy: ArrayLike | None = None,
+        q: JointValues | ArrayLike | None = None,
+        *,
+        avoid: bool = False,
+        base: Base | None = None,
+        seed: int = 0,
+    ) -> Array:
+        """Return joint positions within the stops that put a frame at a pose, to 1 µm.
+
+        It looks near `q` first, and then ever farther. Only the joints that carry the frame move.
+
+        Args:
+            frame: a link or site.
+            position: m, in the world.
+            quaternion, rpy: x, y, z, w, or rad. With neither, the frame may end at any rotation.
+            q: where it starts, as `at` takes it.
+            avoid: whether to pass over poses that collide with the robot itself, or with the
+                scenario's ground and fixed objects.
+            base: of a floating robot; default: where the scenario starts it.
+            seed: of the restarts.
+
+        Raises:
+            InputError: if it finds none. That says how near it came.
+        """
+        turns: Any = (
+            None if given is None else tuple(vector(name, given, size).tolist())
+            for name, given, size in (("rpy", rpy, 3), ("quaternion", quaternion, 4))
+        )
+        rotation = rotation_from(*turns)
+        target = Pose(vector("position", position, 3), np.eye(3) if rotation is None else rotation)
+        if seed < 0:
+            raise InputError(f"seed must be at least 0, not {seed}")
+        weights, base = pose_weights(rotation is not None), base and _checked_base(base)
+        solver = InverseKinematics(self, self.carrier(frame), weights, base=base or self.start_base)
+        start = self.joint_array("q", q, self.default_positions)
+        return solver.solved(frame, target, start, self.collides if avoid else None, seed)
 
     def deliverable(self, demand: Array, effort: Array) -> Array:
         """Return a demand within the motors' limits. A servo beside a motor may give more."""
@@ -180,6 +222,16 @@ class Robot(Multibody):
             moved |= set().union(*chains) - (set.intersection(*chains) if chains[1:] else set())
             found += [name] * bool(moved & ids or len(named) == len(self.joints))
         return found
+
+    @cached_property
+    def untied_joints(self) -> list[str]:
+        """Those on which no loop, tendon or thruster acts. If any does, also only motors."""
+        if not (self.description.linkages or self.description.actuators):
+            return list(self.joints)
+        motors = np.flatnonzero(
+            self.effort_limits[: len(self.joints) - len(self.description.actuators)]
+        )
+        return [self.joints[index] for index in motors if not self.ties_on(np.array([index]))]
 
     def joint_array(self, name: str, values: Any, default: Array | float) -> Array:
         """Return a new array for an argument that is a number, an array, a map by name or None."""
@@ -253,22 +305,3 @@ def _moves(velocity: Array, acceleration: Array) -> bool:
 
 def _leader(joint: Joint) -> str:
     return joint.mimic.leader if joint.mimic else ""
-
-
-@checks_arguments
-def load_robot(model: str | Path, **options: Any) -> Robot:
-    """Load a robot alone, for its kinematics and dynamics.
-
-    Args:
-        model: a shipped name, or a URDF, xacro or MJCF file.
-        options: any other keys of a scenario's `robot` section, such as `base="floating"`.
-
-    Raises:
-        InputError: naming the link, joint or element that cannot be simulated.
-    """
-    filled = fill(RobotOptions, {"model": str(model), **options})
-    path = locate_robot(filled.model, Path.cwd())
-    robot = Robot(edited(parted(read_description(path, filled.arguments), ())[0], filled))
-    robot.refuse_motionless()
-    robot.refuse_massless()
-    return robot

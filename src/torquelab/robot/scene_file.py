@@ -1,19 +1,73 @@
-"""Part the objects of an MJCF scene from its robot."""
+"""Part an MJCF scene into its robots and its objects."""
 
 from collections.abc import Collection
 from dataclasses import replace
+from typing import Any
 
+from torquelab.errors import InputError, unknown
 from torquelab.robot.description import WORLD, Description, Joint, Link
 from torquelab.robot.linkages import Linkage
+
+
+def robot_bodies(scene: Description) -> list[str]:
+    """Return the first body of each tree that moves and is no object."""
+    roots = _roots(scene)
+    moving = {roots[j.child] for j in scene.moving_joints()} - {roots[n] for n in scene.objects}
+    bodies = (j.child for j in reversed(scene.joints) if not scene.links[j.child].hidden)
+    firsts = {roots[link]: link for link in bodies}
+    return [firsts[root] for root in dict.fromkeys(roots.values()) if root in moving]
+
+
+def separate_robots(scene: Description) -> list[str]:
+    """Return those first bodies if they cannot be one robot, as one of several floats."""
+    bodies = robot_bodies(scene) if scene.mjcf_rules else []
+    floating = {joint.child for joint in scene.joints if joint.kind == "floating"}
+    return bodies if bodies[1:] and not floating.isdisjoint(bodies) else []
+
+
+def only_robot(scene: Description, body: str) -> Description:
+    """Leave out the trees of the file's other robots."""
+    roots, bodies = _roots(scene), robot_bodies(scene)
+    if body not in bodies:
+        raise unknown("robot in this file", body, bodies)
+    others = {roots[each] for each in bodies} - {roots[body]}
+    gone = {link for link, root in roots.items() if root in others}
+    gone_joints = {joint.name for joint in scene.joints if joint.child in gone}
+    own = {link for link, root in roots.items() if root == roots[body]}
+    own_joints = {joint.name for joint in scene.joints if joint.child in own}
+
+    def is_kept(name: str, tie: Any) -> bool:
+        links = {part.link for part in tie.parts() if not isinstance(part, str)}
+        joints = {part for part in tie.parts() if isinstance(part, str)}
+        if (links & gone or joints & gone_joints) and (links & own or joints & own_joints):
+            raise InputError(f"'{name}' ties '{body}' to another robot, which is not simulated")
+        return not (links & gone or joints & gone_joints)
+
+    return replace(
+        scene,
+        links={name: link for name, link in scene.links.items() if name not in gone},
+        joints=tuple(joint for joint in scene.joints if joint.child not in gone),
+        linkages=tuple(each for each in scene.linkages if is_kept(each.name, each)),
+        latches=tuple(each for each in scene.latches if is_kept(each.name, each)),
+        actuators=tuple(each for each in scene.actuators if is_kept(each.name, each.transmission)),
+        suckers=tuple(each for each in scene.suckers if each.link not in gone),
+        sensors={name: each for name, each in scene.sensors.items() if each.frame not in gone},
+    )
+
+
+def _roots(scene: Description) -> dict[str, str]:
+    """Return the first link of each link's tree."""
+    roots: dict[str, str] = {}
+    for joint in scene.joints:
+        roots[joint.child] = roots.get(joint.parent, joint.child)
+    return roots
 
 
 def parted(
     scene: Description, robot_joints: Collection[str]
 ) -> tuple[Description, dict[str, Description]]:
     """Return the robot, which gets any tree with one of `robot_joints`, and each object by name."""
-    roots: dict[str, str] = {}  # link -> the first link of its tree
-    for joint in scene.joints:
-        roots[joint.child] = roots.get(joint.parent, joint.child)
+    roots = _roots(scene)
     claimed = {
         roots[joint.child]
         for joint in scene.moving_joints()
@@ -43,6 +97,8 @@ def parted(
             joints=tuple(trees[name]),
             linkages=tuple(linkages[name]),
             actuators=() if name else scene.actuators,
+            latches=() if name else scene.latches,
+            suckers=() if name else scene.suckers,
             sensors={key: each for key, each in scene.sensors.items() if each.frame in links},
             imu=scene.imu if scene.imu in links else None,
             accelerometer=scene.accelerometer if scene.accelerometer in links else None,

@@ -30,6 +30,7 @@ from torquelab.scenario.document import parse_yaml
 from torquelab.scenario.scenario import Scenario, load_scenario
 from torquelab.settings import plain
 from torquelab.settings.filling import typed_fields
+from torquelab.world.world import prefix_of
 
 MANAGER_PACKAGE = "torquelab_ros2_control"
 
@@ -114,7 +115,21 @@ class _Planner:
 
     def controllers(self) -> list[Process]:
         entries = self.scenario.controllers
-        return [self.own("controller", name) for name in entries if not entries[name].is_external]
+        own = (
+            (entry.robot, entry.own_name(name))
+            for name, entry in entries.items()
+            if not entry.is_external
+        )
+        return [self.of_robot(robot, self.own("controller", name)) for robot, name in own]
+
+    def of_robot(self, robot: str, process: Process) -> Process:
+        """Move it into the namespace of one of several robots. The clock and TF stay shared."""
+        above = self._namespace.rstrip("/")
+        shared = {topic: f"{above}/{name}" for topic, name in self.moved.items()}
+        moved = replace(
+            process, namespace=f"{above}/{robot}", remappings=process.remappings | shared
+        )
+        return moved if robot else process
 
 
 def plan_robot(options: RobotLaunchOptions, folder: Path) -> list[Process]:
@@ -122,6 +137,7 @@ def plan_robot(options: RobotLaunchOptions, folder: Path) -> list[Process]:
     if not options.scenario:
         raise InputError("needs scenario:=FILE, which has the robot's model and its controllers")
     planner = _Planner(options, folder, (ROBOT_FLAG,))
+    _ = planner.scenario.member  # it refuses several robots
     Gravity(planner.scenario, options, JointModel(planner.scenario.create_plant()))  # may refuse
     return [planner.own("driver", DRIVER, DriverOptions), *planner.controllers()]
 
@@ -142,24 +158,31 @@ def plan_simulation(
         *planner.controllers(),
         planner.own("display", "display", DisplayOptions),
     ]
-    description = scenario.robot.description
-    if any(entry.is_ros2_control for entry in scenario.controllers.values()):
-        StateInterfaces(scenario)
-        # joint_states is then the broadcaster's, as on the real robot.
-        own_states = planner.moved | {"joint_states": "simulator/joint_states"}
-        processes[0] = replace(simulator, remappings=own_states)
-        manager = planner.foreign(MANAGER_PACKAGE, "controller_manager", "controller_manager")
-        processes.append(replace(manager, is_vital=True))
-    if options.robot_state_publisher:
-        name, urdf = "robot_state_publisher", published_urdf(description)
-        publisher = planner.foreign(name, name, name, robot_description=urdf, ignore_timestamp=True)
-        # The display node thins the states, so nothing that only draws is in the control loop.
-        thinned = planner.moved | {"joint_states": "display/joint_states"}
-        processes.append(replace(publisher, remappings=thinned))
+    for robot, member in scenario.robots.items():
+        prefix, own = prefix_of(robot), []
+        if any(entry.is_ros2_control for entry in member.controllers.values()):
+            StateInterfaces(member)
+            # joint_states is then the broadcaster's, as on the real robot.
+            states = {f"{prefix}joint_states": f"{prefix}simulator/joint_states"}
+            processes[0] = replace(processes[0], remappings=processes[0].remappings | states)
+            manager = planner.foreign(MANAGER_PACKAGE, "controller_manager", "controller_manager")
+            own.append(replace(manager, is_vital=True))
+        if options.robot_state_publisher:
+            name, urdf = "robot_state_publisher", published_urdf(member.robot.description)
+            publisher = planner.foreign(
+                name, name, name, robot_description=urdf, ignore_timestamp=True
+            )
+            publisher.parameters.update({"frame_prefix": prefix} if robot else {})
+            # The display node thins the states, so nothing that only draws is in the control loop.
+            thinned = planner.moved | {"joint_states": "display/joint_states"}
+            own.append(replace(publisher, remappings=thinned))
+        processes += (planner.of_robot(robot, process) for process in own)
     if options.rviz and has_screen:
         config = write_aimed_config(scenario, folder / "torquelab.rviz")
         rviz = planner.foreign("rviz2", "rviz2", "rviz2", use_sim_time=True)
-        environment = planner.environment | package_overlay(description, folder)
+        environment = planner.environment | package_overlay(
+            [r.description for r in scenario.world.robots.values()], folder
+        )
         processes.append(replace(rviz, arguments=("-d", str(config)), environment=environment))
     return processes
 

@@ -98,7 +98,7 @@ def _plain(value: Any) -> Any:
 def decode_moment(message: String) -> Moment:
     fields = json.loads(message.data)
     for name in ("q", "object_q", "reference"):
-        fields[name] = None if fields[name] is None else np.array(fields[name])
+        fields[name] = np.array(fields[name])
     for name in ("contacts", "poses"):
         fields[name] = {key: np.array(values) for key, values in fields[name].items()}
     fields["pushes"] = tuple(Push(p["link"], np.array(p["wrench"])) for p in fields["pushes"])

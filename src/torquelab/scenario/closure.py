@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from torquelab.errors import InputError
 from torquelab.physics.plant import Plant
+from torquelab.robot.descent import descend
 from torquelab.signals import Array, slices
 
 Mask = NDArray[np.bool_]
@@ -15,11 +16,11 @@ Mask = NDArray[np.bool_]
 _CLOSED = 1e-11  # m or rad
 _ROUNDED = 2e-3  # by which a file's numbers may miss, in a direction that no joint can mend
 _STRIDE = 0.1  # rad or m that a joint moves at once, so that a loop stays in its assembly mode
-_ITERATIONS, _RESTARTS = 80, 8
+_RESTARTS = 8
 
 
 class Closure:
-    """Works on the q and v of the robot and then of the objects, by Gauss-Newton steps."""
+    """Works on the q and v of the robot and then of the objects."""
 
     def __init__(self, plant: Plant) -> None:
         self._plant, self._trees = plant, plant.world.trees
@@ -139,21 +140,13 @@ class Closure:
         )
 
     def _closed(self, q: Array, movable: Mask) -> Array:
-        for _ in range(_ITERATIONS):
+        def measure(q: Array) -> tuple[Array, Array]:
             _, errors, is_redundant, jacobian = self._plant.loop_errors(q)
-            if abs(errors[~is_redundant]).max(initial=0) <= _CLOSED:
-                break
-            problem = jacobian[~is_redundant], -errors[~is_redundant]
-            motion = self._solved(*problem, movable)
-            room = self._room(q)
-            if (is_stopped := abs(np.where(motion > 0, room[1], room[0])) < _CLOSED).any():
-                motion = self._solved(*problem, movable & ~is_stopped)
-            largest = abs(motion[~self._is_base]).max(initial=0)
-            motion = np.clip(motion * min(1, 2 * _STRIDE / (largest or _STRIDE)), *room)
-            if abs(motion).max() < _CLOSED / 100:
-                break
-            q = self._moved(q, motion)
-        return q
+            return -errors * ~is_redundant, self._on_leaders(jacobian) * movable * ~is_redundant[
+                :, None
+            ]
+
+        return descend(measure, self._moved, self._room, q, _CLOSED, stride=2 * _STRIDE)[0]
 
     def _room(self, q: Array) -> tuple[Array, Array]:
         """Return how far each dof may move down and up."""
@@ -165,10 +158,15 @@ class Closure:
 
     def _solved(self, jacobian: Array, change: Array, movable: Mask) -> Array:
         """Return the least motion of the movable leaders that best gives a change."""
+        motion = (
+            np.linalg.lstsq(self._on_leaders(jacobian) * movable, change, rcond=1e-8)[0] * movable
+        )
+        return np.array(motion[self._leaders] * self._scales)
+
+    def _on_leaders(self, jacobian: Array) -> Array:
         on_leaders = np.zeros_like(jacobian)
         np.add.at(on_leaders.T, self._leaders, (jacobian * self._scales).T)
-        motion = np.linalg.lstsq(on_leaders * movable, change, rcond=1e-8)[0] * movable
-        return np.array(motion[self._leaders] * self._scales)
+        return on_leaders
 
     def _moved(self, q: Array, motion: Array) -> Array:
         moved, motion = q.copy(), motion[self._leaders] * self._scales

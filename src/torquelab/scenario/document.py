@@ -89,8 +89,10 @@ class Document:
     def with_value(self, dotted_key: str, value: Any) -> "Document":
         """`controllers.*.KEY` sets KEY in every controller."""
         data, key = self.data, tuple(dotted_key.split("."))
+        if isinstance(robots := data.get("robots"), dict) and (keys := _in_robots(key, robots)):
+            return reduce(lambda document, each: document.with_value(each, value), keys, self)
         if key[:2] == ("controllers", "*") and isinstance(data.get("controllers"), dict):
-            keys = (".".join(("controllers", name, *key[2:])) for name in data["controllers"])
+            keys = [".".join(("controllers", name, *key[2:])) for name in data["controllers"]]
             return reduce(lambda document, each: document.with_value(each, value), keys, self)
         if self.is_as_shipped:
             data = {name: given for name, given in data.items() if name != "expect"}
@@ -123,6 +125,21 @@ class Document:
                 break
             line, node = found[0].start_mark.line, found[1]
         return line + 1
+
+
+def _in_robots(key: tuple[str, ...], robots: dict[str, Any]) -> list[str]:
+    """Return the keys that robots.*, controllers.* or controllers.ROBOT/NAME stands for."""
+    section, name, *rest = (*key, "")[: max(len(key), 2)]
+    if (section, name) == ("robots", "*"):
+        return [".".join(("robots", robot, *rest)) for robot in robots]
+    laws = (
+        (robot, law)
+        for robot, entry in robots.items()
+        if section == "controllers" and isinstance(entry, dict)
+        for law in entry.get("controllers") or ()
+    )
+    meant = (each for each in laws if name in ("*", "/".join(each)))
+    return [".".join(("robots", robot, "controllers", law, *rest)) for robot, law in meant]
 
 
 def parse_yaml(source: bytes, name: str) -> Any:

@@ -12,6 +12,7 @@ import numpy as np
 from torquelab.control.base import Controller, ModelOptions
 from torquelab.control.catalog import Law
 from torquelab.control.external import External
+from torquelab.control.goals import TrajectoryOptions
 from torquelab.control.ros2_control import Ros2Control
 from torquelab.control.spline import Reference
 from torquelab.errors import InputError, within
@@ -36,6 +37,7 @@ class Surroundings:
     physics_rate: float
     seed: int
     path: Callable[[Path], Path]  # where a setting that is a path leads
+    untied_joints: Callable[[], list[str]]  # that have a motor, and no loop or tendon
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,7 @@ class Entry:
     surroundings: Surroundings
     joints: JointNames  # that it owns
     playback: Path | None = None  # a record of when its answers came, or of its commands
+    robot: str = ""  # whose it is, of several; its name then starts with that
 
     @classmethod
     def of(
@@ -68,12 +71,24 @@ class Entry:
         options = fill(EntryOptions, {key: given[key] for key in own & given.keys()})
         with within("joints"):
             joints = _owned_joints(options.joints, surroundings.joints)
+        if options.joints is None and law.type.is_for_trees:
+            untied = surroundings.untied_joints()
+            joints = joints.some(untied) if 0 < len(untied) < len(joints) else joints
         settings = {key: value for key, value in given.items() if key not in own}
         entry = cls(name, kind, law, settings, surroundings, joints, options.playback)
         for key, hint in entry.inputs.values():
             if options_of(hint)[0] not in (Twist, Pose, float, bool):
                 raise InputError("an input must be a Twist, a Pose, a float or a bool", (key,))
         return entry
+
+    def own_name(self, name: str) -> str:
+        """Return a topic or a joint without its robot's prefix."""
+        return name.removeprefix(f"{self.robot}/") if self.robot else name
+
+    def own_joints(self, trajectory: TrajectoryOptions) -> TrajectoryOptions:
+        return replace(
+            trajectory, joints=trajectory.joints and [*map(self.own_name, trajectory.joints)]
+        )
 
     @cached_property
     def owned(self) -> Indices:
@@ -197,9 +212,9 @@ def _with_changed_paths(controller: Controller, changed: Callable[[Path], Path])
     }
 
 
-def refuse_bad_name(name: str) -> None:
+def refuse_bad_name(name: str, why: str = "a controller's name becomes a ROS node's") -> None:
     if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]{0,99}", name) or name in _RESERVED_NAMES:
         raise InputError(
-            "a controller's name becomes a ROS node's, so it has ASCII letters, digits and "
+            f"{why}, so it has ASCII letters, digits and "
             f"underscores, starts with a letter, and is none of {', '.join(_RESERVED_NAMES)}"
         )

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from torquelab.control.goals import TrajectoryOptions
+from torquelab.physics.holds import GripOptions
 from torquelab.robot.dynamics import Quaternion
 from torquelab.settings import JointValues, Vector3, setting
 
@@ -42,7 +43,7 @@ class StateOptions:
     q: JointValues | None = None
     v: JointValues | None = None
     base: BodyState | None = setting(None, "Of a floating robot")
-    objects: dict[str, BodyState] = setting(dict, "Of loose objects, by name")
+    objects: dict[str, BodyState] = setting(dict, "Of loose objects and robots, by name")
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,8 @@ class Event:
     switch: Names | None = setting(None, "What takes over the joints that it needs")
     stop: Names | None = setting(None, "What stops driving")
     push: PushOptions | None = None
+    release: GripOptions | str | None = setting(None, "A grip, or all on an object; or by name")
+    grip: GripOptions | str | None = setting(None, "Or the name of an MJCF's weld or adhesion")
     set: dict[str, Any] | None = setting(None, "Settings, by controllers.NAME.KEY")
     input: dict[str, Any] | None = setting(None, "Values of the controllers' inputs, by topic")
     trajectory: TrajectoryOptions | None = setting(None, "Replaces the reference")

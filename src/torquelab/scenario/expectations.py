@@ -16,7 +16,7 @@ SUMMARY_KEYS = (
     *("peak_effort", "peak_effort_joint", "peak_effort_time", "energy_drift", "final_q", "fell"),
     *("final_base_position", "distance", "mean_speed", "mean_velocity", "final_objects"),
     *("self_collisions", "switches", "signals", "real_time_factor", "symptoms", "findings"),
-    *("channels", "frames", "pose_targets", "effort_limits"),
+    *("channels", "frames", "pose_targets", "effort_limits", "robots"),
     *("mean_latency", "max_latency", "missed_ticks", "ignored_commands", "late_steps"),
 )
 _OVER_ROS_ONLY = SUMMARY_KEYS[-5:]

@@ -2,43 +2,42 @@
 
 import zlib
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from torquelab.arguments import checks_arguments
 from torquelab.clock import Clock
-from torquelab.control.base import TARGET_POSE, Controller, ModelOptions
-from torquelab.control.catalog import Law
-from torquelab.control.references import Hold, Targets
+from torquelab.control.spline import Reference
 from torquelab.errors import InputError, listed, within
 from torquelab.physics.model import Model
+from torquelab.physics.options import PhysicsOptions
 from torquelab.physics.plant import Plant
-from torquelab.robot.description import Joint
-from torquelab.robot.edits import with_scaled_masses
 from torquelab.robot.robot import Robot
-from torquelab.robot.srdf import LinkPair, disabled_pairs
-from torquelab.robot.xml_file import parse_xml
 from torquelab.scenario.document import Document
-from torquelab.scenario.entries import Entry, Surroundings, refuse_bad_name
+from torquelab.scenario.entries import Entry
 from torquelab.scenario.events import JOINER, names_of
 from torquelab.scenario.expectations import Expectations
-from torquelab.scenario.initial import commanded_start, initial_positions, initial_state
-from torquelab.scenario.options import ScenarioOptions, migrated
+from torquelab.scenario.member import Member
+from torquelab.scenario.options import ScenarioOptions
+from torquelab.scenario.robots import ENTRY_KEYS, robot_documents, within_entry
 from torquelab.scenario.sources import Sources
 from torquelab.scenario.states import Motion
-from torquelab.scenario.timeline import Timeline, refuse_shared_joints
-from torquelab.scenario.worlds import WorldBuilder
+from torquelab.scenario.timeline import Timeline
 from torquelab.sensors.sensors import Sensors
-from torquelab.settings import fill, per_joint, plain
+from torquelab.settings import fill, plain
 from torquelab.signals import Array
-from torquelab.world.objects import ObjectStates
-from torquelab.world.pairs import Gaps, Pairs
+from torquelab.world.objects import Object
+from torquelab.world.pairs import Pairs
+from torquelab.world.world import World, prefix_of
 
 
 class Scenario:
-    """A robot, its world, its controllers and its events, as `load_scenario` gives them.
+    """Robots, their world, their controllers and the events, as `load_scenario` gives them.
 
     Once it is built, nothing in the file can stop the run from starting. It never changes, so any
     number of runs and threads can share it, and it can be pickled.
@@ -49,9 +48,10 @@ class Scenario:
 
     Attributes:
         name: its file's stem.
-        robot: the plant's Robot. A controller's own may differ from it.
-        options: every key of the file, typed and with the defaults filled in.
-        reference: `reference.at(time)` gives the joints' q, v and a.
+        robots: by name, each with its `robot` and its `reference`. A lone one's name is empty.
+        controllers: by name, which is ROBOT/NAME if there are several robots.
+        options: every key of the file, typed and with the defaults filled in. Those that are a
+            robot's own are the first one's.
     """
 
     def __init__(
@@ -67,44 +67,16 @@ class Scenario:
         self.kinematic, self._plant_only = kinematic, plant_only
         self.name = document.path.stem
         with document.locating_errors():
-            self.options = options = fill(ScenarioOptions, migrated(document.data))
-            self.builder = WorldBuilder(options, self.sources, kinematic)
-            self.world = self.builder.world()
-            self.robot = self.world.robot
-            self.clock = Clock(options.physics.rate or self.robot.description.rate)
-            integrator: Any = options.physics.integrator or self.robot.description.integrator
-            is_implicit = options.physics.implicit_servos
-            kinds = [entry.get("type") for entry in options.controllers.values()]
-            if kinds.count("ros2_control") > 1 or (
-                "ros2_control" in kinds and is_implicit is False
-            ):
-                message = "there can be one of the type ros2_control, and it needs implicit_servos"
-                raise InputError(message, ("controllers",))
-            is_implicit = True if "ros2_control" in kinds else is_implicit
-            self.physics = replace(
-                options.physics,
-                integrator=integrator,
-                implicit_servos=self.robot.description.implicit_servos
-                if is_implicit is None
-                else is_implicit,
-            )
-            self.steps = None if options.duration is None else self.clock.steps(options.duration)
-            self._load_world()
-            self._load_frames()
-            with within("reference"):
-                start = commanded_start(self.robot, options.initial, self.initial_positions)
-                targets = Targets(self.robot, *start, self._with_lengths)
-                self.reference = options.reference.build(targets)
-            with within("settling_band"):
-                default = self.robot.by_joint(_settling_band)
-                self.settling_band = per_joint(options.settling_band, self.robot.joints, default)
-            with within("sensors"):
-                self.create_sensors(self.create_plant())
-            self._load_controllers()
+            self._read_robots()
+            self.clock, self.physics = self._timing()
+            duration = self.options.duration
+            self.steps = None if duration is None else self.clock.steps(duration)
+            self._place_robots()
+            self._take_laws()
             with within("events"):
                 self._load_events()
             with within("expect"):
-                self.expectations = Expectations(options.expect)
+                self.expectations = Expectations(self.options.expect)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return partial(Scenario, kinematic=self.kinematic), (self.document, self.sources)
@@ -130,121 +102,180 @@ class Scenario:
 
     def fingerprint(self, controller: str | None = None) -> int:
         """Return what differs between scenarios whose events do, or whose controller may."""
-        keys = ("events", "robot", "initial", "reference", "seed", "physics")
-        data = self.document.data
-        parts = [data.get(key) for key in (keys if controller else keys[:1])]
-        return zlib.crc32(repr((parts, self.options.controllers.get(controller or ""))).encode())
+        parts = [self.document.data.get("events")]
+        if controller:
+            robot, _, name = controller.rpartition("/")
+            data = self.robots.get(robot, self).document.data
+            parts += [data.get(key) for key in ("robot", "initial", "reference", "seed", "physics")]
+            parts.append((data.get("controllers") or {}).get(name))
+        return zlib.crc32(repr(parts).encode())
+
+    @property
+    def member(self) -> Member:
+        """Its only robot. Raises InputError if it has several."""
+        if "" not in self.robots:
+            raise InputError(
+                f"this takes a scenario with one `robot`, and not {listed(self.robots)}"
+            )
+        return self.robots[""]
+
+    @property
+    def robot(self) -> Robot:
+        """The plant's Robot, if it has just one. A controller's own may differ from it."""
+        return self.member.robot
+
+    @property
+    def reference(self) -> Reference:
+        """`reference.at(time)` gives that robot's q, v and a."""
+        return self.member.reference
+
+    @property
+    def initial_positions(self) -> Array:
+        return self.member.initial_positions
+
+    @property
+    def frames(self) -> list[str]:
+        """Those whose poses are recorded."""
+        return [
+            prefix_of(name) + frame for name, each in self.robots.items() for frame in each.frames
+        ]
+
+    @property
+    def pose_targets(self) -> dict[str, str]:
+        """The frame that each impedance law leads, by the signal of its target."""
+        return {
+            prefix_of(name) + signal: prefix_of(name) + frame
+            for name, each in self.robots.items()
+            for signal, frame in each.pose_targets.items()
+        }
+
+    def seed_of(self, robot: str, seed: int) -> int:
+        """Return a robot's own, since robots that are alike would otherwise have the same noise."""
+        return seed if robot == next(iter(self.robots)) else zlib.crc32(f"{seed} {robot}".encode())
 
     def create_plant(self) -> Plant:
         return Plant(self.model, self.initial_q, self.initial_v)
 
-    def create_sensors(self, plant: Plant) -> Sensors:
-        return Sensors(plant, self.options.sensors, self.options.seed, self.clock)
+    def create_sensors(self, plant: Plant) -> dict[str, Sensors]:
+        """Return each robot's."""
+        return {name: each.create_sensors(plant, name) for name, each in self.robots.items()}
 
     def resolved(self) -> dict[str, Any]:
         """Return its data with the defaults written out."""
         data: dict[str, Any] = plain(self.options)
         data["physics"] |= plain(self.physics) | {"rate": self.clock.rate}
-        data["world"]["gravity"] = list(self.robot.description.gravity)
-        data["controllers"] = {name: entry.resolved() for name, entry in self.controllers.items()}
-        return data | {"active": self.label}
+        data["world"]["gravity"] = self.world.gravity.tolist()
+        entries = {}
+        for name, each in self.robots.items():
+            laws = {own: entry.resolved() for own, entry in each.controllers.items()}
+            entries[name] = {
+                key: value for key, value in plain(each.options).items() if key in ENTRY_KEYS
+            }
+            entries[name] |= {
+                "controllers": laws,
+                "active": JOINER.join(each.active),
+                "seed": each.seed,
+            }
+        if "" in entries:
+            return data | entries[""]
+        return {"robots": entries} | {k: v for k, v in data.items() if k not in ENTRY_KEYS[:-1]}
 
-    def _load_world(self) -> None:
-        options, robot = self.options, self.robot
-        disabled: set[LinkPair] = set()
-        if options.robot.srdf is not None:
-            with within("robot", "srdf"):
-                srdf = parse_xml(self.sources.srdf(options.robot.srdf))
-                disabled = disabled_pairs(srdf, robot.description.links)
-        pairs = Pairs(self.world, self.builder.self_collision, disabled)
-        self.model = Model(self.world, pairs, self.physics, self.clock.step_size)
-        if not self.kinematic:
-            with within("robot", "model"):
-                robot.refuse_massless()
-        with within("initial"):
-            self.initial_q, self.initial_v = initial_state(self.model, options.initial)
-        objects = self.world.objects
+    def _within(self, name: str) -> AbstractContextManager[None]:
+        return within_entry(self.document, name)
+
+    def _read_robots(self) -> None:
+        documents = robot_documents(self.document, self.sources) or {"": self.document}
+        self.robots: dict[str, Member] = {}
+        gravity = None  # the first one's, as their files may differ in it
+        for name, own in documents.items():
+            document = own.with_value("world.gravity", gravity) if gravity else own
+            with self._within(name):
+                self.robots[name] = Member(
+                    document, self.sources, self.kinematic, len(documents) > 1
+                )
+            gravity = self.robots[name].builder.gravity
+        first = next(iter(self.robots.values()))
+        given = {k: v for k, v in self.document.data.items() if k in ("events", "expect", "seed")}
+        self.options = first.options
+        if "" not in self.robots:
+            self.options = fill(ScenarioOptions, first.document.data | {"seed": 0} | given)
+
+    def _timing(self) -> tuple[Clock, PhysicsOptions]:
+        """What the scenario leaves open is as the first file has it, or the most careful."""
+        given, members = self.options.physics, self.robots.values()
+        files = [each.builder.as_read for each in members]
+        is_implicit = given.implicit_servos
+        for name, each in self.robots.items():
+            kinds = [entry.get("type") for entry in each.options.controllers.values()]
+            if kinds.count("ros2_control") > 1 or (
+                "ros2_control" in kinds and is_implicit is False
+            ):
+                message = "there can be one of the type ros2_control, and it needs implicit_servos"
+                with self._within(name):
+                    raise InputError(message, ("controllers",))
+            is_implicit = True if "ros2_control" in kinds else is_implicit
+        if is_implicit is None:
+            is_implicit = any(file.implicit_servos for file in files)
+        integrator: Any = given.integrator or files[0].integrator
+        clock = Clock(given.rate or max(file.rate for file in files))
+        return clock, replace(given, integrator=integrator, implicit_servos=is_implicit)
+
+    def _place_robots(self) -> None:
+        builders = [each.builder for each in self.robots.values()]
+        self.host = host = next((each for each in builders if each.as_read.ground), builders[0])
+        host.seed = self.options.seed
+        for name, each in self.robots.items():
+            with self._within(name):
+                _ = each.builder.robot
+        names = self.robots if "" not in self.robots else host.robot.description.links
+        objects = host.objects(self._file_objects(), names)
+        for name, each in self.robots.items():
+            with self._within(name):
+                each.place(each.builder.world(objects, host), self.clock, self.physics)
+        members = self.robots.values()
+        self.initial_q = np.concatenate([each.initial_q for each in members])
+        self.initial_v = np.concatenate([each.initial_v for each in members])
         self.initial_motion = Motion(
             self.initial_q, objects.initial_q, self.initial_v, objects.initial_v
         )
-        self.initial_positions = initial_positions(robot, options.initial)
-        if robot.description.loops() or robot.description.actuators:
-            self.initial_positions = robot.coordinates.positions(self.initial_q)
-        probe = self.create_plant()
+        if "" in self.robots:
+            self.world, self.model = self.member.world, self.member.model
+            return
+        robots = {name: each.robot for name, each in self.robots.items()}
+        self.world = World(robots, objects, host.ground, host.as_read.mjcf_rules)
+        pairs = Pairs.of_all(self.world, [each.model.pairs for each in members])
+        self.model = Model(self.world, pairs, self.physics, self.clock.step_size)
 
-        def find_gaps(q: Array, object_q: Array, reach: float) -> Gaps:
-            probe.live.q[:], probe.live.object_q[:] = q, object_q
-            return probe.gaps(reach)
+    def _file_objects(self) -> list[Object]:
+        """Those of a file that several robots come from are there once."""
+        found: dict[str, tuple[Any, Object]] = {}
+        for name, member in self.robots.items():
+            with self._within(name):
+                file = member.options.robot.model
+                for each in member.builder.file_objects():
+                    if (
+                        found.setdefault(each.name, (file, each))[0] != file
+                        or each.name in self.robots
+                    ):
+                        message = (
+                            f"its object '{each.name}' has the name of a robot or of another object"
+                        )
+                        raise InputError(message, ("robot", "model"))
+        return [each for _, each in found.values()]
 
-        pairs.excuse_overlaps_by_design(find_gaps, self.initial_q)
-        self.model.renew_pairs()
-
-    def _with_lengths(self, positions: Array) -> Array:
-        """Return joint positions, with each tendon's at the length that they give it."""
-        base = self.robot.coordinates.base(self.initial_q, self.initial_v)
-        plant = Plant(self.model, self.robot.at(positions, base=base).configuration, self.initial_v)
-        return self.robot.coordinates.positions(plant.live.q)
-
-    def _load_frames(self) -> None:
-        options = self.options
-        self.tool = options.robot.tool or self.robot.tip
-        with within("robot", "tool"):
-            self.robot.frame_id(self.tool)
-        # The frame that each impedance law leads, by the signal of its target.
-        self.pose_targets = {
-            f"{name}/{TARGET_POSE}": str(entry.get("frame") or self.robot.tip)
-            for name, entry in options.controllers.items()
-            if entry.get("type") == "impedance"
-        }
-        default = [self.tool, *self.pose_targets.values()]
-        self.frames = tuple(dict.fromkeys(default if options.frames is None else options.frames))
-        with within("frames"):
-            for frame in options.frames or ():
-                self.robot.frame_id(frame)
-
-    def _controller_model(self, model: ModelOptions) -> Robot:
-        description = self.robot.description
-        if not model.payload:
-            description = self.builder.robot(replace(self.options.robot, payload=None))
-        if self.robot.floating:
-            description = self.model.with_ground_friction(description)
-        description = replace(description, ground=self.world.ground)
-        robot = Robot(with_scaled_masses(description, model.mass_scale))
-        robot.objects = ObjectStates(self.world.objects, *self.initial_motion[1::2])
-        return robot
-
-    def _load_controllers(self) -> None:
-        options = self.options
-        surroundings = Surroundings(
-            self.robot.joints,
-            cache(self._controller_model),
-            self.reference,
-            options.reference != Hold(),
-            self.clock.rate,
-            options.seed,
-            self.sources.setting_path,
-        )
+    def _take_laws(self) -> None:
         self.controllers: dict[str, Entry] = {}
-        for name, given in (options.controllers or {"passive": {"type": "passive"}}).items():
-            with within("controllers", name):
-                refuse_bad_name(name)
-                settings = dict(given)
-                if "type" not in settings:
-                    raise InputError(
-                        f"needs the key 'type' (the controllers: {listed(options.controllers)})"
-                    )
-                kind = str(settings.pop("type"))
-                if self._plant_only and ":" in kind and "joints" not in settings:
-                    law = Law(Controller)
-                    settings = {key: settings[key] for key in ("rate", "delay") if key in settings}
-                else:
-                    with within("type"):
-                        law = self.sources.law(kind)
-                self.controllers[name] = entry = Entry.of(name, kind, law, settings, surroundings)
-                entry.filled() if self.kinematic else entry.create()
-        self.active = names_of(options.active) or _first_for_each_joint(self.controllers)
-        with within("active"):
-            refuse_shared_joints(self.active, self.controllers)
+        self.active: tuple[str, ...] = ()
+        for name, each in self.robots.items():
+            has_own = "seed" in self.document.data.get("robots", {}).get(name, {})
+            seed = each.options.seed if has_own else self.seed_of(name, self.options.seed)
+            with self._within(name):
+                around = self.world.around(name, self.initial_q, self.initial_v)
+                each.take_laws(around, seed, self._plant_only)
+            for own, entry in each.controllers.items():
+                whole = prefix_of(name) + own
+                self.controllers[whole] = replace(entry, name=whole, robot=name) if name else entry
+            self.active += tuple(prefix_of(name) + own for own in each.active)
 
     def _load_events(self) -> None:
         written = self.options.events
@@ -252,21 +283,7 @@ class Scenario:
         self.timeline = Timeline(events, self.clock)
         if events and not self.kinematic:
             start = self.initial_motion
-            self.timeline.check(self.controllers, self.world, start, self.options.duration)
-
-
-def _first_for_each_joint(controllers: dict[str, Entry]) -> tuple[str, ...]:
-    chosen, taken = [], set[str]()
-    for name, entry in controllers.items():
-        if taken.isdisjoint(joints := entry.joints or ("",)):
-            chosen.append(name)
-            taken.update(joints)
-    return tuple(chosen)
-
-
-def _settling_band(joint: Joint) -> float:
-    """The default: 0.1 rad, or for a slide a fiftieth of its travel and at most 10 mm."""
-    return 0.1 if joint.unit == "rad" else min((joint.upper - joint.lower) / 50 or 0.01, 0.01)
+            self.timeline.check(self.controllers, self.model, start, self.options.duration)
 
 
 @checks_arguments

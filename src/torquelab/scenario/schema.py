@@ -6,6 +6,7 @@ from torquelab.control.base import Controller
 from torquelab.control.catalog import BUILT_IN, built_in
 from torquelab.scenario.entries import EntryOptions
 from torquelab.scenario.options import ScenarioOptions
+from torquelab.scenario.robots import ENTRY_KEYS
 from torquelab.settings.schema import schema_of
 
 
@@ -14,6 +15,14 @@ def scenario_schema() -> dict[str, Any]:
     own = _entry(Controller, {"type": "string", "pattern": ":"}) | {"additionalProperties": True}
     schema = schema_of(ScenarioOptions)
     schema["properties"]["controllers"]["additionalProperties"] = {"anyOf": [*laws, own]}
+    entry = {key: {"$ref": f"#/properties/{key}"} for key in ENTRY_KEYS}
+    closed = {"properties": entry, "required": ["robot"], "additionalProperties": False}
+    schema["properties"]["robots"] = {
+        "description": "Several robots by name, each with the keys that a lone one has at the top",
+        "type": "object",
+        "additionalProperties": {"type": "object", **closed},
+    }
+    schema |= {"required": [], "oneOf": [{"required": ["robot"]}, {"required": ["robots"]}]}
     return {
         "$schema": "http://json-schema.org/draft-07/schema#",
         "title": "torquelab scenario",

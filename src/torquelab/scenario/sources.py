@@ -12,12 +12,15 @@ import numpy as np
 
 from torquelab.control import catalog
 from torquelab.control.code import Code
-from torquelab.errors import InputError
+from torquelab.errors import InputError, within
 from torquelab.files import Tree, read_bytes, read_tree, write_tree
+from torquelab.logs.log import JointLog, read_log
 from torquelab.robot import stored
+from torquelab.robot.attaching import attached
 from torquelab.robot.description import Description
 from torquelab.robot.hulls import with_hulls
 from torquelab.robot.macros import expanded
+from torquelab.robot.options import Attachment, RobotOptions
 from torquelab.robot.packages import find_file
 from torquelab.robot.reading import locate_robot, read_description
 from torquelab.robot.scene_file import parted
@@ -62,6 +65,28 @@ class Sources:
             return with_hulls(description, {link for tree in trees for link in tree.links})
 
         return self._once(("solid", model, *sorted(arguments.items()), is_concave), read)
+
+    def robot(self, options: RobotOptions, is_concave: bool | None = None) -> Description:
+        """Return a robot's file with its attachments. Unless `is_concave` is None, it is solid."""
+
+        def read(own: RobotOptions | Attachment) -> Description:
+            with within("model"):
+                if is_concave is None:
+                    return self.description(own.model, own.arguments)
+                return self.solid(own.model, own.arguments, is_concave)
+
+        def join() -> Description:
+            whole = read(options)
+            for name, part in options.attach.items():
+                with within("attach", name):
+                    whole = attached(whole, name, parted(read(part), ())[0], part)
+            return whole
+
+        key = repr((options.model, options.arguments, options.attach))
+        return self._once(("robot", key, is_concave), join)
+
+    def log(self, name: str | Path) -> JointLog:
+        return self._once(("log", str(name)), lambda: read_log(self.path(name)))
 
     def mesh(self, name: str, scale: float | Vector3) -> Description:
         def read() -> Description:

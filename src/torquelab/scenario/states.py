@@ -23,26 +23,38 @@ class Motion(NamedTuple):
 
 
 def changed_state(world: World, now: Row | Motion, change: StateOptions) -> Motion:
-    robot, objects = world.robot, world.objects
+    objects = world.objects
     q, object_q, v, object_v = (part.copy() for part in now[:4])
-    coordinates = robot.coordinates
-    if change.q is not None:
-        with within("q"):
-            positions = per_joint(change.q, robot.joints, coordinates.positions(q))
-        q = coordinates.configuration(positions, coordinates.base(q, v))
-    if change.v is not None:
-        with within("v"):
-            velocities = per_joint(change.v, robot.joints, coordinates.velocities(v))
-        v = coordinates.velocity(velocities, coordinates.base(q, v))
+    with within("q"):
+        positions = per_joint(change.q, world.joints, world.positions(q))
+    with within("v"):
+        velocities = per_joint(change.v, world.joints, world.velocities(v))
+    movable = {}
+    for name, robot in world.robots.items():
+        own_q, own_v, joints = q[world.in_q[name]], v[world.in_v[name]], world.in_joints[name]
+        movable[name], base = (robot, own_q, own_v), robot.coordinates.base(own_q, own_v)
+        if change.q is not None:
+            own_q[:] = robot.coordinates.configuration(positions[joints], base)
+        if change.v is not None:
+            own_v[:] = robot.coordinates.velocity(velocities[joints], base)
     if change.base:
         with within("base"):
-            _move(robot, q, v, change.base)
+            if "" not in movable:
+                raise InputError("there are several robots, so name one under `objects`")
+            _move(*movable[""], change.base)
     for name, body in change.objects.items():
-        if name not in objects.by_name:
-            raise unknown("object", name, objects.by_name, ("objects", name))
+        if each := objects.by_name.get(name):
+            movable[name] = (
+                each.mechanism,
+                object_q[objects.in_q[name]],
+                object_v[objects.in_v[name]],
+            )
+        if not name or name not in movable:
+            raise unknown(
+                "object", name, filter(None, (*world.robots, *objects.by_name)), ("objects", name)
+            )
         with within("objects", name):
-            own = object_q[objects.in_q[name]], object_v[objects.in_v[name]]
-            _move(objects.by_name[name].mechanism, *own, body)
+            _move(*movable[name], body)
     return Motion(q, object_q, v, object_v)
 
 

@@ -1,6 +1,7 @@
 """A scenario's events, checked and in the order in which they happen."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -9,12 +10,14 @@ import numpy as np
 from torquelab.clock import Clock
 from torquelab.control.goals import columns_of, goal_of
 from torquelab.errors import InputError, listed, unknown, within
+from torquelab.physics.holds import Holds
+from torquelab.physics.model import Model
 from torquelab.scenario.entries import Entry
 from torquelab.scenario.events import Event, names_of
 from torquelab.scenario.states import Motion, changed_state
 from torquelab.settings import fill
 from torquelab.settings.filling import input_value, typed_fields
-from torquelab.world.world import World
+from torquelab.world.world import prefix_of
 
 MOST_EVENT_BYTES = 256 * 2**20  # of a file of them
 
@@ -39,7 +42,8 @@ def refuse_shared_joints(names: Sequence[str], controllers: Mapping[str, Entry])
     for name in names:
         if name not in controllers:
             raise unknown("controller", name, controllers)
-        for joint in controllers[name].joints or ("",):
+        prefix = prefix_of(controllers[name].robot)
+        for joint in (prefix + joint for joint in controllers[name].joints or ("",)):
             if owners.setdefault(joint, name) != name:
                 raise InputError(
                     f"'{owners[joint]}' and '{name}' cannot drive together, as both own "
@@ -49,9 +53,14 @@ def refuse_shared_joints(names: Sequence[str], controllers: Mapping[str, Entry])
         raise InputError("must name a controller")
 
 
+def by_controller(key: str) -> str:
+    """Spell robots.ROBOT.controllers.NAME.KEY as controllers.ROBOT/NAME.KEY."""
+    return re.sub(r"^robots\.(\w+)\.controllers\.", r"controllers.\1/", key)
+
+
 def settings_for(name: str, changes: Mapping[str, Any]) -> dict[str, Any]:
     """Return what an event's `set` has for one controller."""
-    keys = ((key.split(".", 2), value) for key, value in changes.items())
+    keys = ((by_controller(key).split(".", 2), value) for key, value in changes.items())
     return {key[2]: value for key, value in keys if key[1] in (name, "*")}
 
 
@@ -74,7 +83,7 @@ class Timeline:
         self.last_count = counts.index(counts[-1])
 
     def check(
-        self, controllers: Mapping[str, Entry], world: World, start: Motion, duration: float | None
+        self, controllers: Mapping[str, Entry], model: Model, start: Motion, duration: float | None
     ) -> None:
         current = dict(controllers)
         for index, (number, event) in enumerate(zip(self._numbers, self.events, strict=True)):
@@ -84,14 +93,15 @@ class Timeline:
                     raise InputError(message, ("at",))
                 if event.resets_time and self.steps[index] < self._latest_before(index):
                     raise InputError("this reset comes before an event that stands above it")
-                _check(event, current, world, start)
+                _check(event, current, model, start)
             current = dict(controllers) if event.resets_time else current
 
     def _latest_before(self, index: int) -> int:
         return self.steps[index - 1] if index and not self.events[index - 1].resets_time else 0
 
 
-def _check(event: Event, controllers: dict[str, Entry], world: World, start: Motion) -> None:
+def _check(event: Event, controllers: dict[str, Entry], model: Model, start: Motion) -> None:
+    world, holds = model.world, Holds.at_start(model.world)
     actions = [name for name in typed_fields(Event) if name not in ("at", "to")]
     if all(getattr(event, action) in (None, False) for action in actions):
         raise InputError(f"needs one of the keys {listed(actions)}")
@@ -104,6 +114,12 @@ def _check(event: Event, controllers: dict[str, Entry], world: World, start: Mot
     if event.push:
         with within("push", "link"):
             world.locate(event.push.link)
+    if event.release:
+        with within("release"):
+            holds.releasing(model, event.release)
+    if event.grip:
+        with within("grip"):
+            holds.gripping(model, event.grip, *start[:2])
     if event.state:
         with within("state"):
             changed_state(world, start, event.state)
@@ -115,9 +131,11 @@ def _check(event: Event, controllers: dict[str, Entry], world: World, start: Mot
             _check_input(topic, value, addressed)
     if (trajectory := event.trajectory) and trajectory.points:
         with within("trajectory"):
-            robot = world.robot
+            if not event.to and "" not in world.robots:
+                raise InputError("there are several robots, so say whom it is for with `to`")
+            robot = world.robots[addressed[0].robot]
             owned = addressed[0].owned if event.to else np.arange(len(robot.joints))
-            columns = columns_of(robot, trajectory.joints, owned)
+            columns = columns_of(robot, addressed[0].own_joints(trajectory).joints, owned)
             goal_of(trajectory, columns, 0.0, robot.default_positions)
 
 
@@ -125,7 +143,7 @@ def _changed(
     changes: Mapping[str, Any], controllers: Mapping[str, Entry]
 ) -> Iterator[tuple[str, Entry]]:
     for key in changes:
-        section, name, setting = (*key.split(".", 2), "", "")[:3]
+        section, name, setting = (*by_controller(key).split(".", 2), "", "")[:3]
         if section != "controllers" or not setting:
             message = "only a controller's settings can change in a run: controllers.NAME.KEY"
             raise InputError(message, (key,))
@@ -140,7 +158,7 @@ def _changed(
 
 
 def _check_input(topic: str, value: Any, addressed: Sequence[Entry]) -> None:
-    hints = [entry.inputs[topic][1] for entry in addressed if topic in entry.inputs]
+    hints = [e.inputs[own][1] for e in addressed if (own := e.own_name(topic)) in e.inputs]
     if not hints and not any(entry.is_placeholder for entry in addressed):
         raise unknown("input", topic, {name: None for each in addressed for name in each.inputs})
     for hint in hints:

@@ -1,7 +1,8 @@
 """Build the World that a scenario's `robot`, `world` and `initial` describe."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 from torquelab.errors import InputError, listed, within
@@ -9,7 +10,7 @@ from torquelab.robot.description import Description, Keyframe, Shape
 from torquelab.robot.edits import at_keyframe, edited
 from torquelab.robot.options import RobotOptions
 from torquelab.robot.robot import Robot
-from torquelab.robot.scene_file import parted
+from torquelab.robot.scene_file import only_robot, parted, separate_robots
 from torquelab.scenario.initial import file_object, mounted
 from torquelab.scenario.options import ScenarioOptions
 from torquelab.scenario.sources import Sources
@@ -21,39 +22,64 @@ from torquelab.world.objects import Object, Objects, from_options
 from torquelab.world.options import MOST_OBJECTS, ObjectOptions
 from torquelab.world.world import World
 
+_CASTING = ("range", "lidar", "depth", "height_scan")
 _KINDS = ("box", "sphere", "cylinder", "capsule", "ellipsoid", "mesh", "model")
 
 
-class WorldBuilder:
-    """With `kinematic`, nothing needs an inertia, and the robot need not meet itself."""
+def own_scene(whole: Description, options: RobotOptions) -> Description:
+    """Leave out a file's other robots."""
+    with within("body"):
+        if options.body is None and (bodies := separate_robots(whole)):
+            raise InputError(f"the file has several robots, so name one of {listed(bodies)}")
+        return whole if options.body is None else only_robot(whole, options.body)
 
-    def __init__(self, options: ScenarioOptions, sources: Sources, kinematic: bool) -> None:
+
+class WorldBuilder:
+    """One robot, and what its file and the scenario put around it.
+
+    With `kinematic`, nothing needs an inertia, and the robot need not meet itself.
+
+    Attributes:
+        as_read: its file with the attachments, as a run's folder keeps it.
+    """
+
+    def __init__(
+        self, options: ScenarioOptions, sources: Sources, kinematic: bool, has_company: bool
+    ) -> None:
         self._options, self._sources, self._kinematic = options, sources, kinematic
-        with within("robot", "model"):
-            bare = sources.description(options.robot.model, options.robot.arguments)
+        self._has_company, self.seed = has_company, options.seed  # the second is of the terrain
+        with within("robot"):
+            bare = sources.robot(options.robot)
         if len(options.world.objects) + len(bare.objects) > MOST_OBJECTS:
             raise InputError(f"the limit is {MOST_OBJECTS} objects", ("world", "objects"))
-        with within("world", "ground"):
-            self._ground = ground_of(
-                bare.ground, options.world.ground, options.seed, sources.heights
-            )
-        has_objects = bool(options.world.objects or bare.objects)
+        self._bare, self.gravity = bare, options.world.gravity or bare.gravity
+        has_objects = bool(options.world.objects or bare.objects or has_company)
         self.self_collision = options.robot.self_collision and not kinematic
         # Meshes are read only if something can touch them, and searched for hollows only if one
         # can be in a hollow.
-        has_bumps = self._ground is not None and self._ground.heights is not None
+        ground = None if has_objects else self.ground
+        has_bumps = ground is not None and ground.heights is not None
         is_concave = has_objects or (not bare.mjcf_rules and (self.self_collision or has_bumps))
+        kinds = {mount.kind for mount in bare.sensors.values()}
+        casts = any(getattr(options.sensors, key) or key in kinds for key in _CASTING)
         self.as_read = bare
-        if has_objects or self._ground or self.self_collision or options.sensors.range:
-            self.as_read = sources.solid(options.robot.model, options.robot.arguments, is_concave)
-        self._gravity = options.world.gravity or bare.gravity
-        scene = replace(self.as_read, gravity=self._gravity)
+        with within("robot"):
+            if has_objects or ground or self.self_collision or casts:
+                self.as_read = sources.robot(options.robot, is_concave)
+            scene = own_scene(replace(self.as_read, gravity=self.gravity), options.robot)
         if scene.mjcf_rules:
             keyframe = scene.keyframes.get(options.initial.keyframe or "", Keyframe())
             scene = at_keyframe(scene, keyframe, is_posed=options.initial.q is not None)
         self._robot, self._file_objects = parted(scene, set(_robot_joints(options, scene)))
 
-    def robot(self, options: RobotOptions) -> Description:
+    @cached_property
+    def ground(self) -> Shape | None:
+        with within("world", "ground"):
+            return ground_of(
+                self._bare.ground, self._options.world.ground, self.seed, self._sources.heights
+            )
+
+    def description(self, options: RobotOptions) -> Description:
         with within("robot"):
             description = edited(self._robot, options)
         with within("sensors"):
@@ -61,26 +87,42 @@ class WorldBuilder:
         with within("initial"):
             return mounted(description, self._options.initial.base)
 
-    def world(self) -> World:
-        description = self.robot(self._options.robot)
+    @cached_property
+    def robot(self) -> Robot:
+        description = self.description(self._options.robot)
         with within("robot", "model"):
             robot = Robot(description)
             robot.refuse_motionless()
-            objects = [
-                file_object(name, Robot(tree), self._options.initial.keyframe)
+        return robot
+
+    def file_objects(self) -> list[Object]:
+        with within("robot", "model"):
+            keyframe = self._options.initial.keyframe
+            return [
+                file_object(name, Robot(tree), keyframe)
                 for name, tree in self._file_objects.items()
             ]
+
+    def objects(self, from_files: list[Object], other_names: Collection[str]) -> Objects:
+        """Add the scenario's own."""
+        objects, taken = list(from_files), {*other_names, *(each.name for each in from_files)}
         for name, options in self._options.world.objects.items():
             with within("world", "objects", name):
-                if name in (*description.links, *self._file_objects, "base", "solver") or not name:
-                    raise InputError("its name is already that of a link, an object or a column")
+                if name in taken or name in ("base", "solver", ""):
+                    raise InputError(
+                        "its name is already that of a link, a robot, an object or a column"
+                    )
                 objects.append(self._object(name, options))
-        world = World(robot, Objects(objects), self._ground)
+        return Objects(objects)
+
+    def world(self, objects: Objects, host: "WorldBuilder") -> World:
+        """Return its robot alone, on the ground of `host`."""
+        world = World(self.robot, objects, host.ground, host.as_read.mjcf_rules, self._has_company)
         if not self._kinematic:
             with within("robot", "model"):
                 world.refuse_unusable_shapes()
             with within("world", "ground"):
-                _refuse_untouchable(world, self._ground)
+                _refuse_untouchable(world, host.ground)
         return world
 
     def object_as_read(self, options: ObjectOptions) -> Description:
@@ -99,7 +141,7 @@ class WorldBuilder:
         for key, kind in (("scale", "mesh"), ("arguments", "model"), ("q", "model")):
             if kinds != [kind] and getattr(options, key) != getattr(ObjectOptions(), key):
                 raise InputError(f"is only for a {kind}", (key,))
-        description = replace(self.object_as_read(options), gravity=self._gravity, ground=None)
+        description = replace(self.object_as_read(options), gravity=self.gravity, ground=None)
         for link in description.links.values():
             for shape in (shape for shape in link.collisions if shape.fault):
                 raise InputError(shape.fault, ("model",))

@@ -19,7 +19,7 @@ class Contacts(Sensor):
 
     def __init__(self, rig: Rig) -> None:
         super().__init__(rig)
-        self._links, self.columns = rig.plant.contact_links, rig.plant.layout.columns.local_wrenches
+        self._links, self.columns = rig.contact_links, rig.layout.columns.local_wrenches
         self.imperfection = rig.imperfection("contact_force", "contact_torque")
         self.channels = [
             Channel(
@@ -27,7 +27,7 @@ class Contacts(Sensor):
                 WRENCH_PARTS,
                 f"contacts/{topic_part(link)}",
                 messages.WRENCH,
-                partial(messages.wrench, link),
+                partial(messages.wrench, rig.prefix + link),
             )
             for link in self._links
         ]

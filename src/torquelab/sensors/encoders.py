@@ -16,9 +16,10 @@ class Encoders(Sensor):
     def __init__(self, rig: Rig) -> None:
         super().__init__(rig)
         self._coordinates, self._joints = rig.robot.coordinates, rig.robot.joints
-        columns, coordinates = rig.plant.layout.columns, self._coordinates
+        columns, coordinates = rig.layout.columns, self._coordinates
         positions = columns.q[coordinates.joint_slots]
         self.columns = np.concatenate((positions, columns.v[coordinates.dofs], columns.effort))
+        self._first = columns.q[0]
         self._efforts = slice(2 * len(self._joints), None)
         self.imperfection = rig.imperfection("position", "velocity", "effort")
         self.is_exact = rig.imperfection("position", "velocity").is_ideal
@@ -41,8 +42,8 @@ class Encoders(Sensor):
 
     def measure(self, rows: Array, steps: Steps) -> Array:
         values = self.true_values(rows)
-        if self._coordinates.balls:  # a row starts with q
-            values[..., : len(self._joints)] = self._coordinates.positions(rows)
+        if self._coordinates.balls:
+            values[..., : len(self._joints)] = self._coordinates.positions(rows[..., self._first :])
         return values if self.imperfection.is_ideal else self.imperfection.measured(steps, values)
 
     def present(self, reading: Array) -> Array:

@@ -19,7 +19,7 @@ class ForceTorque(MountedSensor):
 
     def __init__(self, rig: Rig, name: str) -> None:
         super().__init__(rig, name)
-        self.declare("wrench", messages.WRENCH, partial(messages.wrench, self.mount.frame))
+        self.declare("wrench", messages.WRENCH, partial(messages.wrench, self.frame_id))
 
     def received(self, message: Any) -> Array:
         return messages.numbers(message.wrench.force, message.wrench.torque)

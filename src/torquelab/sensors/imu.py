@@ -45,7 +45,7 @@ class InertialUnit(Sensor):
         self._rig, self._frame, self.columns = (
             rig,
             rig.robot.imu_frame,
-            rig.plant.layout.columns.imu,
+            rig.layout.columns.imu,
         )
         self.imperfection = rig.imperfection("orientation", "gyro", "accelerometer")
         self.channels = [Channel("imu", _PARTS, "imu/data", messages.IMU, self._fields, (4, 3, 3))]
@@ -75,7 +75,7 @@ class InertialUnit(Sensor):
 
     def _fields(self, quaternion: Array, rate: Array, acceleration: Array) -> messages.Fields:
         return {
-            "header": messages.header(self._frame),
+            "header": messages.header(self._rig.prefix + self._frame),
             "orientation": vector(quaternion),
             "angular_velocity": vector(rate),
             "linear_acceleration": vector(acceleration),

@@ -5,12 +5,13 @@ from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
+import pinocchio as pin
 
 from torquelab.errors import InputError, unknown, within
 from torquelab.messages.channels import Channel, topic_part
-from torquelab.robot.description import Description, SensorMount
+from torquelab.robot.description import Description, Joint, Link, SensorMount, placement
 from torquelab.sensors.imperfection import Imperfection
-from torquelab.sensors.options import MountedOptions, SensorOptions
+from torquelab.sensors.options import HeightScanOptions, MountedOptions, SensorOptions
 from torquelab.sensors.sensor import Rig, Sensor
 from torquelab.signals import Array
 
@@ -24,11 +25,35 @@ def with_mounts(description: Description, options: SensorOptions) -> Description
             if isinstance(given, MountedOptions):
                 with within(kind, name):
                     mounts[name] = _mount(description, kind, name, given, mounts.get(name))
+            if isinstance(given, HeightScanOptions):  # a policy needs its size
+                mounts[name] = replace(mounts[name], settings={"shape": given.shape})
     if options.imu and options.imu not in description.links:
         raise unknown("link, site or geom", options.imu, description.links, ("imu",))
     if options.imu:
         description = replace(description, imu=options.imu, accelerometer=None)
-    return replace(description, sensors=mounts)
+    description = replace(description, sensors=mounts)
+    for name in (name for name, mount in mounts.items() if mount.kind in ("lidar", "depth")):
+        description = _with_own_frame(description, name)
+    return description
+
+
+def _with_own_frame(description: Description, name: str) -> Description:
+    """Add the frame that its messages are in. A camera's has z ahead and y down, as in REP 103."""
+    mount = description.sensors[name]
+    origin, is_camera = mount.origin or pin.SE3.Identity(), mount.kind == "depth"
+    if is_camera and (mount.origin or not mount.frame.endswith(("optical", "optical_frame"))):
+        origin = origin * placement((0, 0, 0), (-np.pi / 2, 0, -np.pi / 2))
+    if origin.isIdentity():
+        return description
+    frame = f"{name}{'_optical' * is_camera}_frame"
+    while frame in description.links:
+        frame = f"sensor_{frame}"
+    return replace(
+        description,
+        links=description.links | {frame: Link(frame, hidden=True, marks="site")},
+        joints=(*description.joints, Joint(f"{frame}_mount", "fixed", mount.frame, frame, origin)),
+        sensors=description.sensors | {name: replace(mount, frame=frame, origin=None)},
+    )
 
 
 def _mount(
@@ -48,7 +73,7 @@ def _mount(
         )
     if own and own.frame == given.frame:
         return own
-    return replace(own or SensorMount(kind, ""), frame=given.frame, link="")
+    return replace(own or SensorMount(kind, ""), frame=given.frame, link="", origin=None)
 
 
 class MountedSensor(Sensor):
@@ -58,6 +83,7 @@ class MountedSensor(Sensor):
 
     def __init__(self, rig: Rig, name: str) -> None:
         self.name, self.mount = name, rig.robot.description.sensors[name]
+        self.frame_id = rig.prefix + self.mount.frame
         self.options = given = getattr(rig.options, self.key).get(name)
         self.delay = self._setting("delay", self.mount.delay)
         self.rate = self._setting("rate", self.mount.rate)
@@ -65,8 +91,8 @@ class MountedSensor(Sensor):
         bias = given.bias if given else 0.0
         errors = rig.errors(f"{self.key}/{name}", std, bias, self.cutoff())
         self.imperfection = Imperfection(rig.seed, errors)
-        if gauge := rig.plant.layout.gauges.get(name):
-            self.columns = rig.plant.layout.columns.gauges[gauge]
+        if gauge := rig.layout.gauges.get(name):
+            self.columns = rig.layout.columns.gauges[gauge]
 
     @classmethod
     def fitted(cls, rig: Rig) -> Iterator[Self]:
@@ -87,4 +113,4 @@ class MountedSensor(Sensor):
 
     def _setting(self, key: str, from_file: Any) -> Any:
         given = getattr(self.options, key, None)
-        return from_file if given is None else given
+        return self.mount.settings.get(key, from_file) if given is None else given

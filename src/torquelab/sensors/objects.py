@@ -7,15 +7,20 @@ from torquelab.world.objects import ObjectStates
 
 
 class ObjectTracker(Sensor):
-    """Each object's state, with no noise. TF and states.csv have it, so it has no channel."""
+    """The state of each object and of each other robot, with no noise.
+
+    TF and states.csv have it, so it has no channel.
+    """
 
     attribute, key = "objects", "objects"
 
     def __init__(self, rig: Rig) -> None:
         super().__init__(rig)
-        self._objects = rig.plant.world.objects
-        columns = rig.plant.layout.columns
-        self.columns = np.concatenate((columns.object_q, columns.object_v))
+        world, layout = rig.plant.world, rig.plant.layout
+        others = [each.columns for name, each in layout.robots.items() if name != rig.name]
+        self._objects = world.around(rig.name, *rig.plant.state[:4:2])
+        q = [*(each.q for each in others), layout.columns.object_q]
+        self.columns = np.concatenate((*q, *(each.v for each in others), layout.columns.object_v))
 
     @property
     def size(self) -> int:

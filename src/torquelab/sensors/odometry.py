@@ -27,7 +27,7 @@ class Odometry(Sensor):
     def __init__(self, rig: Rig) -> None:
         super().__init__(rig)
         self._rig = rig
-        columns = rig.plant.layout.columns
+        columns = rig.layout.columns
         self.columns = np.concatenate((columns.q[:7], columns.v[:6]))
         self.imperfection = rig.imperfection(
             "base_position", "orientation", "base_velocity", "gyro"
@@ -57,7 +57,7 @@ class Odometry(Sensor):
     ) -> messages.Fields:
         return {
             "header": messages.header(WORLD),
-            "child_frame_id": self._rig.robot.base_link,
+            "child_frame_id": self._rig.prefix + self._rig.robot.base_link,
             "pose": {
                 "pose": messages.pose(position, turn),
                 "covariance": self._rig.covariance("base_position", "orientation"),

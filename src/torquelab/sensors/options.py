@@ -93,6 +93,48 @@ class RangeOptions(MountedOptions):
 
 
 @dataclass(frozen=True)
+class RayOptions(RangeOptions):
+    rate: float | None = setting(None, "Hz; default: 10, or 30 for a camera", minimum=LOWEST_RATE)
+    reach: float | None = setting(None, "m; default: 30. Past it, it sees nothing.", above=0)
+    nearest: float | None = setting(None, "m; what is nearer reads minus infinity", minimum=0)
+
+
+@dataclass(frozen=True)
+class LidarOptions(RayOptions):
+    rays: int | None = setting(None, "In each ring; default: 360", minimum=1)
+    angles: tuple[float, float] | None = setting(
+        None, "Of the first and last ray, from x about z, rad; default: a full turn from -π"
+    )
+    rings: int | None = setting(None, "Default: 1", minimum=1)
+    elevations: tuple[float, float] | None = setting(
+        None,
+        "Of the first and last ring, rad; default: ±0.26, or 0 for one",
+        minimum=-1.571,
+        maximum=1.571,
+    )
+
+
+@dataclass(frozen=True)
+class DepthOptions(RayOptions):
+    size: tuple[int, int] | None = setting(None, "Width and height; default: 160, 120", minimum=1)
+    fov: float | None = setting(None, "Across its width, rad; default: 1.2", above=0, maximum=3.1)
+
+
+@dataclass(frozen=True)
+class HeightScanOptions(RangeOptions):
+    rate: float | None = setting(None, "Hz; default: 50", minimum=LOWEST_RATE)
+    reach: float | None = setting(None, "m above and below the frame; default: 20", above=0)
+    size: tuple[float, float] = setting((1.6, 1.0), "Ahead and across, m", minimum=0)
+    spacing: float = setting(0.1, "m", above=0)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """The count of its rows, from right to left, and of its columns, from back to front."""
+        columns, rows = (int(min(side / self.spacing, 1e9) + 1e-9) + 1 for side in self.size)
+        return rows, columns
+
+
+@dataclass(frozen=True)
 class SensorOptions:
     noise: bool = setting(True, "False turns all noise off")
     std: Deviations = setting(Deviations)
@@ -104,3 +146,8 @@ class SensorOptions:
     force_torque: dict[str, ForceTorqueOptions] = setting(dict, "By name")
     touch: dict[str, TouchOptions] = setting(dict, "By name")
     range: dict[str, RangeOptions] = setting(dict, "By name; each looks along its frame's x axis")
+    lidar: dict[str, LidarOptions] = setting(dict, "By name; each turns about its frame's z axis")
+    depth: dict[str, DepthOptions] = setting(
+        dict, "By name; each looks along its frame's x axis, or along z of a ..._optical_frame"
+    )
+    height_scan: dict[str, HeightScanOptions] = setting(dict, "By name; a level grid on a frame")

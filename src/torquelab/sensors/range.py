@@ -21,15 +21,15 @@ class Range(MountedSensor):
 
     def __init__(self, rig: Rig, name: str) -> None:
         super().__init__(rig, name)
-        self._cast = rig.plant.range_from(self.mount.frame)
         self._reach = self._setting("reach", self.mount.cutoff[0])
+        self._cast = rig.plant.caster(rig.robot, self.mount.frame, np.eye(6)[3:4], self._reach)
         self.declare("range", messages.RANGE, self._fields, number=np.float32)
 
     def cutoff(self) -> float:
         return np.inf
 
     def measure(self, rows: Array, steps: Steps) -> Array:
-        distances = [self._cast(row, self._reach) for row in np.atleast_2d(rows)]
+        distances = [self._cast(row) for row in np.atleast_2d(rows)]
         return self.imperfection.measured(steps, np.reshape(distances, (*rows.shape[:-1], 1)))
 
     def received(self, message: Any) -> Array:
@@ -40,7 +40,7 @@ class Range(MountedSensor):
 
     def _fields(self, distance: Array) -> messages.Fields:
         return {
-            "header": messages.header(self.mount.frame),
+            "header": messages.header(self.frame_id),
             "radiation_type": _INFRARED,
             "max_range": float(self._reach),
             "range": float(distance[0]),

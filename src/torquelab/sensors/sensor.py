@@ -15,6 +15,7 @@ from torquelab.sensors.imperfection import Errors, Imperfection, Steps
 from torquelab.sensors.options import Deviations, SensorOptions
 from torquelab.settings import own_name, per_joint
 from torquelab.signals import Array
+from torquelab.world.world import prefix_of
 
 # A quantity's place here is the number of its noise's stream, which stored runs depend on.
 _QUANTITIES = tuple(vars(Deviations()))
@@ -24,8 +25,12 @@ _BY_JOINT = _QUANTITIES[:3]
 class Rig:
     """The plant that the sensors are on, and what the scenario and the file say of them."""
 
-    def __init__(self, plant: Plant, options: SensorOptions, seed: int) -> None:
-        self.plant, self.robot, self.options, self.seed = plant, plant.robot, options, seed
+    def __init__(self, plant: Plant, options: SensorOptions, seed: int, robot: str) -> None:
+        self.plant, self.options, self.seed = plant, options, seed
+        self.name, self.prefix, self.layout = robot, prefix_of(robot), plant.layout.of(robot)
+        self.robot = plant.world.robots[robot]
+        links = (plant.world.locate(link) for link in plant.contact_links)
+        self.contact_links = tuple(link for owner, link in links if owner is self.robot)
         self.is_noisy = False
         self.quantity = cache(self._quantity)
 
@@ -50,7 +55,7 @@ class Rig:
         cutoff: Any = description.cutoffs.get(name, np.inf)
         stream = _QUANTITIES.index(name)
         if name not in _BY_JOINT:
-            shape = (len(self.plant.contact_links), 3) if name.startswith("contact") else (3,)
+            shape = (len(self.contact_links), 3) if name.startswith("contact") else (3,)
             deviation = np.full(shape, from_file if std is None else std, dtype=float)
             return self.errors(stream, deviation, bias or 0.0, cutoff, 0.0, name == "orientation")
         joints = self.robot.joints
@@ -79,6 +84,7 @@ class Sensor:
         key: under which the scenario's `sensors` section knows it.
         is_sparse: whether a channel is sent only while it is not zero, and then once more.
         may_lack_parts: whether a real one may measure only some of its numbers.
+        is_cast: whether its reading is only a state, from which its values are worked out on use.
         is_tabled: whether its readings go in states.csv, which has the true state anyway.
     """
 
@@ -86,6 +92,7 @@ class Sensor:
     key: ClassVar[str]
     is_sparse: ClassVar[bool] = False
     may_lack_parts: ClassVar[bool] = False
+    is_cast: ClassVar[bool] = False
     is_tabled = True
 
     channels: Sequence[Channel] = ()

@@ -11,9 +11,12 @@ from torquelab.clock import Clock
 from torquelab.errors import NO_READING, ControllerError, InputError, listed
 from torquelab.physics.plant import Plant
 from torquelab.sensors.contacts import Contacts
+from torquelab.sensors.depth import DepthCamera
 from torquelab.sensors.encoders import Encoders
 from torquelab.sensors.force_torque import ForceTorque
+from torquelab.sensors.height_scan import HeightScan
 from torquelab.sensors.imu import InertialUnit
+from torquelab.sensors.lidar import Lidar
 from torquelab.sensors.mounted import MountedSensor
 from torquelab.sensors.objects import ObjectTracker
 from torquelab.sensors.odometry import Odometry
@@ -32,6 +35,9 @@ KINDS: tuple[type[Sensor], ...] = (
     ForceTorque,
     Touch,
     Range,
+    Lidar,
+    DepthCamera,
+    HeightScan,
 )
 
 Sample = tuple[bytes, int]  # a state's row, and its step
@@ -44,15 +50,17 @@ class Sensors:
     Before the first has arrived, that one is read all the same.
     """
 
-    def __init__(self, plant: Plant, options: SensorOptions, seed: int, clock: Clock) -> None:
-        rig = Rig(plant, options, seed)
-        self.plant = plant
+    def __init__(
+        self, plant: Plant, options: SensorOptions, seed: int, clock: Clock, robot: str = ""
+    ) -> None:
+        rig = Rig(plant, options, seed, robot)
+        self.plant, self.prefix = plant, rig.prefix
         self.kinds = {kind.attribute: (kind, list(kind.fitted(rig))) for kind in KINDS}
         self.all = [sensor for _, sensors in self.kinds.values() for sensor in sensors]
         sizes = [sensor.size for sensor in self.all]
         self.size, self.parts = sum(sizes), dict(zip(self.all, slices(*sizes), strict=True))
         self._encoders = cast("Encoders", self.all[0])
-        self._joint_count = len(plant.robot.joints)
+        self._joint_count = len(rig.robot.joints)
         self._timings = {}  # the delay in steps and the ticks of each that lags
         for sensor in self.all:
             rate = min(sensor.rate or clock.rate, clock.rate)
@@ -67,15 +75,16 @@ class Sensors:
         # The last rows. If any sensor lags, `remember` must be given each one.
         self.history: deque[bytes] = deque([plant.row], max(ages, default=0))
         self.lags, self.is_noisy = bool(self._timings), rig.is_noisy
-        self._is_true = self._encoders.is_exact and not self.lags
+        self._is_true = self._encoders.is_exact and self._encoders not in self._timings
         self.prompt = {  # by attribute, each that is alone in it and is not late
             sensor.attribute: sensor
             for sensor in self.all
             if not (isinstance(sensor, MountedSensor) or sensor in self._timings)
         }
-        self._coordinates = coordinates = plant.robot.coordinates
+        self._coordinates = coordinates = rig.robot.coordinates
         self._has_balls = bool(coordinates.balls)
-        self._live = plant.live.q, coordinates.joint_slots, plant.live.v, coordinates.dofs
+        q, v = plant.live.q[plant.world.in_q[robot]], plant.live.v[plant.world.in_v[robot]]
+        self._live = q, coordinates.joint_slots, v, coordinates.dofs
 
     def reseeded(self, seed: int) -> "Sensors":
         """Return the same sensors with other noise, and with no history."""
@@ -99,15 +108,16 @@ class Sensors:
 
     def observe(self, step: int, time: float) -> "Readings":
         """Measure the plant's current state, which is that of `step`."""
-        now = self.plant.row, step
+        now, late = (self.plant.row, step), None
+        if self.lags:
+            late = {}
+            for sensor in self._timings:
+                sampled = self._sampled(sensor, step)
+                late[sensor] = self.history[sampled - step - 1], sampled
         if self._is_true:
             q, slots, v, dofs = self._live
             positions = self._coordinates.positions(q) if self._has_balls else q[slots]
-            return Readings(time, positions, v[dofs], self, now)
-        late = {}
-        for sensor in self._timings:
-            sampled = self._sampled(sensor, step)
-            late[sensor] = self.history[sampled - step - 1], sampled
+            return Readings(time, positions, v[dofs], self, now, late)
         return self._with_encoders(Readings(time, _UNREAD, _UNREAD, self, now, late))
 
     def read_all(self, rows: Array, first_step: int) -> Array:

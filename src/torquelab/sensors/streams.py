@@ -1,6 +1,6 @@
 """The sensors' readings as messages on their topics."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -27,11 +27,13 @@ class SensorStreams:
         for sensor in (sensor for sensor in sensors.all if sensor.channels):
             self._topics[sensor] = topics = list[str]()
             for channel in sensor.channels:
-                topic = channel.topic + f"_{len(self.types)}" * (channel.topic in self.types)
+                topic = sensors.prefix + channel.topic
+                topic += f"_{len(self.types)}" * (topic in self.types)
                 self.types[topic], self._encoders[topic] = channel.kind, Encoder(channel, serialize)
                 topics.append(topic)
                 if sensor.is_sparse:
                     self._zeros[topic] = np.zeros(len(channel.parts))
+        self.cast_topics = [t for s, topics in self._topics.items() if s.is_cast for t in topics]
         self.sparse_topics = list(self._zeros)
         self._were_sent: dict[Sensor, list[int]] = {}  # the channels of each sparse sensor
 
@@ -48,11 +50,16 @@ class SensorStreams:
         return self._encoders[topic].one(nanoseconds, self._zeros[topic])
 
     def encode(
-        self, nanoseconds: int, step: int, readings: Readings
+        self, nanoseconds: int, step: int, readings: Readings, is_heard: Callable[[str], Any] = bool
     ) -> Iterator[tuple[str, bytes]]:
+        """Rays are cast only for a topic that is heard."""
         sensors, encoders = self._sensors, self._encoders
         for sensor, topics in self._topics.items():
             if sensors.lags and not sensors.is_fresh(sensor, step):
+                continue
+            if sensor.is_cast:
+                for topic in filter(is_heard, topics):
+                    yield topic, encoders[topic].one(nanoseconds, readings.of(sensor))
                 continue
             if not sensor.is_sparse:
                 yield topics[0], encoders[topics[0]].one(nanoseconds, readings.of(sensor))
@@ -74,7 +81,8 @@ class SensorStreams:
             (rows,) = np.nonzero(self._sensors.is_fresh(sensor, steps) & has_come)
             if not len(rows):
                 continue
-            values = values[rows].reshape(len(rows), len(topics), -1)
+            values = np.tile(values[rows], len(topics) if sensor.is_cast else 1)
+            values = values.reshape(len(rows), len(topics), -1)
             is_sent = np.ones(values.shape[:2], dtype=bool)
             if sensor.is_sparse:
                 is_set: Any = values.any(axis=2)

@@ -5,6 +5,7 @@ from typing import ClassVar
 
 from torquelab.control.spline import Reference
 from torquelab.scenario.scenario import Scenario
+from torquelab.sensors.sensors import Sensors
 from torquelab.signals import Array, Command, Observation
 from torquelab.simulation.notes import Activation
 
@@ -15,6 +16,7 @@ class Backend(ABC):
     Attributes:
         is_simulated: if not, pushes don't act, the run has no end, and it cannot be repeated.
         plant: holds the current state.
+        rigs: each robot's sensors.
         first_activation: how the controllers are to start.
         inherits_effort: whether the first command fades in from the plant's demand.
     """
@@ -25,15 +27,20 @@ class Backend(ABC):
 
     def __init__(self, scenario: Scenario) -> None:
         self.plant = scenario.create_plant()
-        self.sensors = scenario.create_sensors(self.plant)
+        self.rigs = scenario.create_sensors(self.plant)
+
+    @property
+    def sensors(self) -> Sensors:
+        """Those of its only robot."""
+        return self.rigs[""]
 
     @abstractmethod
     def step(self, command: Command, count: int) -> bytes:
         """Take up to `count` steps under one command, and return their rows."""
 
     @abstractmethod
-    def observe(self, step: int, time: float) -> Observation:
-        """Return what the sensors read of the current state."""
+    def observe(self, step: int, time: float, robot: str) -> Observation:
+        """Return what a robot's sensors read of the current state."""
 
     def starting(self, reference: Reference, time: float) -> Reference:
         """Return what a controller that starts now follows."""
@@ -47,11 +54,15 @@ class Backend(ABC):
 class SimulatedBackend(Backend):
     is_simulated = True
 
+    def __init__(self, scenario: Scenario) -> None:
+        super().__init__(scenario)
+        self._lagging = [name for name, sensors in self.rigs.items() if sensors.lags]
+
     def step(self, command: Command, count: int) -> bytes:
         rows = self.plant.step(command, count)
-        if self.sensors.lags:
-            self.sensors.remember(rows)
+        for name in self._lagging:
+            self.rigs[name].remember(rows)
         return rows
 
-    def observe(self, step: int, time: float) -> Observation:
-        return self.sensors.observe(step, time)
+    def observe(self, step: int, time: float, robot: str) -> Observation:
+        return self.rigs[robot].observe(step, time)

@@ -16,7 +16,7 @@ def direct_ticks(simulation: Simulation, slot: Slot, host: Host) -> int:
     if not slot.ticks.are_steps or slot.delay or not simulation.backend.is_simulated:
         return 0
     is_plain = slot.queue.is_plain(simulation.step) and slot.queue.is_empty
-    is_watched = simulation.log.is_recorded or simulation.sensors.lags
+    is_watched = simulation.log.is_recorded or slot.robot
     is_routine = host.is_routine(slot.activation, simulation.events.done)
     is_direct = is_plain and is_routine and not is_watched
     return simulation.next_event - simulation.step if is_direct else 0
@@ -29,7 +29,8 @@ def answer_directly(simulation: Simulation, host: Host, ticks: int, must_stop: S
     """
     controller, plant, rate = host.controller, simulation.plant, simulation.clock.rate
     log, observe, update = simulation.log, simulation.sensors.observe, controller.update
-    keep = log.rows.append
+    keep, sensors = log.rows.append, simulation.sensors
+    remember = sensors.history.append if sensors.lags else None
     step_under, step = plant.step_under, simulation.step
     last = step + ticks - 1
     try:
@@ -47,6 +48,8 @@ def answer_directly(simulation: Simulation, host: Host, ticks: int, must_stop: S
                     log.add_signals(host.entry.name, step, signals)
                 plant.row, step = row, step + 1
                 keep(row)
+                if remember:
+                    remember(row)
             return host.accept(given, seen)
     finally:
         simulation.step = step

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from torquelab.physics.holds import Holds
 from torquelab.physics.model import Push
 from torquelab.scenario.events import Event, names_of
 from torquelab.scenario.states import Motion, changed_state
@@ -93,6 +94,7 @@ class Events:
             simulation.schedule.newcomers([name])
         if event.push:
             self._scenario.world.locate(event.push.link)
+        self._holds_after(event)
         if event.state:
             changed_state(self._scenario.world, simulation.state, event.state)
         event = replace(event, switch=newcomers or None)
@@ -130,7 +132,7 @@ class Events:
         simulation, scenario = self._simulation, self._scenario
         if event.state or event.reset:
             self._log_first_state()
-        if event.switch or event.stop or event.push or event.state or event.reset:
+        if event.switch or event.stop or event.push or event.grip or event.state or event.reset:
             simulation.flush()
         for name in simulation.schedule.newcomers(names_of(event.switch)):
             self._activate(name, index)
@@ -140,6 +142,8 @@ class Events:
             end = simulation.step + simulation.clock.exact_steps(push.duration)
             wrench = np.array([*push.force, *push.torque])
             self._pushes[push.link if push.replaces else object()] = Push(push.link, wrench), end
+        if (event.release or event.grip) and simulation.backend.is_simulated:
+            simulation.plant.holds = self._holds_after(event)
         if event.state:
             self._teleport(changed_state(scenario.world, simulation.state, event.state), index)
         if event.reset == "state":
@@ -148,6 +152,11 @@ class Events:
             simulation.flush()
             is_kept = event.reset == "time"
             self.restart(Motion(*simulation.state[:4]) if is_kept else scenario.initial_motion)
+
+    def _holds_after(self, event: Event) -> Holds:
+        plant = self._simulation.plant
+        holds = plant.holds.releasing(plant.model, event.release) if event.release else plant.holds
+        return holds.gripping(plant.model, event.grip, *plant.state[:2]) if event.grip else holds
 
     def _teleport(self, motion: Motion, event_index: int) -> None:
         """Take a step that ends there. The controllers start afresh."""
@@ -164,8 +173,9 @@ class Events:
     def _activate(self, name: str, event_index: int) -> None:
         simulation, schedule = self._simulation, self._simulation.schedule
         before = set(schedule.slots)
+        own = self._scenario.robots[schedule.candidates[name].robot]
         activation = self._activation._replace(events_at_start=event_index)
-        reference = simulation.backend.starting(self._scenario.reference, simulation.time)
+        reference = simulation.backend.starting(own.reference, simulation.time)
         schedule.start(name, activation, reference, simulation.step, simulation.plant)
         for displaced in before - schedule.slots.keys():
             simulation.log.end_signals(displaced)
@@ -179,4 +189,4 @@ class Events:
         if not self._is_state_logged:
             self._is_state_logged = True
             self._simulation.log.rows.append(row := self._simulation.plant.row)
-            self._simulation.sensors.remember(row)
+            self._simulation.remember(row)

@@ -230,8 +230,9 @@ class Host:
                 }
                 self._set(settings, is_new)
             if index >= activation.events_at_start and event.to in (None, entry.name):
-                inputs |= {t: v for t, v in (event.input or {}).items() if t in entry.inputs}
-                if (given := event.trajectory) and self._takes(given):
+                written = {entry.own_name(t): v for t, v in (event.input or {}).items()}
+                inputs |= {topic: v for topic, v in written.items() if topic in entry.inputs}
+                if event.trajectory and self._takes(given := entry.own_joints(event.trajectory)):
                     trajectory = replace(given, start=event.at) if given.start is None else given
         self._events_done = events_done
         return inputs, trajectory

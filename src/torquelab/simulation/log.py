@@ -1,7 +1,7 @@
 """What a run leaves behind, handed on in blocks so that memory stays flat."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -27,6 +27,7 @@ class Driver(NamedTuple):
     owned: Indices
     reference: Reference
     is_scored: bool
+    robot: str = ""
 
 
 @dataclass
@@ -77,6 +78,27 @@ class Block:
     def states(self) -> Row:
         """Each part has a row for each step."""
         return self.layout.views(self.rows)
+
+    @cached_property
+    def by_robot(self) -> dict[str, "Block"]:
+        """What each robot's own Block would be, with its names as it knows them."""
+        entries = {name: LogEntries() for name in self.layout.robots}
+        drivers: dict[str, list[Driver]] = {name: [] for name in entries}
+        for name, stamp, command in self.entries.commands if entries else ():
+            robot, _, own = name.partition("/")
+            entries[robot].commands.append((own, stamp, command))
+        for name, samples in self.entries.signals.items() if entries else ():
+            robot, _, own = name.partition("/")
+            entries[robot].signals[own] = samples
+        for driver in self.drivers if entries else ():
+            drivers[driver.robot].append(driver._replace(name=driver.name.partition("/")[2]))
+        return {
+            name: replace(self, drivers=tuple(drivers[name]), layout=layout, entries=entries[name])
+            for name, layout in self.layout.robots.items()
+        }
+
+    def of(self, robot: str) -> "Block":
+        return self.by_robot[robot] if robot else self
 
     @cached_property
     def windows(self) -> list[slice]:

@@ -52,7 +52,7 @@ class Playback:
         """Call at every step. Return whether it rules that controller now."""
         now = slot.activation.number, simulation.step
         if self._host:
-            self._asked[simulation.step] = simulation.observe(), simulation.events.done
+            self._asked[simulation.step] = simulation.observe(slot.robot), simulation.events.done
         while self._next and self._next[:2] <= now:
             (activation, _, kind, values), self._next = self._next, next(self._rows, None)
             if activation == slot.activation.number:
@@ -71,7 +71,7 @@ class Playback:
         elif kind == "brake":
             simulation.schedule.brake(slot, simulation.plant)
         elif kind == "command":
-            joints = simulation.scenario.robot.joints
+            joints = simulation.scenario.world.robots[slot.robot].joints
             parts: Any = (
                 joint_values(np.array(text.split(), float), joints) if text else None
                 for text in values[1:]

@@ -11,9 +11,11 @@ from torquelab.signals import Array, Command
 
 
 class CommandQueue:
-    def __init__(self, joint_count: int, handover_steps: int, inherited: Array | None) -> None:
+    def __init__(
+        self, joint_count: int, handover_steps: int, inherited: Array | None, robot: str = ""
+    ) -> None:
         """The `inherited` effort holds until the first command acts, and the jump then fades."""
-        self._handover_steps = handover_steps
+        self._handover_steps, self._robot = handover_steps, robot
         self._waiting: deque[tuple[int, Command]] = deque()  # with the step from which each acts
         self._jump = np.zeros(joint_count)
         self._held = Command(self._jump if inherited is None else inherited)
@@ -55,7 +57,8 @@ class CommandQueue:
         held = self._held
         if self._is_handing_over and is_new:
             self._is_handing_over = False
-            self._jump = plant.live.demand - plant.demand(held)
+            before = plant.live.demand[plant.world.in_joints[self._robot]]
+            self._jump = before - plant.demand(held, self._robot)
             self._fade_end = step + self._handover_steps
         if step < self._fade_end:
             faded = held.effort + (self._fade_end - step) / self._handover_steps * self._jump

@@ -25,7 +25,7 @@ class Paths:
     Attributes:
         q, v: of the joints.
         base: if it floats: position, quaternion, linear velocity and angular velocity.
-        objects: position and quaternion of each loose object, by name.
+        objects: position and quaternion of each loose object, and of each of several robots.
     """
 
     q: Array
@@ -36,22 +36,30 @@ class Paths:
     @classmethod
     def of(cls, world: World, motions: Array) -> "Paths":
         """`motions` ends in the robot's q, the objects' q, and their v likewise."""
-        robot, objects = world.robot, world.objects
-        sizes = robot.model.nq, len(objects.initial_q), robot.model.nv
+        robots, objects = world.robots.values(), world.objects
+        sizes = (
+            sum(r.model.nq for r in robots),
+            len(objects.initial_q),
+            sum(r.model.nv for r in robots),
+        )
+        floating = {
+            name: world.in_q[name] for name, robot in world.robots.items() if robot.floating
+        }
         q, object_q, v = (motions[..., part] for part in slices(*sizes))
         loose = (each.name for each in objects.moving if each.mechanism.floating)
         return cls(
-            robot.coordinates.positions(q),
-            robot.coordinates.velocities(v),
-            np.concatenate((q[..., :7], v[..., :6]), axis=-1) if robot.floating else None,
-            {name: object_q[..., objects.in_q[name]][..., :7] for name in loose},
+            world.positions(q),
+            world.velocities(v),
+            np.concatenate((q[..., :7], v[..., :6]), axis=-1) if "" in floating else None,
+            {name: q[..., part][..., :7] for name, part in floating.items() if name}
+            | {name: object_q[..., objects.in_q[name]][..., :7] for name in loose},
         )
 
 
 def rollout(simulation: "Simulation", given: ArrayLike, threads: int) -> Paths:
     plant, efforts = simulation.plant, np.ascontiguousarray(numbers("efforts", given))
-    if efforts.ndim != 3 or efforts.shape[2] != len(plant.robot.joints):
-        shape = f"(runs, steps, {len(plant.robot.joints)})"
+    if efforts.ndim != 3 or efforts.shape[2] != len(plant.world.joints):
+        shape = f"(runs, steps, {len(plant.world.joints)})"
         raise InputError(f"the efforts must have the shape {shape}, not {efforts.shape}")
     if threads < 1:
         raise InputError(f"threads must be at least 1, not {threads}")
@@ -109,6 +117,6 @@ def _step_by_hand(simulation: "Simulation", efforts: Array, motions: Array) -> N
     with suppress(DivergenceError):
         for effort, motion in zip(efforts, motions, strict=True):
             for slot in simulation.schedule.slots.values():
-                simulation.take(slot, Command(effort))
+                simulation.take(slot, Command(effort[simulation.plant.world.in_joints[slot.robot]]))
             simulation.advance()
             motion[:] = np.frombuffer(simulation.plant.row)[: len(motion)]

@@ -16,8 +16,9 @@ from torquelab.errors import (
     InputError,
     NonFiniteCommandError,
 )
+from torquelab.scenario.member import Member
 from torquelab.scenario.scenario import Scenario
-from torquelab.signals import Command
+from torquelab.signals import Array, Command
 from torquelab.simulation.direct import answer_directly, direct_ticks
 from torquelab.simulation.host import Host
 from torquelab.simulation.playback import Playback
@@ -116,7 +117,9 @@ class Runner:
         simulation, host = self.simulation, self.hosts[slot.name]
         self._asked = slot.name
         self._hand_in(
-            slot, host, host.answer(slot.activation, simulation.observe(), simulation.events.done)
+            slot,
+            host,
+            host.answer(slot.activation, simulation.observe(slot.robot), simulation.events.done),
         )
 
     def _hand_in(self, slot: Slot, host: Host, command: Command) -> None:
@@ -154,13 +157,19 @@ def play_reference(simulation: Simulation) -> Ending:
         for step in range((scenario.steps or 0) + 1):
             if interrupts:
                 break
-            target = scenario.reference.at(step / scenario.clock.rate)
-            base = scenario.robot.coordinates.base(scenario.initial_q, 0 * scenario.initial_v)
-            state = scenario.robot.at(target.q, scenario.robot.rates(target)[0], base)
-            motion = scenario.initial_motion._replace(q=state.configuration, v=state.velocity)
-            simulation.pose(motion, step)
+            states = [
+                _on_reference(each, step / scenario.clock.rate) for each in scenario.robots.values()
+            ]
+            q, v = map(np.concatenate, zip(*states, strict=True))
+            simulation.pose(scenario.initial_motion._replace(q=q, v=v), step)
     simulation.flush()
     return Ending("interrupted", CTRL_C) if interrupts else Ending("finished")
+
+
+def _on_reference(member: Member, time: float) -> tuple[Array, Array]:
+    robot, target = member.robot, member.reference.at(time)
+    state = robot.at(target.q, robot.rates(target)[0], robot.start_base)
+    return state.configuration, state.velocity
 
 
 @contextmanager

@@ -11,12 +11,12 @@ from torquelab.clock import Ticks
 from torquelab.control.spline import Reference
 from torquelab.errors import InputError, unknown
 from torquelab.physics.plant import Plant
-from torquelab.robot.robot import Robot
 from torquelab.scenario.scenario import Scenario
 from torquelab.signals import Command, Indices
 from torquelab.simulation.log import Driver
 from torquelab.simulation.notes import Activation, Timing
 from torquelab.simulation.queue import CommandQueue
+from torquelab.simulation.shares import Share, merged
 
 
 @dataclass(frozen=True)
@@ -26,9 +26,11 @@ class Candidate:
     owned: Indices
     timing: Timing
     is_scored: bool = False  # whether its joints are meant to follow the reference
+    robot: str = ""
 
     def overlaps(self, other: "Candidate") -> bool:
-        return not len(self.owned) or bool(np.isin(self.owned, other.owned).any())
+        is_shared = not len(self.owned) or bool(np.isin(self.owned, other.owned).any())
+        return is_shared and self.robot == other.robot
 
 
 @dataclass(slots=True, eq=False)
@@ -44,16 +46,18 @@ class Slot:
     ticks: Ticks
     delay: int  # in steps
     next_tick: int
+    robot: str  # among whose joints `owned` counts
 
 
 class Schedule:
     def __init__(self, scenario: Scenario) -> None:
         self._scenario, self._handover = scenario, scenario.clock.steps(scenario.options.handover)
         self.candidates = {
-            name: Candidate(entry.owned, Timing(*entry.timing), entry.is_scored)
+            name: Candidate(entry.owned, Timing(*entry.timing), entry.is_scored, entry.robot)
             for name, entry in scenario.controllers.items()
         }
         self.slots: dict[str, Slot] = {}
+        self._shares: list[Share] = []  # one for each slot
         self.only: Slot | None = None  # if one owns every joint, which is the quick and usual case
         self.fades_in = False  # from the plant's demand, even if nothing has driven it
         self.activation = 0  # counts up whenever the slots change
@@ -62,7 +66,9 @@ class Schedule:
 
     @property
     def drivers(self) -> tuple[Driver, ...]:
-        return tuple(Driver(s.name, s.owned, s.reference, s.is_scored) for s in self.slots.values())
+        return tuple(
+            Driver(s.name, s.owned, s.reference, s.is_scored, s.robot) for s in self.slots.values()
+        )
 
     def find_next_tick(self) -> int:
         self.next_tick = min((slot.next_tick for slot in self.slots.values()), default=sys.maxsize)
@@ -108,7 +114,7 @@ class Schedule:
         """It replaces those whose joints it needs, and ticks at once."""
         own, clock = self.candidates[name], self._scenario.clock
         displaced = [s for s in self.slots.values() if own.overlaps(self.candidates[s.name])]
-        demand = plant.live.demand
+        demand = plant.live.demand[plant.world.in_joints[own.robot]]
         was_driven = (
             self.fades_in
             or any(slot.queue.has_acted for slot in displaced)
@@ -116,7 +122,8 @@ class Schedule:
                 not displaced and demand[own.owned].any()  # by one that has just been replaced
             )
         )
-        queue = CommandQueue(len(demand), self._handover, demand.copy() if was_driven else None)
+        inherited = demand.copy() if was_driven else None
+        queue = CommandQueue(len(demand), self._handover, inherited, own.robot)
         queue.is_braking = any(slot.queue.is_braking for slot in displaced)
         self.activation += 1
         slot = Slot(
@@ -128,7 +135,8 @@ class Schedule:
             own.is_scored,
             self._ticks(own.timing),
             clock.steps(own.timing.delay),
-            next_tick=step,
+            step,
+            own.robot,
         )
         self._seat([*(each for each in self.slots.values() if each not in displaced), slot])
 
@@ -146,11 +154,11 @@ class Schedule:
 
     def command(self, plant: Plant, step: int, most: int) -> tuple[Command, int]:
         """Return what they give together from `step`, and for how many steps, up to `most`."""
-        parts = []
+        commands = []
         for slot in self.slots.values():
             command, most = slot.queue.command(plant, step, most)
-            parts.append((slot.owned, command))
-        return merged(parts, plant.robot), most
+            commands.append(command)
+        return merged(zip(self._shares, commands, strict=True), len(plant.world.joints)), most
 
     def _ticks(self, timing: Timing) -> Ticks:
         clock = self._scenario.clock
@@ -160,21 +168,12 @@ class Schedule:
         order = list(self.candidates)
         seated = sorted(slots, key=lambda slot: order.index(slot.name))
         self.slots = {slot.name: slot for slot in seated}
-        is_whole = len(seated) == 1 and len(seated[0].owned) == len(self._scenario.robot.joints)
+        world = self._scenario.world
+        self._shares = [
+            Share.of(world.robots[slot.robot], slot.owned, world.in_joints[slot.robot].start)
+            for slot in seated
+        ]
+        is_whole = (
+            len(seated) == 1 and len(seated[0].owned) == len(world.joints) and "" in world.robots
+        )
         self.only = seated[0] if is_whole else None
-
-
-def merged(parts: list[tuple[Indices, Command]], robot: Robot) -> Command:
-    """A joint that nobody owns gets no effort."""
-    has_servos = any(c.position is not None or c.velocity is not None for _, c in parts)
-    rows = np.zeros((5 if has_servos else 1, len(robot.joints)))
-    for owned, command in parts:
-        effort, position, velocity, kp, kd = command.parts
-        if kp is None and position is not None:
-            kp = robot.servo_kp
-        if kd is None and not (position is None and velocity is None):
-            kd = robot.servo_kd
-        for row, part in zip(rows, (effort, position, velocity, kp, kd), strict=False):
-            if part is not None:
-                row[owned] = part[owned]
-    return Command(*rows)

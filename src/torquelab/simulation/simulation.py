@@ -37,7 +37,7 @@ class Snapshot:
     seed: int
     schedule: Schedule
     events: SavedEvents
-    sensed: tuple[bytes, ...]  # the states that delayed sensors have yet to report
+    sensed: tuple[tuple[bytes, ...], ...]  # the states that delayed sensors have yet to report
 
     def __deepcopy__(self, _: object) -> "Snapshot":
         return self  # it never changes
@@ -117,9 +117,11 @@ class Simulation:
         """The active controllers that must answer the current state."""
         return [slot for slot in self.schedule.slots.values() if slot.next_tick <= self.step]
 
-    def observe(self) -> Observation:
-        """Return what a controller would see now."""
-        return self.backend.observe(self.step, self.step / self.clock.rate)
+    def observe(self, robot: str = "") -> Observation:
+        """Return what a controller would see now. If there are several robots, name its own."""
+        if type(robot) is not str or robot not in self.backend.rigs:
+            raise unknown("robot", robot, self.backend.rigs)
+        return self.backend.observe(self.step, self.step / self.clock.rate, robot)
 
     def touching(self) -> dict[str, float]:
         """Return how deep each link is in the ground or an object, in m."""
@@ -140,10 +142,12 @@ class Simulation:
         Args:
             command: an effort for each joint, or a Command. It is copied.
             controller: the one that it stands for; by default each that drives takes its part.
+                If there are several robots it is needed, and the command is for that one's robot.
         """
-        slots, command = self.schedule.slots, self._checked(command)
+        slots = self.schedule.slots
         if controller is not None and not (isinstance(controller, str) and controller in slots):
             raise unknown("active controller", controller, slots)
+        command = self._checked(command, slots[controller].robot if controller else "")
         for slot in slots.values() if controller is None else [slots[controller]]:
             self.take(slot, command)
 
@@ -219,7 +223,7 @@ class Simulation:
             self.seed,
             self.schedule.copy(),
             self.events.save(),
-            tuple(self.sensors.history),
+            tuple(tuple(sensors.history) for sensors in self.backend.rigs.values()),
         )
 
     @checks_arguments
@@ -231,8 +235,9 @@ class Simulation:
         self.log.stamp_offset = self.stamp + 1 - saved.step
         self.plant.restore(saved.plant)
         self._reseed(saved.seed)
-        self.sensors.history.clear()
-        self.sensors.history.extend(saved.sensed)
+        for sensors, sensed in zip(self.backend.rigs.values(), saved.sensed, strict=True):
+            sensors.history.clear()
+            sensors.history.extend(sensed)
         self.step, self.schedule = saved.step, saved.schedule.copy()
         self.events.restore(saved.events)
         self.log.rows.append(self.plant.row)
@@ -277,7 +282,7 @@ class Simulation:
         self.events.start()
 
     def steer(self, **parts: Any) -> None:
-        """Let something happen now: `switch`, `stop`, `push`, `state` or `reset`, as in an event.
+        """Apply an event now: `switch`, `stop`, `push`, `grip`, `release`, `state` or `reset`.
 
         A recording keeps it, so that the run repeats. Raises InputError, and then changes nothing.
         """
@@ -297,10 +302,15 @@ class Simulation:
         if step == self.step:
             self.log.rows.clear()
         self.log.rows.append(self.plant.row)
-        self.sensors.remember(self.plant.row)
+        self.remember(self.plant.row)
         self.step = step
         if step >= self.log.block_end:
             self.flush()
+
+    def remember(self, row: bytes) -> None:
+        """Tell the sensors of a state that was set, and not stepped to."""
+        for sensors in self.backend.rigs.values():
+            sensors.remember(row)
 
     def skip_to(self, stamp: int) -> None:
         """Give the current state a later stamp, and change nothing else."""
@@ -321,15 +331,17 @@ class Simulation:
         self.last_step = self.events.last_step
         self.schedule.apply_brakes(self.plant)
 
-    def _checked(self, command: Command | Array) -> Command:
+    def _checked(self, command: Command | Array, robot: str = "") -> Command:
+        own = self.plant.world.robots[robot] if robot else self.plant.robot
         try:
             if isinstance(command, str):
                 raise TypeError(f"a command is numbers, not {command!r:.40}")
-            return checked(command, self.plant.robot)
+            return checked(command, own)
         except (ControllerError, TypeError, ValueError) as error:
             raise InputError(f"controller '{self.active}': {error}") from error
 
     def _reseed(self, seed: int) -> None:
-        if seed != self.seed and self.sensors.is_noisy:
-            self.backend.sensors = self.sensors.reseeded(seed)
+        rigs = self.backend.rigs
+        for name in (name for name in rigs if seed != self.seed and rigs[name].is_noisy):
+            rigs[name] = rigs[name].reseeded(self.scenario.seed_of(name, seed))
         self.seed = seed

@@ -10,11 +10,13 @@ import viser
 from torquelab.display.replay import Cast
 from torquelab.display.scene import FRAME_RATE, Scene
 from torquelab.display.scenery import scenery_markers, shapes_of
+from torquelab.robot.renaming import side_by_side
 from torquelab.viewer.knobs import Knobs
 from torquelab.viewer.panel import Panel
 from torquelab.viewer.player import REDRAW_SECONDS
 from torquelab.viewer.session import Session
 from torquelab.viewer.stage import Stage
+from torquelab.world.world import prefix_of
 
 _PUSH_SECONDS, _HARDEST = 0.1, 1e6  # s and N
 _WAYS = {f"{s}{a}": k * np.eye(3)[i] for i, a in enumerate("xyz") for s, k in (("+", 1), ("−", -1))}
@@ -27,7 +29,10 @@ class LiveView:
         self._session, self._simulation = session, session.simulation
         scenario, self._panel = session.simulation.scenario, Panel(server)
         gui, panel = self._panel.gui, self._panel
-        description, self._scene = scenario.robot.description, Scene(scenario)
+        description = side_by_side(
+            {n: robot.description for n, robot in scenario.world.robots.items()}
+        )
+        self._scene = Scene(scenario)
         collisions = {name: link.collisions for name, link in description.links.items()}
         cast = Cast(description, *shapes_of(scenery_markers(scenario.world)), collisions)
         self._stage = Stage(server, cast, self._scene.poses(session.moment()))
@@ -81,11 +86,15 @@ class LiveView:
 
     def _add_pushing(self) -> None:
         scenario, gui = self._simulation.scenario, self._panel.gui
-        robot, objects = scenario.robot, scenario.world.objects
-        links = [name for name in robot.frames if robot.carrier(name)[0]]
-        usual = round(3 * robot.moving_mass, 1) or 1.0  # N; it gives the whole robot 0.3 m/s
+        links = [
+            prefix_of(name) + link
+            for name, each in scenario.robots.items()
+            for link in (each.tool, *(n for n in each.robot.frames if each.robot.carrier(n)[0]))
+        ]
+        mass = scenario.world.trees[0].moving_mass
+        usual = round(3 * mass, 1) or 1.0  # N; it gives the whole robot 0.3 m/s
         places = list(
-            dict.fromkeys([scenario.tool, *links, *(each.name for each in objects.moving)])
+            dict.fromkeys([*links, *(each.name for each in scenario.world.objects.moving)])
         )
         with gui.add_folder(f"Push for {_PUSH_SECONDS} s"):
             link = gui.add_dropdown("On", places)

@@ -10,9 +10,9 @@ import viser
 from torquelab.analysis.report.differences import distinct_names
 from torquelab.display.markers import Mark
 from torquelab.display.replay import Frame, Replay
-from torquelab.display.scene import TRAIL, TRAIL_SECONDS
+from torquelab.display.scene import TRAIL_SECONDS
 from torquelab.viewer.panel import Panel, number
-from torquelab.viewer.stage import Stage
+from torquelab.viewer.stage import Stage, is_trail
 
 REDRAW_SECONDS = 1 / 30
 
@@ -94,7 +94,7 @@ class Player:
         self._draw()
 
     def _trail_marks(self, index: int) -> list[Mark]:
-        return [mark for mark in self._replay.frames[index].marks() if mark.name == TRAIL]
+        return list(filter(is_trail, self._replay.frames[index].marks()))
 
     def _draw(self) -> None:
         frame, ghost = self._replay.frames[self._shown], self._ghost

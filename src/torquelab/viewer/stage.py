@@ -13,9 +13,9 @@ import pinocchio as pin
 import viser
 
 from torquelab.display import markers
+from torquelab.display.figure import TRAIL
 from torquelab.display.markers import Mark
 from torquelab.display.replay import Cast
-from torquelab.display.scene import TRAIL
 from torquelab.errors import InputError
 from torquelab.robot.description import Shape, quaternion_of
 from torquelab.robot.meshes import read_mesh
@@ -56,6 +56,10 @@ def open_server(host: str, port: int) -> viser.ViserServer:
     return server
 
 
+def is_trail(mark: Mark) -> bool:
+    return mark.name.partition("/")[0] == TRAIL
+
+
 class Stage:
     """To follow the robot it moves the world, which leaves the camera to the user."""
 
@@ -64,7 +68,7 @@ class Stage:
         self._world = scene.add_frame("/world", show_axes=False)
         self._visible = {layer: is_on for layer, (_, is_on) in _LAYERS.items()}
         self._marks: dict[tuple[str, int], tuple[Mark, Any]] = {}
-        self._trail: dict[int, Mark] = {}  # its pieces
+        self._trail: dict[tuple[str, int], Mark] = {}  # its pieces
         self._opaque: dict[str, list[Any]] = {}  # the handles of each link's shapes
         self._in_the_way: set[str] = set()  # the links that would hide an arrow
         self._bodies = {"visual": self._add_bodies("visual", _visuals(cast))}
@@ -115,7 +119,7 @@ class Stage:
                     if name in placed:
                         body.position, body.wxyz = _placed(placed[name]).values()
             self.extend_trail(marks := list(marks))
-            self._show_marks([*(m for m in marks if m.name != TRAIL), *self._trail.values()])
+            self._show_marks([*(m for m in marks if not is_trail(m)), *self._trail.values()])
             self._reveal_forces(poses, marks)
             self._follow(poses[self._followed].translation)
 
@@ -123,7 +127,7 @@ class Stage:
         self._trail = {}
 
     def extend_trail(self, marks: Iterable[Mark]) -> None:
-        self._trail |= {mark.id: mark for mark in marks if mark.name == TRAIL}
+        self._trail |= {(mark.name, mark.id): mark for mark in filter(is_trail, marks)}
 
     def _reveal_forces(self, poses: Poses, marks: Iterable[Mark]) -> None:
         """The force on a foot runs up inside the leg, so links that it runs through turn clear."""

@@ -67,7 +67,9 @@ def from_options(name: str, description: Description, options: ObjectOptions) ->
         }
     # Its geoms are numbered like those of any other copy of the file, so it gets its own rules.
     rules = description.mjcf_rules and replace(description.mjcf_rules)
-    description = replace(description, links=links, mjcf_rules=rules, actuators=())
+    description = replace(
+        description, links=links, mjcf_rules=rules, actuators=(), latches=(), suckers=()
+    )
     mass = sum(link.inertia.mass for link in links.values())
     if options.mass and mass:
         description = with_scaled_masses(description, options.mass / mass)
@@ -113,12 +115,9 @@ class Objects:
         self._jointed = [
             each for each in self.moving if len(each.v) != 6 or not each.mechanism.floating
         ]
-        self._lone_q = np.array([self.in_q[o.name].start for o in lone], int)[:, None] + np.arange(
-            7
-        )
-        self._lone_v = np.array([self.in_v[o.name].start for o in lone], int)[:, None] + np.arange(
-            6
-        )
+        starts = np.array([[self.in_q[o.name].start, self.in_v[o.name].start] for o in lone], int)
+        starts = starts.reshape(-1, 2)
+        self._lone_q, self._lone_v = starts[:, :1] + np.arange(7), starts[:, 1:] + np.arange(6)
         inertias = [each.mechanism.model.inertias[2] for each in lone]
         self._masses = np.array([inertia.mass for inertia in inertias])
         self._levers = np.array([inertia.lever for inertia in inertias]).reshape(-1, 3)

@@ -1,7 +1,7 @@
 """Which links pass through each other, besides those that an MJCF's own rules keep apart."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 
 import numpy as np
 
@@ -31,13 +31,22 @@ class Pairs:
         self, world: World, self_collision: bool = True, disabled: Collection[LinkPair] = ()
     ) -> None:
         self._world, self.self_collision = world, self_collision
+        self.self_passing = set() if self_collision else {*world.robots.values()}
         self.apart: set[Pair] = {
             frozenset((world.robot, link) for link in pair) for pair in disabled
         }
         for owner in world.trees:
-            if not owner.description.mjcf_rules:
-                joints = owner.description.moving_joints()
-                self.apart |= {frozenset(((owner, j.parent), (owner, j.child))) for j in joints}
+            for joint in owner.description.moving_joints():
+                if not any(shape.geom for shape in owner.description.links[joint.child].collisions):
+                    self.apart.add(frozenset(((owner, joint.parent), (owner, joint.child))))
+
+    @classmethod
+    def of_all(cls, world: World, of_each: Sequence["Pairs"]) -> "Pairs":
+        """Join what holds for each of a world's robots alone."""
+        pairs = cls(world)
+        pairs.apart.update(*(each.apart for each in of_each))
+        pairs.self_passing.update(*(each.self_passing for each in of_each))
+        return pairs
 
     def excuse_overlaps_by_design(self, find_gaps: FindGaps, q: Array) -> None:
         """Call once, with the robot's start. A start in a true collision is not excused."""
@@ -60,7 +69,7 @@ class Pairs:
         maybe_jaws: dict[tuple[Robot, int], set[Pair]] = defaultdict(set)  # by a joint between
         for first, second, _ in as_drawn:
             owner, pair = first.owner, _key(first, second)
-            if not owner or owner is not second.owner or first.shape.geom:
+            if not owner or owner is not second.owner or (first.shape.geom and second.shape.geom):
                 continue
             own, other = set(_ancestors(first)), set(_ancestors(second))
             is_telling = len(own ^ other) <= _NEAR_IN_TREE or pair in at_start

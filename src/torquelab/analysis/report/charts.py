@@ -37,14 +37,17 @@ class Charts:
             if (high := np.fmax.reduce(values := curve.values)) == high:
                 least, most = self._ranges.get(name, (np.inf, -np.inf))
                 self._ranges[name] = min(np.fmin.reduce(values), least), max(high, most)
-        self._floats = "base/forward" in self._ranges
+        self._bases = [
+            c.rpartition("/")[0] for c in self._ranges if f"/{c}".endswith("/base/forward")
+        ]
+        self._floats = bool(self._bases)
         self._stances_end = min(
             (each.until for trace in traces for each in trace.stances.values()), default=np.inf
         )
 
     def in_order(self) -> list[tuple[Chart, bool]]:
         """Return each, and whether it is open. Those come first."""
-        groups = self._of_joints(), self._of_base(), self._of_frames(), self._of_signals()
+        groups = self._of_joints(), self._of_bases(), self._of_frames(), self._of_signals()
         charts = [c for c in chain(*groups, self._of_sensors(), self._of_world()) if c.lines]
         urgent = sorted((c for c in charts if c.urgency), key=lambda c: -c.urgency)[:_MOST_OPEN]
         return [(c, True) for c in urgent] + [(c, False) for c in charts if c not in urgent]
@@ -99,21 +102,30 @@ class Charts:
             urgency=9 if has_diverged or commands or "saturation" in symptoms else 3,
         )
 
-    def _of_base(self) -> Iterator[Chart]:
-        speeds = self._parts("base", ("forward", "left", "turn"))
-        inputs = [name for name in self._every("signals") if name.endswith(f"/{VELOCITY}")]
-        asked = [
-            self._lines((part, f"{name}/{i}") for part, i in zip(speeds, PLANAR, strict=False))
-            for name in inputs
-        ]
-        caption = "Along its heading." + " What was asked for is dashed." * any(asked)
-        moves = max(self._peak("base/forward"), self._peak("base/left")) > 0.1
-        yield Chart("Base velocity", caption, "m/s, rad/s", speeds, asked, urgency=4 + 4 * moves)
-        yield Chart("Base attitude", "", "rad", self._parts("base", ("roll", "pitch")), urgency=6)
-        yield Chart("Base heading", "", "rad", self._parts("base", ["yaw"]))
-        position = self._parts("base", "xyz") if self._floats else {}
-        has_fallen = any(each.get("fell") for each in self._summaries)
-        yield Chart("Base position", "In the world.", "m", position, urgency=9 * has_fallen)
+    def _of_bases(self) -> Iterator[Chart]:
+        for base in self._bases[:_MOST_OBJECTS]:
+            robot = base.removesuffix("base")
+            of, speeds = (
+                robot and f" of {robot[:-1]}",
+                self._parts(base, ("forward", "left", "turn")),
+            )
+            signals = (name for name in self._every("signals") if name.startswith(robot))
+            asked = [
+                self._lines((part, f"{name}/{i}") for part, i in zip(speeds, PLANAR, strict=False))
+                for name in signals
+                if name.endswith(f"/{VELOCITY}")
+            ]
+            caption = "Along its heading." + " What was asked for is dashed." * any(asked)
+            moves = max(self._peak(f"{base}/forward"), self._peak(f"{base}/left")) > 0.1
+            yield Chart(
+                f"Base velocity{of}", caption, "m/s, rad/s", speeds, asked, urgency=4 + 4 * moves
+            )
+            tilt = self._parts(base, ("roll", "pitch"))
+            yield Chart(f"Base attitude{of}", "", "rad", tilt, urgency=6)
+            yield Chart(f"Base heading{of}", "", "rad", self._parts(base, ["yaw"]))
+            urgency = 9 * any(each.get("fell") for each in self._summaries)
+            place = self._parts(base, "xyz")
+            yield Chart(f"Base position{of}", "In the world.", "m", place, urgency=urgency)
 
     def _of_frames(self) -> Iterator[Chart]:
         for frame in self._every("frames"):
@@ -128,7 +140,8 @@ class Charts:
     def _of_signals(self) -> Iterator[Chart]:
         signals = self._every("signals")
         for name in signals:
-            law, _, own = name.partition("/")
+            *owners, own = name.split("/", 1 + (name.partition("/")[0] in self._every("robots")))
+            law = "/".join(owners)
             if own.startswith("target_") and f"{law}/{own.removeprefix('target_')}" in signals:
                 continue
             parts = self._signal(name)
@@ -161,7 +174,7 @@ class Charts:
                 own = (column for column, its_unit in columns.items() if its_unit == unit)
                 lines = self._lines((column.removeprefix(f"{sensor}/"), column) for column in own)
                 title = f"Sensor {sensor}" + f", {unit}" * bool(unit)
-                if sensor not in ("encoders", "odom"):
+                if sensor.rpartition("/")[2] not in ("encoders", "odom"):
                     kind: Any = "force" if unit == "N" else "linear"
                     yield Chart(title, "As measured.", unit, lines, (), kind, 4 * (unit == "N"))
 

@@ -60,12 +60,19 @@ class Sweep:
     def row(self, index: int, point: Point) -> Row:
         scenario = self._scenario(point)
         summary, _ = run_to_summary(scenario, checkup=Checkup([], {}, {}))
-        verdict = Stability(scenario).verdict(scenario.active[0])
+        verdicts = (Stability(each).verdict(each.active[0]) for each in scenario.robots.values())
+        verdict = min(verdicts, key=lambda each: (False, None, True).index(each.stable))
         return {
             "run": index,
             **point,
             **{key: summary[key] for key in _FIGURES},
-            **{key: summary[key] for key in _TRAVEL if scenario.robot.floating},
+            **{
+                f"robots.{name}.{key}" if name else key: summary.get("robots", {"": summary})[name][
+                    key
+                ]
+                for name, robot in scenario.world.robots.items()
+                for key in _TRAVEL * robot.floating
+            },
             **{
                 f"{name}/{statistic}": value
                 for name, statistics in summary["signals"].items()

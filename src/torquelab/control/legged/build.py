@@ -9,7 +9,8 @@ import pinocchio as pin
 from torquelab.control.legged.feet import Foot, find_feet
 from torquelab.errors import InputError
 from torquelab.robot.description import quaternion_of, rotation_of
-from torquelab.robot.dynamics import Dynamics
+from torquelab.robot.dynamics import Dynamics, Pose
+from torquelab.robot.inverse_kinematics import InverseKinematics
 from torquelab.robot.robot import Robot
 from torquelab.signals import Array, Base
 
@@ -130,21 +131,16 @@ class _Leg:
         return np.where(np.arange(len(q)) == joint, q + way * _SEED_BEND, q)
 
     def reaching(self, q: Array, sole: Array) -> Array:
-        """Return q with the foot level at a place, by damped least squares."""
-        robot, foot, q = self._robot, self._foot, q.copy()
-        lower, upper = robot.lower[self.joints], robot.upper[self.joints]
-        margin = np.minimum(_STOP_MARGIN, (upper - lower) / 4)
-        for _ in range(12):
-            error = sole - self.points(_standing(robot, q))[-1]
-            normal = (robot.data.oMi[foot.joint] * foot.placement).rotation[:, 2]
-            error = np.append(error, np.cross(normal, [0, 0, 1]))[: foot.size]
-            jacobian = self._jacobian()[: foot.size]
-            change = jacobian.T @ np.linalg.solve(
-                jacobian @ jacobian.T + 1e-4 * np.eye(foot.size), error
-            )
-            moved = q[self.joints] + change / max(abs(change).max() / 0.3, 1)
-            q[self.joints] = moved.clip(lower + margin, upper - margin)
-        return q
+        """Return q with the foot level at a place."""
+        robot, foot = self._robot, self._foot
+        weights = np.array([1, 1, 1, *[foot.size > 3] * 2, foot.size > 5])
+        self.points(state := _standing(robot, q))
+        axes = (robot.data.oMi[foot.joint] * foot.placement).rotation
+        level = pin.rpy.rpyToMatrix(0, 0, math.atan2(axes[1, 0], axes[0, 0]))
+        base = robot.coordinates.base(state.configuration, state.velocity)
+        place, joints = (foot.joint, foot.placement), np.array(self.joints)
+        solver = InverseKinematics(robot, place, weights, joints, base, _STOP_MARGIN)
+        return solver.nearest(Pose(sole, level), q)[0]
 
     def _hinges(self) -> list[int]:
         """Return those of its joints that pitch, from the hip on. The second is the knee."""

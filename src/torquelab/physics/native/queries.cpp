@@ -30,18 +30,9 @@ const std::vector<RigidLoop>& Stepper::loops(const double* row) {
   return equalities_.rigid;
 }
 
-double Stepper::range(const double* row, int robot, const Anchor& anchor, double reach) {
+void Stepper::cast(const double* row, const RaySensor& sensor, double* distances) {
   trees_.place(row);
-  const Pose eye = trees_.pose_of(anchor);
-  const Ray ray{eye.position, eye.rotation.x};
-  double nearest = INFINITY;
-  for (const Geom& geom : model->geoms) {
-    if (geom.robot == robot && geom.body == anchor.body) continue;
-    const Pose pose = trees_.pose_of({geom.tree, geom.body, -1, geom.placement});
-    nearest = std::min(nearest,
-                       rays_.distance(ray.seen_from(pose), *geom.shape, std::min(reach, nearest)));
-  }
-  return nearest;
+  ray_scene_.cast(trees_, sensor, distances);
 }
 
 std::vector<Gap> Stepper::gaps(const State& state, double reach, bool within_robots) {

@@ -2,8 +2,10 @@
 
 #include <numeric>
 
+#include "constraints/adhesion.hpp"
 #include "constraints/contact.hpp"
 #include "constraints/friction.hpp"
+#include "constraints/grip.hpp"
 #include "constraints/limit.hpp"
 #include "constraints/tendon.hpp"
 #include "sensors/local_readings.hpp"
@@ -27,6 +29,8 @@ Stepper::Stepper(std::shared_ptr<const Model> shared)
   other_constraints_.push_back(std::make_unique<Tendons>(trees_, linkages_, slots_));
   other_constraints_.push_back(std::make_unique<JointLimits>(trees_, slots_));
   other_constraints_.push_back(std::make_unique<JointFriction>(trees_, slots_));
+  other_constraints_.push_back(std::make_unique<Grips>(trees_));
+  other_constraints_.push_back(std::make_unique<Adhesion>(trees_, detector_));
   for (const auto& each : other_constraints_) constraints_.push_back(each.get());
   constraints_.push_back(&equalities_);
 }
@@ -42,7 +46,7 @@ bool Stepper::step(State& state, const Command& command) {
   } while (++choices < most_choices && !drives_.has_settled(choices == most_choices - 1));
   drives_.finish(next_);
   remember_constraints();
-  read_sensors(state);
+  read_sensors();
   if (!integrate(state)) return false;
 
   std::copy(next_.row.begin(), next_.row.end(), state.row.begin());
@@ -69,9 +73,10 @@ void Stepper::apply_efforts(const State& state) {
 
 // How each tree would move if no constraint were to change.
 void Stepper::predict(const State& state) {
-  for (Constraint* each : constraints_) each->look_ahead(state);
+  pushes_ = state.pushes;
+  for (Constraint* each : constraints_) each->add_pushes(state, pushes_), each->look_ahead(state);
   for (TreeState* each : trees_.all) {
-    each->predict(state.row.data(), state.pushes, state.warm.is_loaded[each->tree.number]);
+    each->predict(state.row.data(), pushes_, state.warm.is_loaded[each->tree.number]);
     if (detector_.has_moving_geoms()) each->find_twists(trees_.predicted, trees_.predicted_twists);
   }
   linkages_.measure(state.row.data());
@@ -83,7 +88,7 @@ void Stepper::solve_constraints(const State& state) {
   detector_.start(state.warm, next_.warm);
   for (int search = 1;; ++search) {
     next_.warm.sleep = state.warm.sleep;
-    for (const Push& push : state.pushes) next_.warm.sleep.wake(push.tree);
+    for (const Push& push : pushes_) next_.warm.sleep.wake(push.tree);
     detector_.detect(state.warm, next_.warm);
     problem_.clear();
     for (Constraint* each : constraints_) each->add_to(problem_, state, next_.warm);
@@ -139,10 +144,13 @@ void Stepper::let_rest(const Island& island) {
     sleep.set(each->tree.number, still_time, island.trees[0]->tree.number);
 }
 
-void Stepper::read_sensors(const State& state) {
+void Stepper::read_sensors() {
   contact_report_.write(problem_, next_);
   touch_sensors_.write(problem_, next_);
-  force_sensors_.write(problem_, state.pushes, next_);
+  if (model->force_sensors.empty()) return;
+  loads_ = pushes_;
+  for (Constraint* each : constraints_) each->add_reactions(problem_, loads_);
+  force_sensors_.write(problem_, loads_, next_);
 }
 
 bool Stepper::integrate(const State& state) {

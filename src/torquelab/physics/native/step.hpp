@@ -6,6 +6,7 @@
 #include "geometry/detector.hpp"
 #include "sensors/contact_report.hpp"
 #include "sensors/force_torque.hpp"
+#include "sensors/ray_scene.hpp"
 #include "sensors/touch.hpp"
 
 namespace torquelab {
@@ -30,8 +31,8 @@ class Stepper {
   void find_demand(const State& state, const Command& command, double* demand);
   // The rigid loops, measured at a row's q.
   const std::vector<RigidLoop>& loops(const double* row);
-  // How far an anchor's x axis is clear of all geoms but those on its own body.
-  double range(const double* row, int robot, const Anchor& anchor, double reach);
+  // Finds how far each of a sensor's rays goes.
+  void cast(const double* row, const RaySensor& sensor, double* distances);
   // Of each pair that can touch and is within `reach` m.
   std::vector<Gap> gaps(const State& state, double reach, bool within_robots);
   // Those that the last step or `gaps` found.
@@ -45,7 +46,7 @@ class Stepper {
   void predict(const State& state);
   void solve_constraints(const State& state);
   void remember_constraints();
-  void read_sensors(const State& state);
+  void read_sensors();
   bool integrate(const State& state);
   void integrate(const Island& island, TreeState& tree);
   void let_rest(const Island& island);
@@ -64,7 +65,8 @@ class Stepper {
   ContactReport contact_report_;
   ForceSensors force_sensors_;
   TouchSensors touch_sensors_;
-  RayCaster rays_;
+  RayScene ray_scene_;
+  std::vector<Push> pushes_, loads_;  // the second has the reactions of constraints too
   State next_;
 };
 

@@ -16,7 +16,7 @@ from torquelab.robot.actuator import (
     effort_takers,
     scaled,
 )
-from torquelab.robot.description import WORLD, Joint, Mimic
+from torquelab.robot.description import WORLD, Joint, Mimic, Sucker
 from torquelab.robot.linkages import Route, Thruster
 from torquelab.robot.mjcf.actuators import (
     NotSimulatedError,
@@ -44,11 +44,14 @@ class Drives:
         self.refusals: dict[str, list[int]] = defaultdict(list)  # actuators, by feature
         self._on_joints: dict[str, list[int]] = defaultdict(list)  # actuators, by joint
         self._read: dict[int, Actuator] = {}
+        self._adhesions: list[int] = []
         others = []
         for index in range(self._model.nactuator):
             try:
                 self._refuse_transmission(index)
-                if is_powered(compiled, index):
+                if self._model.actuator_trntype[index] == _TRN.mjTRN_BODY:
+                    self._adhesions += [index] * is_powered(compiled, index)
+                elif is_powered(compiled, index):
                     leader, self._read[index] = self._placed(index, None)
                     others += [] if leader else [self._other(index)]
                     self._on_joints[leader or others[-1].name].append(index)
@@ -85,6 +88,21 @@ class Drives:
             for joint, indices in self._on_joints.items()
         }
 
+    def suckers(self, key: int | None = None) -> list[Sucker]:
+        """Each starts as a keyframe's control has it."""
+        model, found = self._model, []
+        for index in self._adhesions:
+            slot = model.actuator_ctrladr[index]
+            asked = [np.inf, 0.0 if key is None else model.key_ctrl[key, slot]]
+            forces = model.actuator_gainprm[index, 0] * np.clip(
+                asked, *model.actuator_ctrlrange[slot]
+            )
+            if model.actuator_forcelimited[index]:
+                forces = forces.clip(*model.actuator_forcerange[index])
+            link = self._compiled.name("body", model.actuator_trnid[index, 0])
+            found.append(Sucker(self._name(index), link, *forces.tolist()))
+        return found
+
     def _refuse_transmission(self, index: int) -> None:
         model = self._model
         kind, (target, other) = model.actuator_trntype[index], model.actuator_trnid[index]
@@ -93,7 +111,8 @@ class Drives:
             if model.jnt_type[target] not in scalar_joints:
                 raise NotSimulatedError("actuators on ball or free joints")
         elif kind == _TRN.mjTRN_BODY:
-            raise NotSimulatedError("adhesion")
+            if model.actuator_dyntype[index] or model.actuator_delay[index]:
+                raise NotSimulatedError("adhesion with a lag or a delay")
         elif model.actuator_armature[index] or (
             kind == _TRN.mjTRN_SITE and model.actuator_damping[index]
         ):

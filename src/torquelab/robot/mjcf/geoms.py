@@ -8,7 +8,7 @@ import numpy as np
 import pinocchio as pin
 
 from torquelab.errors import InputError
-from torquelab.robot.description import MjcfContact, MjcfGeom, MjcfRules, Shape
+from torquelab.robot.description import MjcfContact, MjcfGeom, MjcfRules, Shape, Surface
 from torquelab.robot.mjcf.compiled import Compiled, pose
 
 _LAST_VISIBLE_GROUP = 2  # MuJoCo's viewer shows groups 0 to 2
@@ -51,7 +51,7 @@ def read_shapes(
     for geom in geoms:
         is_visible = compiled.model.geom_group[geom] <= _LAST_VISIBLE_GROUP
         if is_solid(compiled, geom):
-            collisions.append(replace(_shape(compiled, geom), geom=_geom(compiled, geom)))
+            collisions.append(_solid(compiled, geom))
         if is_visible and (is_solid(compiled, geom) or compiled.model.geom_type[geom] > 1):
             visuals.append(_for_display(compiled, geom))
     return tuple(visuals), tuple(collisions)
@@ -79,6 +79,15 @@ def read_rules(compiled: Compiled) -> MjcfRules:
         friction_mix=mujoco.mjtFricMix(model.opt.fricmix).name.removeprefix("mjFRICMIX_").lower(),
         pyramid_impratio=float(model.opt.impratio) if is_pyramid else None,
     )
+
+
+def _solid(compiled: Compiled, geom: int) -> Shape:
+    model, shape = compiled.model, replace(_shape(compiled, geom), geom=_geom(compiled, geom))
+    if not model.geom_surfacevel[geom].any():
+        return shape
+    own = shape.placement.actInv(pose(model.geom_pos[geom], model.geom_quat[geom]))
+    twist = own.act(pin.Motion(model.geom_surfacevel[geom].copy())).vector
+    return replace(shape, surface=Surface(geom_twist=tuple(twist.tolist())))
 
 
 def _contact(condim: int, friction: Any, solref: Any, solimp: Any, margin: float) -> MjcfContact:

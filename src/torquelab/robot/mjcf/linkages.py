@@ -1,6 +1,7 @@
 """An MJCF's equalities and tendons, as mimic joints and linkages."""
 
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 from typing import Any
 
 import mujoco
@@ -104,6 +105,15 @@ def read_linkages(compiled: Compiled, followers: Followers) -> Iterator[Linkage]
     for tendon in (_tendon(compiled, index) for index in range(model.ntendon)):
         if tendon.range != UNLIMITED or tendon.stiffness or tendon.damping or tendon.friction:
             yield tendon
+
+
+def read_latches(compiled: Compiled) -> Iterator[Loop]:
+    """Yield the welds and connects that the file leaves switched off."""
+    model = compiled.model
+    is_loop = np.isin(model.eq_type, (_EQ.mjEQ_CONNECT.value, _EQ.mjEQ_WELD.value))
+    for equality in np.flatnonzero(is_loop & ~model.eq_active0.astype(bool)).tolist():
+        loop = _loop(compiled, equality)
+        yield replace(loop, softness=loop.softness or (Softness(), Softness()))
 
 
 def site_anchor(compiled: Compiled, site: int) -> Anchor:

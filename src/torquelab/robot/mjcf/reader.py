@@ -33,6 +33,7 @@ from torquelab.robot.mjcf.linkages import (
     active_equalities,
     bodies_of,
     find_followers,
+    read_latches,
     read_linkages,
 )
 from torquelab.robot.mjcf.refusals import refuse_unsupported
@@ -110,6 +111,8 @@ def read_mjcf(text: str, folder: Path) -> Description:
         fluid=fluid if compiled.has_passive_forces else Fluid(),
         linkages=tuple(read_linkages(compiled, followers)),
         actuators=tuple(drives.others),
+        latches=tuple(read_latches(compiled)),
+        suckers=tuple(drives.suckers()),
         sensors=sensors,
         sensor_delays=delays,
         sensor_rates=rates,
@@ -232,7 +235,8 @@ def _keyframe(compiled: Compiled, key: int, moving: list[Joint], drives: Drives)
     model = compiled.model
     moved = compiled.moved_mocap_bodies(key).items()
     mounts = {compiled.name("body", body): place for body, place in moved}
-    keyframe = Keyframe(drives=drives.starts(key), mounts=mounts)
+    suction = {each.name: each.start for each in drives.suckers(key)}
+    keyframe = Keyframe(drives=drives.starts(key), mounts=mounts, suction=suction)
     for index, joint in enumerate(moving):
         q = model.key_qpos[key, model.jnt_qposadr[index] :]
         v = model.key_qvel[key, model.jnt_dofadr[index] :]

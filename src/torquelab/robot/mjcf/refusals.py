@@ -18,7 +18,6 @@ _MUST_BE_ZERO = (
     ("jnt_springyield", "joint", "plastic springs"),
     ("geom_adhesion", "geom", "adhesion"),
     ("pair_adhesion", "pair", "adhesion"),
-    ("geom_surfacevel", "geom", "moving surfaces"),
     ("geom_fluid", "geom", "the ellipsoid model of fluid forces"),
     ("tendon_armature", "tendon", "a tendon's armature"),
     ("tendon_stiffnesspoly", "tendon", "nonlinear springs"),

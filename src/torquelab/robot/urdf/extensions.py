@@ -107,11 +107,16 @@ def with_surface(link: Link, element: Element) -> Link:
     if min(given.values(), default=0) < 0:
         raise InputError("a friction must not be negative")
     given = {field: value for field, value in given.items() if value or field == "friction"}
-    directions = [d for holder in holders for d in holder.findall("fdir1")]
-    has_direction = any(parsed(_text(d), 3, "<fdir1>").any() for d in directions)
+    directions = [parsed(_text(d), 3, "<fdir1>") for h in holders for d in h.findall("fdir1")]
+    along, across = given.get("friction", 1.0), (values("mu2") or [1.0])[-1]  # Gazebo's defaults
+    if directions and directions[-1].any() and along != across:
+        direction = tuple(directions[-1].tolist())
+        given |= {
+            "friction": along,
+            "cross_friction": max(across, 0),
+            "friction_direction": direction,
+        }
     refusal = ""
-    if has_direction and values("mu1")[-1:] != values("mu2")[-1:]:
-        refusal = "friction that differs by direction (<gazebo><fdir1>, <mu1> and <mu2>)"
     if any(values("contact/restitution")):
         refusal = "a coefficient of restitution (<contact><restitution>)"
     shapes = (

@@ -27,7 +27,7 @@ from torquelab.robot.linkages import Anchor, Loop
 from torquelab.robot.packages import find_file
 from torquelab.robot.urdf import extensions
 from torquelab.robot.urdf.attributes import about, child, magnitude, number, numbers
-from torquelab.robot.urdf.sensors import force_sensors
+from torquelab.robot.urdf.sensors import force_sensors, ray_sensors
 from torquelab.robot.xml_file import Element, xml_text
 from torquelab.signals import Array
 
@@ -66,6 +66,7 @@ def read_urdf(robot: Element, folder: Path) -> Description:
         with about(element):
             loops.append(_loop(element, links))
     sensors = force_sensors(robot, links, joints, remarks)
+    sensors = ray_sensors(robot, links, remarks) | sensors
     root = _root(links, joints)
     if root != WORLD:
         if WORLD in links:

@@ -1,13 +1,34 @@
-"""The force-torque sensors that a URDF's <gazebo> and <ros2_control> elements declare."""
+"""The force-torque sensors, lidars and depth cameras that a URDF declares for other tools."""
 
 import re
 from collections.abc import Iterator
+from typing import Any
 
-from torquelab.robot.description import Joint, Link, SensorMount
+from torquelab.robot.description import Joint, Link, SensorMount, placement
 from torquelab.robot.urdf.attributes import about, parsed
 from torquelab.robot.xml_file import Element
 
 _KIND = "force_torque"
+_RAY_KINDS = dict.fromkeys(("ray", "gpu_ray", "lidar", "gpu_lidar"), "lidar")
+_RAY_KINDS |= dict.fromkeys(("depth", "depth_camera", "rgbd", "rgbd_camera"), "depth")
+_RAY_PATHS: dict[
+    str, dict[str, tuple[str, ...]]
+] = {  # within <ray>, <lidar> or <camera>, by the scenario's key
+    "lidar": {
+        "rays": ("scan/horizontal/samples",),
+        "angles": ("scan/horizontal/min_angle", "scan/horizontal/max_angle"),
+        "rings": ("scan/vertical/samples",),
+        "elevations": ("scan/vertical/min_angle", "scan/vertical/max_angle"),
+        "nearest": ("range/min",),
+        "reach": ("range/max",),
+    },
+    "depth": {
+        "size": ("image/width", "image/height"),
+        "fov": ("horizontal_fov",),
+        "nearest": ("clip/near",),
+        "reach": ("clip/far",),
+    },
+}
 _FLANGE = "tool0"  # by ROS-Industrial's convention
 
 
@@ -38,6 +59,38 @@ def force_sensors(
         )
         del found[name]
     return found
+
+
+def ray_sensors(
+    robot: Element, links: dict[str, Link], remarks: list[tuple[str, str]]
+) -> dict[str, SensorMount]:
+    """Return Gazebo's lidars and depth cameras, by name."""
+    found = {}
+    for element in robot.xpath("gazebo[@reference]/sensor"):
+        kind, link = _RAY_KINDS.get(element.get("type")), element.getparent().get("reference")
+        name = element.get("name") or link
+        if kind and link not in links:
+            remarks.append((name, f"it is left out, as there is no link '{link}'"))
+        elif kind:
+            with about(element):
+                place = parsed(_word(element, "pose") or "0 0 0 0 0 0", 6, "<pose>")
+                found[name + f"_{link}" * (name in found)] = SensorMount(
+                    kind,
+                    link,
+                    std=(_number(element, "*/noise/stddev"),),
+                    rate=_number(element, "update_rate") or None,
+                    origin=placement(place[:3], place[3:]),
+                    settings=dict(_ray_settings(element, _RAY_PATHS[kind])),
+                )
+    return found
+
+
+def _ray_settings(element: Element, paths: dict[str, tuple[str, ...]]) -> Iterator[tuple[str, Any]]:
+    for key, own in paths.items():
+        texts = [_word(element, f"*/{path}") for path in own]
+        if all(texts):
+            values = parsed(" ".join(texts), len(own), f"<{own[0].rpartition('/')[2]}>").tolist()
+            yield key, tuple(values) if own[1:] else values[0]
 
 
 def _in_gazebo(robot: Element) -> Iterator[tuple[Element, str]]:

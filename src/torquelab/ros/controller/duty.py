@@ -11,7 +11,7 @@ from torquelab.simulation.host import Host
 
 class Duty:
     def __init__(self, node: Node, host: Host) -> None:
-        self.node, self.name, self.host = node, node.get_name(), host
+        self.node, self.name, self.host = node, host.entry.name, host
         self.robot = host.controller.robot
         self.request: Request | None = None  # the last one answered
         self.watchers: list[Callable[[], None]] = []  # called after each answer, and on any switch

@@ -32,20 +32,28 @@ class ControllerNode:
         self.node, self.name = node, node.get_name()
         parameters = Parameters(node)
         scenario = declared_scenario(parameters)
+        above, robot = "", ""  # the simulator's namespace, if that is not its own
+        if "" not in scenario.robots:
+            above, _, robot = node.get_namespace().rpartition("/")
+            self.name, above = f"{robot}/{self.name}", f"{above}/"
         if self.name not in scenario.controllers:
             error = unknown("controller", self.name, scenario.controllers)
-            raise InputError(f"{error}; name the node with -r __node:=NAME")
+            raise InputError(
+                f"{error}; name the node with -r __node:=NAME" + " -r __ns:=/ROBOT" * bool(above)
+            )
         if scenario.controllers[self.name].is_external:
             raise InputError(
                 f"'{self.name}' is external: its commands come from a node of your own"
             )
-        self.robot = scenario.robot
+        self.robot, own = scenario.world.robots[robot], node.get_name()
         self.host = Host(scenario.controllers[self.name], scenario.timeline.events)
         self._fingerprint, self._timeline = scenario.fingerprint(self.name), scenario.fingerprint()
         self._duty = duty = Duty(node, self.host)
         self._answer, self._fault = b"", ""
         self._newcomers: dict[tuple[int, bool], float] = {}  # when each first asked, alone or not
-        self._codec = RequestCodec(scenario.create_sensors(scenario.create_plant()))
+        self._codec = RequestCodec(
+            scenario.robots[robot].create_sensors(scenario.create_plant(), robot)
+        )
         self._sender = f"{protocol.new_identity():x}"
         self._stream = CommandStream(
             self.robot.joints, serialize, self._sender, self.host.entry.owned
@@ -54,15 +62,15 @@ class ControllerNode:
             AnswerCodec(self.robot.joints),
             SignalPublisher(node, self.host),
         )
-        self._answers = node.create_publisher(
-            UInt8MultiArray, protocol.answer_topic(self.name), 1000
-        )
+        self._answers = node.create_publisher(UInt8MultiArray, protocol.answer_topic(own), 1000)
         self._announcements = node.create_publisher(
-            String, protocol.ANNOUNCEMENT_TOPIC, protocol.LATCHED
+            String, above + protocol.ANNOUNCEMENT_TOPIC, protocol.LATCHED
         )
         expose_settings(parameters, self.host, self._announce)
-        self._efforts = node.create_publisher(JointState, f"{self.name}/effort", 100)
-        node.create_subscription(String, protocol.STATUS_TOPIC, self._on_status, protocol.LATCHED)
+        self._efforts = node.create_publisher(JointState, f"{own}/effort", 100)
+        node.create_subscription(
+            String, above + protocol.STATUS_TOPIC, self._on_status, protocol.LATCHED
+        )
         inputs = LiveInputs(duty)
         if self.host.controller.tracks_reference and importlib.util.find_spec("control_msgs"):
             from torquelab.ros.controller.action import TrajectoryAction
@@ -71,7 +79,7 @@ class ControllerNode:
         self._announce()
 
     def run(self, stopping: threading.Event) -> int:
-        spinner, topic = Spinner(self.node), protocol.request_topic(self.name)
+        spinner, topic = Spinner(self.node), protocol.request_topic(self.node.get_name())
         self._requests = spinner.subscribe(
             Float64MultiArray, topic, self._on_request, protocol.LATEST
         )

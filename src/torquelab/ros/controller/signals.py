@@ -50,7 +50,7 @@ class SignalPublisher:
     def _outlet(self, name: str, like: Any) -> tuple[Any, Any]:
         if name not in self._outlets:
             kind, template = signal_template(serialize, like)
-            topic = signal_topic(self._host.entry.name, name)
+            topic = signal_topic(self._node.get_name(), name)
             self._outlets[name] = (
                 self._node.create_publisher(message_class(kind), topic, _DEPTH),
                 template,

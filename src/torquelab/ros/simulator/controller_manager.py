@@ -9,6 +9,7 @@ from controller_manager_msgs.msg import ControllerState, HardwareInterface
 from torquelab.errors import InputError
 from torquelab.ros.conversion import services_of
 from torquelab.ros.simulator.controls import Controls
+from torquelab.simulation.simulation import Simulation
 
 
 def serve(simulator: Controls) -> None:
@@ -32,15 +33,20 @@ def _refuse(simulator: Controls, request: Any, response: Any) -> Any:
     return response
 
 
+def _joints_of(simulation: Simulation, controller: str) -> list[str]:
+    own, world = simulation.schedule.candidates[controller], simulation.scenario.world
+    return [world.joints[world.in_joints[own.robot]][index] for index in own.owned]
+
+
 def _list_interfaces(simulator: Controls, request: Any, response: Any) -> Any:
     simulation = simulator.simulation
     claimed = {
-        index for slot in simulation.schedule.slots.values() for index in slot.owned.tolist()
+        joint for name in simulation.schedule.slots for joint in _joints_of(simulation, name)
     }
-    for index, joint in enumerate(simulation.scenario.robot.joints):
+    for joint in simulation.scenario.world.joints:
         response.command_interfaces.append(
             HardwareInterface(
-                name=f"{joint}/effort", is_available=True, is_claimed=index in claimed
+                name=f"{joint}/effort", is_available=True, is_claimed=joint in claimed
             )
         )
         response.state_interfaces += [
@@ -52,10 +58,9 @@ def _list_interfaces(simulator: Controls, request: Any, response: Any) -> Any:
 
 def _list(simulator: Controls, request: Any, response: Any) -> Any:
     simulation = simulator.simulation
-    joints = simulation.scenario.robot.joints
     for name, link in simulator.loop.roster.links.items():
         is_active, own = name in simulation.schedule.slots, simulation.schedule.candidates[name]
-        efforts = [f"{joints[index]}/effort" for index in own.owned]
+        efforts = [f"{joint}/effort" for joint in _joints_of(simulation, name)]
         state = ControllerState(
             name=name,
             type=f"torquelab/{link.type}",

@@ -78,7 +78,10 @@ class Diagnostics:
         return ""
 
     def _publish(self, now: float) -> None:
-        simulation, metrics = self._loop.simulation, self._scorer.metrics
+        simulation, metrics = (
+            self._loop.simulation,
+            [s.metrics for s in self._scorer.robots.values()],
+        )
         (then, stamp), self._last = self._last, (now, simulation.stamp)
         values = {
             "controller": simulation.active,
@@ -88,14 +91,16 @@ class Diagnostics:
             * simulation.clock.step_size
             / (now - then),
             **self.timing(),
-            "saturated_fraction": metrics.saturated_steps / max(metrics.steps, 1),
+            "saturated_fraction": max(m.saturated_steps / max(m.steps, 1) for m in metrics),
             "solver_iterations": int(simulation.state.report[Figure.ITERATIONS]),
             "solver_residual": simulation.state.report[Figure.RESIDUAL],
         }
         status = DiagnosticStatus(
             level=DiagnosticStatus.WARN if self._trouble else DiagnosticStatus.OK,
             name=self._node.get_fully_qualified_name(),
-            hardware_id=simulation.scenario.robot.description.name,
+            hardware_id=", ".join(
+                n or r.description.name for n, r in simulation.plant.world.robots.items()
+            ),
             message=self._trouble or ("paused" if self._loop.is_paused else "running"),
             values=[KeyValue(key=key, value=str(value)) for key, value in values.items()],
         )

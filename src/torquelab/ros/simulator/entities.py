@@ -42,8 +42,8 @@ def get_state(simulator: Controls, request: Any, response: Any) -> Outcome:
     pose = dynamics.pose(link)
     # An object's last velocity is not kept, so its acceleration is that of the coming step.
     change = (
-        state.v - state.previous_v
-        if owner is world.robot
+        v - _entity(world, name, state._replace(v=state.previous_v))[3]
+        if owner in world.prefixes
         else _entity(world, name, simulation.plant.attempt(Command(state.effort.copy())))[3] - v
     )
 
@@ -88,7 +88,7 @@ def set_state(simulator: Controls, request: Any, response: Any) -> Outcome:
             twist = array_of(wanted.twist.linear, wanted.twist.angular)
         body |= {"linear_velocity": twist[:3], "angular_velocity": twist[3:] @ rotation}
         if sets_pose or sets_twist:
-            is_robot = owner is world.robot
+            is_robot = owner is world.robots.get("")
             simulator.steer(
                 state={"base": body} if is_robot else {"objects": {request.entity: body}}
             )
@@ -98,16 +98,21 @@ def set_state(simulator: Controls, request: Any, response: Any) -> Outcome:
 
 
 def _names(world: World) -> list[str]:
-    return list(dict.fromkeys((world.robot.description.name, *world.objects.by_name)))
+    return list(
+        dict.fromkeys(
+            (*(n or r.description.name for n, r in world.robots.items()), *world.objects.by_name)
+        )
+    )
 
 
 def _entity(world: World, name: str, state: Row) -> tuple[Robot, str, Array, Array]:
     """Return its model, its root link, and views of its q and v. The robot's root names it too."""
-    robot, objects = world.robot, world.objects
+    objects = world.objects
     if each := objects.by_name.get(name):
         own = state.object_q[objects.in_q[name]], state.object_v[objects.in_v[name]]
         return each.mechanism, each.root, *own
-    link = robot.base_link if robot.floating else robot.description.joints[0].child
-    if name not in (robot.description.name, link):
-        raise unknown("entity", name, [*_names(world), link])
-    return robot, link, state.q, state.v
+    for key, robot in world.robots.items():
+        link = robot.base_link if robot.floating else robot.description.joints[0].child
+        if name in ((key,) if key else (robot.description.name, link)):
+            return robot, link, state.q[world.in_q[key]], state.v[world.in_v[key]]
+    raise unknown("entity", name, _names(world))

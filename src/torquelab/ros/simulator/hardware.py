@@ -23,7 +23,8 @@ class Hardware:
     def __init__(self, exchange: Exchange, name: str) -> None:
         self._exchange, self._name = exchange, name
         self._scenario = exchange.simulation.scenario
-        self._states = states = StateInterfaces(self._scenario)
+        self._member = self._scenario.robots[self._scenario.controllers[name].robot]
+        self._states = states = StateInterfaces(self._member)
         self._template = messages.Template(
             serialize,
             messages.JOINT_STATE,
@@ -48,7 +49,7 @@ class Hardware:
             raise ControllerError(f"its update_rate of {rate:g} Hz is above physics.rate")
         if (layout := (line.slot, message.name)) != self._layout:
             self._layout, simulation = layout, exchange.simulation
-            self._commands = CommandInterfaces(self._scenario, message.name[1:])
+            self._commands = CommandInterfaces(self._member, message.name[1:])
             timing = Timing(rate, self._scenario.controllers[self._name].timing[1])
             notes = Notes(timing=timing, is_scored=line.slot.is_scored)
             simulation.take_notes(line.slot, notes, simulation.step)

@@ -17,6 +17,7 @@ from torquelab.ros.simulator.hardware import COMMANDS_TOPIC, STATES_TOPIC, Hardw
 from torquelab.ros.spinning import Spinner
 from torquelab.simulation.exchange import Exchange
 from torquelab.simulation.timers import Following
+from torquelab.world.world import prefix_of
 
 # Best effort also matches a reliable publisher.
 _ANSWERS = QoSProfile(depth=10, reliability=ReliabilityPolicy.BEST_EFFORT)
@@ -31,6 +32,8 @@ class ControllerLink:
         entry = scenario.controllers.get(name)
         self.name, self.type, self.is_external = name, kind, bool(entry and entry.is_external)
         self._node, self._exchange = node, exchange
+        self.robot = exchange.simulation.schedule.candidates[name].robot
+        robot, self._prefix = scenario.world.robots[self.robot], prefix_of(self.robot)
         self.requests = self.states = None
         self.hardware: Hardware | None = None
         self._request = b""  # the last one
@@ -39,19 +42,21 @@ class ControllerLink:
         if entry and entry.is_ros2_control:
             self.hardware = Hardware(exchange, name)
             self.subscriptions = [
-                spinner.subscribe(JointState, COMMANDS_TOPIC, self._on_interfaces, _ANSWERS)
+                spinner.subscribe(
+                    JointState, self._prefix + COMMANDS_TOPIC, self._on_interfaces, _ANSWERS
+                )
             ]
-            self.requests = node.create_publisher(JointState, STATES_TOPIC, LATEST)
+            self.requests = node.create_publisher(JointState, self._prefix + STATES_TOPIC, LATEST)
             return
         if not (entry and isinstance(external := entry.filled(), External)):
-            self._codec = AnswerCodec(scenario.robot.joints)
+            self._codec = AnswerCodec(robot.joints)
             quality = _ANSWERS if exchange.lockstep else _EVERY_ANSWER
             self.subscriptions = [
                 spinner.subscribe(UInt8MultiArray, answer_topic(name), self._on_answer, quality)
             ]
             self.requests = node.create_publisher(Float64MultiArray, request_topic(name), LATEST)
             return
-        self._decoder = CommandDecoder(scenario.robot, entry)
+        self._decoder = CommandDecoder(robot, entry)
         self.subscriptions = [
             spinner.subscribe(JointState, f"{name}/effort", self._on_stamped, _ANSWERS)
         ]
@@ -62,10 +67,12 @@ class ControllerLink:
         try:
             if external.command_topic:
                 self.subscriptions.append(
-                    spinner.subscribe(JointState, external.command_topic, self._on_named, 1)
+                    spinner.subscribe(
+                        JointState, self._own(external.command_topic), self._on_named, 1
+                    )
                 )
             if external.state_topic:
-                self.states = node.create_publisher(JointState, external.state_topic, 10)
+                self.states = node.create_publisher(JointState, self._own(external.state_topic), 10)
         except InvalidTopicNameException as error:
             raise InputError(f"controllers.{name}: {' '.join(str(error).split())}") from error
 
@@ -99,7 +106,7 @@ class ControllerLink:
             exchange.forget_sender(self.name)
         if not senders:
             # It may be waiting for time to start before it makes its publisher.
-            followers &= set(map(_node_of, self._subscriptions_to("joint_states")))
+            followers &= set(map(_node_of, self._subscriptions_to(self._own("joint_states"))))
         others = Following.OTHERS if followers else Following.NOBODY
         exchange.timers.following = Following.SENDER if followers & senders else others
         # ros2_control's topic hardware, on command_topic, may have nothing to say.
@@ -117,6 +124,9 @@ class ControllerLink:
             if subscription.qos_profile.reliability == ReliabilityPolicy.RELIABLE
             and publisher.qos_profile.reliability == ReliabilityPolicy.BEST_EFFORT
         ]
+
+    def _own(self, topic: str) -> str:
+        return topic if topic.startswith("/") else self._prefix + topic
 
     def _subscriptions_to(self, topic: str) -> Any:
         return self._node.get_subscriptions_info_by_topic(self._node.resolve_topic_name(topic))

@@ -21,7 +21,7 @@ _STEP_PATIENCE = 5.0  # s that a requested step waits for the controller
 
 
 class StepLoop:
-    _measured: tuple[int, Observation]
+    _measured: tuple[int, dict[str, Observation]]
 
     def __init__(self, node: Node, exchange: Exchange, pacer: Pacer, clock_rate: float) -> None:
         self.exchange, self.pacer = exchange, pacer
@@ -29,9 +29,9 @@ class StepLoop:
         self.spinner = Spinner(node)
         self.roster = Roster(node, self.spinner, exchange)
         self.outputs = Outputs(node, exchange, clock_rate)
-        self.outputs.state_copies = [
-            link.states for link in self.roster.links.values() if link.states
-        ]
+        self.outputs.state_copies = {
+            link.states: link.robot for link in self.roster.links.values() if link.states
+        }
         self.is_paused = False
         self.on_activation: list[Callable[[], None]] = []
         self._welcomes = 0
@@ -99,12 +99,13 @@ class StepLoop:
         self._welcomes = 0
         self.outputs.publish_state(*self._measure())
 
-    def _measure(self) -> tuple[int, Observation]:
-        """Return the stamp in ns and the observation. The sensors are read once for each state."""
+    def _measure(self) -> tuple[int, dict[str, Observation]]:
+        """Return the stamp in ns and each robot's observation, which is read once for a state."""
         simulation = self.simulation
         if (stamp := simulation.stamp) != self._measured_stamp:
             self._measured_stamp = stamp
-            self._measured = simulation.clock.nanoseconds(stamp), simulation.observe()
+            seen = {name: simulation.observe(name) for name in simulation.backend.rigs}
+            self._measured = simulation.clock.nanoseconds(stamp), seen
         return self._measured
 
     def _step(self) -> None:

@@ -64,7 +64,8 @@ class SimulatorNode:
                 recorder.summary = summary
             drop_dead_output()
             print(summary_text([summary]), _timing_text(summary), sep="\n", flush=True)
-        self.loop.outputs.joint_states.wait_for_all_acked(Duration(seconds=1))
+        for publisher in self.loop.outputs.joint_states:
+            publisher.wait_for_all_acked(Duration(seconds=1))
         return int(has_failed(summary))
 
     def _run_to_end(self) -> Ending:

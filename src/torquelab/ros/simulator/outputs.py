@@ -17,9 +17,10 @@ from torquelab.sensors.sensors import Readings
 from torquelab.sensors.streams import SensorStreams
 from torquelab.signals import Observation
 from torquelab.simulation.exchange import Exchange
+from torquelab.world.world import prefix_of
 
 # A reliable subscriber that falls further behind loses the oldest, and never stalls physics.
-_DEPTH = 2000
+_DEPTH, _IMAGE_DEPTH = 2000, 10
 _UNHEARD_CLOCK_STEPS = 10  # with no subscriber, /clock only has to notice when one comes
 
 
@@ -27,13 +28,21 @@ class Outputs:
     def __init__(self, node: Node, exchange: Exchange, clock_rate: float) -> None:
         self._node, self._timers = node, exchange.timers
         self._simulation = simulation = exchange.simulation
-        self._streams = SensorStreams(simulation.sensors, serialize)
-        self._publishers = {
-            topic: node.create_publisher(message_class(kind), topic, _DEPTH)
-            for topic, kind in self._streams.types.items()
+        self._streams = {
+            n: SensorStreams(each, serialize) for n, each in simulation.backend.rigs.items()
         }
-        self.joint_states = self._publishers["joint_states"]
-        self.state_copies: list[Publisher] = []
+        self._publishers = {
+            topic: node.create_publisher(
+                message_class(kind), topic, _IMAGE_DEPTH if topic in streams.cast_topics else _DEPTH
+            )
+            for streams in self._streams.values()
+            for topic, kind in streams.types.items()
+        }
+        self._sparse = {
+            topic: each for each in self._streams.values() for topic in each.sparse_topics
+        }
+        self.joint_states = [self._publishers[f"{prefix_of(n)}joint_states"] for n in self._streams]
+        self.state_copies: dict[Publisher, str] = {}  # each with its robot
         self.is_for_external = False  # whether the user's node drives, and may wait for any topic
         self._clock = node.create_publisher(Clock, "/clock", 10)
         self._clock_message = messages.Template(serialize, "rosgraph_msgs/msg/Clock", dict, ())
@@ -49,12 +58,15 @@ class Outputs:
         self._subscribers: set[bytes] = set()
         self.last_stamp = -1
 
-    def publish_state(self, nanoseconds: int, observation: Observation) -> None:
+    def publish_state(self, nanoseconds: int, seen: dict[str, Observation]) -> None:
         self.last_stamp = stamp = self._simulation.stamp
         self._last_nanoseconds = nanoseconds
-        assert isinstance(observation, Readings)
-        step = self._simulation.step
-        self._last_state = dict(self._streams.encode(nanoseconds, step, observation))
+        step, self._last_state = self._simulation.step, {}
+        for name, readings in seen.items():
+            assert isinstance(readings, Readings)
+            self._last_state.update(
+                self._streams[name].encode(nanoseconds, step, readings, self._is_heard)
+            )
         self._send_state(self._awaited_contacts if self.is_for_external else ())
         if stamp % _UNHEARD_CLOCK_STEPS == 0:
             self._is_clock_heard = self._clock.get_subscription_count() > 0
@@ -64,9 +76,7 @@ class Outputs:
     def repeat_state(self) -> None:
         """Send every topic of the last state again, and a zero for each contact that is awaited."""
         self._awaited_contacts = [
-            topic
-            for topic in self._streams.sparse_topics
-            if self._publishers[topic].get_subscription_count()
+            topic for topic in self._sparse if self._publishers[topic].get_subscription_count()
         ]
         self._send_state(self._awaited_contacts)
 
@@ -94,12 +104,16 @@ class Outputs:
         self._frame, self._next_moment = frame, now + 1.5 / FRAME_RATE
         self._moments.publish(encode_moment(current_moment(simulation)))
 
+    def _is_heard(self, topic: str) -> bool:
+        """The first state is kept for whoever comes before time starts."""
+        return self._simulation.step == 0 or self._publishers[topic].get_subscription_count() > 0
+
     def _send_state(self, contact_topics: Sequence[str]) -> None:
         state = self._last_state
         for topic in contact_topics:
-            if topic not in state and self._streams.is_idle(topic):
-                state[topic] = self._streams.zero(topic, self._last_nanoseconds)
+            if topic not in state and self._sparse[topic].is_idle(topic):
+                state[topic] = self._sparse[topic].zero(topic, self._last_nanoseconds)
         for topic, data in state.items():
             self._publishers[topic].publish(data)
-        for publisher in self.state_copies:
-            publisher.publish(state["joint_states"])
+        for publisher, robot in self.state_copies.items():
+            publisher.publish(state[f"{prefix_of(robot)}joint_states"])

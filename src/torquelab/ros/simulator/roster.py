@@ -28,7 +28,10 @@ class Roster:
         self.identity = protocol.new_identity()
         entries = self._simulation.scenario.controllers
         self.links = {name: self._create_link(name, entry.type) for name, entry in entries.items()}
-        self._codec = RequestCodec(self._simulation.sensors, self.identity)
+        rigs = self._simulation.backend.rigs
+        self._codecs = {
+            name: RequestCodec(sensors, self.identity) for name, sensors in rigs.items()
+        }
         self._timeline, self._activation = self._simulation.scenario.fingerprint(), 0
         self._faults: dict[str, str] = {}
         self._status = node.create_publisher(String, protocol.STATUS_TOPIC, protocol.LATCHED)
@@ -40,15 +43,16 @@ class Roster:
             String, protocol.ANNOUNCEMENT_TOPIC, self._on_announcement, protocol.ALL_LATCHED
         )
 
-    def ask(self, lines: list[Line], nanoseconds: int, observation: Observation) -> None:
+    def ask(self, lines: list[Line], nanoseconds: int, seen: dict[str, Observation]) -> None:
         """Send a state to those of some controllers that take requests."""
         events = self._timeline, self._simulation.events.done
         for line in lines:
+            observation = seen[line.slot.robot]
             if (link := self.links[line.slot.name]).hardware:
                 link.send(link.hardware.request(nanoseconds, observation))
             elif link.requests:
                 link.send(
-                    self._codec.encode(
+                    self._codecs[line.slot.robot].encode(
                         Request(line.slot.activation, *events, nanoseconds, observation)
                     )
                 )
@@ -91,9 +95,10 @@ class Roster:
         if link.is_external:
             return f"nothing publishes {' or '.join(s.topic_name for s in link.subscriptions)}"
         scenario = self._simulation.scenario.document.path
+        space = "/".join(filter(None, (self._node.get_namespace().strip("/"), link.robot)))
         return (
             f"it is not running; start it with: ros2 run torquelab controller --ros-args "
-            f"-r __node:={link.name} -r __ns:={self._node.get_namespace()} -p "
+            f"-r __node:={link.name.rpartition('/')[2]} -r __ns:=/{space} -p "
             f"scenario:='{scenario}'"
         )
 
@@ -108,7 +113,8 @@ class Roster:
     def _on_announcement(self, raw: bytes) -> None:
         news, simulation = Announcement.decode(deserialize_message(raw, String)), self._simulation
         scenario, known = simulation.scenario, simulation.schedule.candidates.get(news.name)
-        joints = scenario.robot.joints
+        robot = news.name.rpartition("/")[0]
+        joints = scenario.world.robots[robot].joints if robot in scenario.robots else ("",)
         if tuple(news.joints) != joints or (known and known.owned.tolist() != news.owned):
             self._faults[news.name] = "it was started for a robot with other joints"
             self._node.get_logger().error(
@@ -116,7 +122,7 @@ class Roster:
             )
             return
         self._faults[news.name] = news.fault
-        own = known or Candidate(np.array(news.owned, dtype=int), Timing(None, 0.0))
+        own = known or Candidate(np.array(news.owned, dtype=int), Timing(None, 0.0), robot=robot)
         simulation.schedule.candidates[news.name] = replace(
             own, timing=Timing(news.rate, news.delay)
         )

@@ -29,7 +29,8 @@ def serve(simulator: Controls, push_duration: float) -> None:
     for name, action in actions.items():
         simulator.node.create_service(Trigger, f"simulator/{name}", _triggering(simulator, action))
     _accept_pushes(simulator, push_duration)
-    has_manager = any(link.hardware for link in simulator.loop.roster.links.values())
+    links = simulator.loop.roster.links.values()
+    has_manager = any(link.hardware and not link.robot for link in links)
     for package, module in _STANDARD_INTERFACES.items():
         if importlib.util.find_spec(package) and not (
             has_manager and module == "controller_manager"

@@ -104,6 +104,18 @@ py::list loop_errors(PyStepper& stepper, const Array<double>& row) {
   return found;
 }
 
+Array<double> cast(PyStepper& stepper, const Array<double>& row, const RaySensor& sensor) {
+  const Claim workspace(stepper);
+  Array<double> found(sensor.rays.size());
+  const double* q = row_of(stepper, row);
+  double* distances = found.mutable_data();
+  {
+    py::gil_scoped_release free;
+    stepper.cast(q, sensor, distances);
+  }
+  return found;
+}
+
 py::list gaps(PyStepper& stepper, PyState& state, double reach, bool within_robot) {
   const Claim workspace(stepper), own(state);
   py::list found;
@@ -153,7 +165,7 @@ PYBIND11_MODULE(_native, module) {
       py::dict(py::arg("iterations") = int(iterations), py::arg("residual") = int(residual),
                py::arg("penetration") = int(penetration), py::arg("slip") = int(slip),
                py::arg("overshoot") = int(overshoot));
-  py::class_<Anchor>(module, "Anchor").def(py::init(&anchor_of));
+  py::class_<RaySensor>(module, "RaySensor").def(py::init(&ray_sensor_of));
   py::class_<PyState>(module, "State")
       .def(py::init<const Model&>())
       .def("assign",
@@ -174,6 +186,12 @@ PYBIND11_MODULE(_native, module) {
              const Claim own(self);
              self.pushes = pushes_of(pushes);
            })
+      .def("set_holds",
+           [](PyState& self, py::handle holds) {
+             const Claim own(self);
+             self.holds = holds_of(holds);
+             self.warm.sleep.wake_all();
+           })
       .def_readwrite("is_braking", &PyState::is_braking)
       .def_readwrite("is_from_file", &PyState::is_from_file);
   py::class_<PyStepper>(module, "Stepper")
@@ -188,12 +206,7 @@ PYBIND11_MODULE(_native, module) {
            })
       .def("demand", &demand)
       .def("loop_errors", &loop_errors)
-      .def("range",
-           [](PyStepper& self, const Array<double>& row, int robot, const Anchor& anchor,
-              double reach) {
-             const Claim workspace(self);
-             return self.range(row_of(self, row), robot, anchor, reach);
-           })
+      .def("cast", &cast)
       .def("gaps", &gaps)
       .def("attempt",
            [](PyStepper& self) {

@@ -186,9 +186,11 @@ Material material_of(Fields f) {
                      stated("damping_ratio")}};
   if (const py::object geom = f["mjcf"]; !geom.is_none()) {
     const Fields g{geom};
-    material.mjcf = {f.index("file"),        g.index("number"),      g.index("body"),
-                     g.index("weld"),        g.index("weld_parent"), g.index("contype"),
-                     g.index("conaffinity"), g.index("priority"),    mjcf_contact_of(g["contact"])};
+    material.mjcf = {f.index("file"),     g.index("number"),
+                     g.index("body"),     f.index("copy"),
+                     g.index("weld"),     g.index("weld_parent"),
+                     g.index("contype"),  g.index("conaffinity"),
+                     g.index("priority"), mjcf_contact_of(g["contact"])};
   }
   return material;
 }
@@ -205,6 +207,14 @@ MjcfFile mjcf_file_of(Fields f) {
 }
 
 Geom geom_of(Fields f) {
+  std::optional<Vec6> belt;
+  std::optional<Grain> grain;
+  if (!f["belt"].is_none()) belt = records<Vec6>(f["belt"]).at(0);
+  if (const py::object given = f["grain"]; !given.is_none()) {
+    const Fields g{given};
+    grain = Grain{anchor_of(g["frame"]), g.number("along"), g.number("across")};
+  }
+
   return {f["shape"].cast<std::shared_ptr<Shape>>(),
           f.index("tree"),
           f.index("body"),
@@ -212,7 +222,9 @@ Geom geom_of(Fields f) {
           f.number("margin"),
           f.index("robot"),
           f.index("link"),
-          f.index("frame")};
+          f.index("frame"),
+          belt,
+          grain};
 }
 
 ForceSensor force_sensor_of(Fields f) {
@@ -230,6 +242,20 @@ TouchSensor touch_sensor_of(Fields f) {
 Anchor anchor_of(py::handle record) {
   const Fields f{record};
   return {f.index("tree"), f.index("body"), f.index("link"), pose_of(f["placement"])};
+}
+
+RaySensor ray_sensor_of(py::handle record) {
+  const Fields f{record};
+  return {f.index("robot"), anchor_of(f["anchor"]), records<Ray>(f["rays"]), f.number("reach"),
+          f.flag("is_level")};
+}
+
+Holds holds_of(py::handle record) {
+  const Fields whole{record};
+  const auto grip = [](Fields f) { return Grip{anchor_of(f["link"]), anchor_of(f["object"])}; };
+  const auto suction = [](Fields f) { return Suction{f.index("link"), f.number("force")}; };
+  return {each(whole["grips"], grip), each(whole["suctions"], suction),
+          whole["open_loops"].cast<std::vector<int>>()};
 }
 
 std::vector<Push> pushes_of(py::handle items) { return each(items, push_of); }

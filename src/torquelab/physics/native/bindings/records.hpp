@@ -5,7 +5,9 @@
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
+#include "model/holds.hpp"
 #include "model/model.hpp"
+#include "sensors/ray_scene.hpp"
 
 namespace torquelab {
 
@@ -16,6 +18,8 @@ using Array = py::array_t<Number, py::array::c_style | py::array::forcecast>;
 
 std::shared_ptr<Model> make_model(py::handle record);
 Anchor anchor_of(py::handle record);
+RaySensor ray_sensor_of(py::handle record);
+Holds holds_of(py::handle record);
 std::vector<Push> pushes_of(py::handle records);
 
 std::shared_ptr<Shape> make_primitive(int kind, py::handle size);

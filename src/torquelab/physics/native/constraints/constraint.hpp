@@ -11,14 +11,18 @@ class Constraint {
  public:
   virtual ~Constraint() = default;
 
+  // Adds the forces that it knows before the step.
+  virtual void add_pushes(const State&, std::vector<Push>&) {}
   // Before the trees are placed for the step, so that it may place them elsewhere.
   virtual void look_ahead(const State&) {}
   // Adds its rows or patches, for the trees that are awake in the next state.
-  virtual void add_to(Problem& problem, const State& state, const WarmStart& next) = 0;
+  virtual void add_to(Problem&, const State&, const WarmStart&) {}
   // After a solve. Returns whether that reached something which it had left out, and now will add.
   virtual bool widen() { return false; }
   // After the last solve.
   virtual void finish(const Problem&, State& /*next*/) {}
+  // Adds what its rows did to links, for the force sensors.
+  virtual void add_reactions(const Problem&, std::vector<Push>&) {}
 };
 
 // Hands out the places in which rows keep their impulses from step to step.

@@ -41,7 +41,7 @@ void Contacts::add_to(Problem& problem, const State& state, const WarmStart& nex
     const PairMemory& geoms = next.pairs[number];
     Patch patch{side_of(geoms.first), side_of(geoms.second), int(problem.contacts.size()), 0,
                 number};
-    add_contacts(problem, patch, geoms);
+    if (!is_gripped(state.holds, patch)) add_contacts(problem, patch, geoms);
     patch.end_contact = problem.contacts.size();
     const Range<Contact> contacts = problem.contacts_of(patch);
     if (contacts.empty()) continue;
@@ -79,8 +79,10 @@ void Contacts::add_contacts(Problem& problem, const Patch& patch, const PairMemo
   const Vec6 twist = twists_.between(patch.first, patch.second);
   // The point is on a shape that moves, or midway between two, so that both feel one wrench.
   const double towards_second = patch.second < 0 ? 0 : patch.first >= 0 ? 0.5 : 1;
+  const Geom &first = model_.geoms[geoms.first], &second = model_.geoms[geoms.second];
+  const std::optional<Grain>& grain = first.grain ? first.grain : second.grain;
   for (const ContactPoint& found : detector_.points_of(pair)) {
-    const Vec3 n = found.normal, across = perpendicular(n), along = cross(across, n);
+    const Vec3 n = found.normal, across = across_grain(grain, n), along = cross(across, n);
     const Vec3 point = found.point - towards_second * (found.gap + surface.margin) * n;
     Contact& contact = problem.contacts.emplace_back();
     contact.point = point;
@@ -90,6 +92,15 @@ void Contacts::add_contacts(Problem& problem, const Patch& patch, const PairMemo
     if (!can_part(patch, contact)) {
       problem.contacts.pop_back();
       continue;
+    }
+    if (grain && sliding > 0) {  // scaled as the other axes are, below
+      contact.friction_axes[0] = force_at(point, std::min(grain->along / sliding, 1.0) * along);
+      contact.friction_axes[1] = force_at(point, std::min(grain->across / sliding, 1.0) * across);
+    }
+    if (first.belt || second.belt) {
+      const Vec3 carried = belt_velocity(geoms.second, point) - belt_velocity(geoms.first, point);
+      for (int i : {0, 1})
+        contact.sliding_target[i] = dot(linear(contact.friction_axes[i]), carried);
     }
     contact.friction_coefficient = sliding;
     contact.friction.axes = surface.friction_axes();
@@ -101,6 +112,27 @@ void Contacts::add_contacts(Problem& problem, const Patch& patch, const PairMemo
     const double gap = std::max(found.gap, std::min(found.gap + rounding, 0.0));
     contact.push = spring.push(gap, dot(contact.normal, twist), most_depth);
   }
+}
+
+// A grip holds two bodies as they are, whatever their shapes would have.
+bool Contacts::is_gripped(const Holds& holds, const Patch& patch) const {
+  return std::any_of(holds.grips.begin(), holds.grips.end(), [&](const Grip& grip) {
+    const int link = model_.last_dof(grip.link.tree, grip.link.body),
+              object = model_.last_dof(grip.object.tree, grip.object.body);
+    return std::minmax(link, object) == std::minmax(patch.first, patch.second);
+  });
+}
+
+// A unit vector in the surface.
+Vec3 Contacts::across_grain(const std::optional<Grain>& grain, Vec3 normal) const {
+  const Vec3 across = grain ? cross(normal, trees_.pose_of(grain->frame).rotation.x) : Vec3{};
+  return dot(across, across) > 1e-12 ? normalized(across) : perpendicular(normal);
+}
+
+Vec3 Contacts::belt_velocity(int geom, Vec3 point) const {
+  const std::optional<Vec6>& belt = model_.geoms[geom].belt;
+  const Pose& pose = detector_.pose_of(geom);
+  return belt ? pose.rotation * velocity_at(pose.seeing(point), *belt) : Vec3{};
 }
 
 // Whether any joint moves the point along its normal, by more than the normal's own rounding. If
@@ -131,10 +163,9 @@ void Contacts::resume(Range<Contact> contacts, const PairMemory& last) const {
     }
     nearest->push.impulse += memory.impulse;
     for (int axis = 0; axis < nearest->friction.axes; ++axis) {
-      const Vec3 turning = angular(nearest->friction_axes[axis]);
+      const Vec3 way = (axis < 2 ? linear : angular)(nearest->friction_axes[axis]);
       nearest->friction.impulse[axis] +=
-          axis < 2 ? dot(memory.friction, linear(nearest->friction_axes[axis]))
-                   : dot(memory.torque, turning) / (dot(turning, turning) + 1e-300);
+          dot(axis < 2 ? memory.friction : memory.torque, way) / (dot(way, way) + 1e-300);
     }
   }
 }
@@ -158,6 +189,9 @@ void Contacts::finish(const Problem& problem, State& next) {
     pair.energy = energies_[patch.pair];
     remember(problem.contacts_of(patch), pair, warm);
   }
+  for (const Contact& contact : problem.contacts)
+    for (int i = 0; i < 2 && contact.push.impulse > 0; ++i)  // what belts put in
+      next.row[model_.layout.work.start] += contact.friction.impulse[i] * contact.sliding_target[i];
 }
 
 void Contacts::remember(Range<const Contact> contacts, PairMemory& pair, WarmStart& next) const {

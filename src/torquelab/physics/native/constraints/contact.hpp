@@ -18,6 +18,9 @@ class Contacts : public Constraint {
  private:
   const SpringDamper& spring_of(const NearPair& pair);
   void add_contacts(Problem& problem, const Patch& patch, const PairMemory& geoms);
+  bool is_gripped(const Holds& holds, const Patch& patch) const;
+  Vec3 across_grain(const std::optional<Grain>& grain, Vec3 normal) const;
+  Vec3 belt_velocity(int geom, Vec3 point) const;
   bool can_part(const Patch& patch, const Contact& contact) const;
   void resume(Range<Contact> contacts, const PairMemory& last) const;
   void remember(Range<const Contact> contacts, PairMemory& pair, WarmStart& next) const;

@@ -3,9 +3,6 @@
 namespace torquelab {
 namespace {
 
-constexpr double rigid_give = 1e-6;      // any less, and rounding would unbalance it
-constexpr double fastest_closing = 0.5;  // m/s or rad/s, of a loop that is set open
-
 // Near a singular pose, as in a chain that is pulled straight, closing a tiny error takes a violent
 // motion. So there it is closed ever more slowly, as by damped least squares.
 double share_closed(double independence) {
@@ -25,7 +22,8 @@ Equalities::Equalities(Trees& trees, Linkages& linkages, Slots& slots)
     const RigidLoop* loop = each.linkage.is_rigid() ? next_rigid++ : nullptr;
     if (each.columns.empty()) continue;
     group_.add(each, trees);
-    equalities_.push_back({each, loop, {}, slots.take(each.coordinates.size())});
+    equalities_.push_back(
+        {each, loop, {}, int(&each - linkages.all.data()), slots.take(each.coordinates.size())});
     for (const Softness& softness : each.linkage.softness)
       equalities_.back().springs.emplace_back(softness, trees.model.step);
   }
@@ -55,6 +53,8 @@ void Equalities::add_to(Problem& problem, const State& state, const WarmStart& n
   rows_.clear();
   for (const Equality& each : equalities_) {
     for (Coordinate& coordinate : each.state.coordinates) coordinate.impulse = 0;
+    const std::vector<int>& open = state.holds.open_loops;
+    if (std::find(open.begin(), open.end(), each.number) != open.end()) continue;
     if (!next.sleep.holds(trees_.model.tree_of[each.state.columns[0]])) add(each, problem, state);
   }
 }

@@ -8,6 +8,9 @@
 
 namespace torquelab {
 
+inline constexpr double rigid_give = 1e-6;      // any less, and rounding would unbalance it
+inline constexpr double fastest_closing = 0.5;  // m/s or rad/s, of a loop that is set open
+
 class Equalities : public Constraint {
  public:
   Equalities(Trees& trees, Linkages& linkages, Slots& slots);
@@ -28,8 +31,8 @@ class Equalities : public Constraint {
     LinkageState& state;
     const RigidLoop* rigid;
     std::vector<SpringDamper> springs;  // of the distances, and of the angles
-    int first_slot;
-    Vec6 ahead{};  // its coordinates where the step is expected to end
+    int number, first_slot;             // the first is among the linkages
+    Vec6 ahead{};                       // its coordinates where the step is expected to end
   };
 
   void add(const Equality& equality, Problem& problem, const State& state);

@@ -23,36 +23,72 @@ double to_field(const Ray& ray, const Heightfield& field, double reach) {
   return found;
 }
 
-}  // namespace
-
-double RayCaster::distance(const Ray& ray, const Shape& shape, double reach) {
-  double found = INFINITY;
-  if (shape.kind == Shape::plane) {
-    if (ray.origin.z <= 0) return 0;
-    if (ray.direction.z < 0) found = -ray.origin.z / ray.direction.z;
-  } else if (shape.kind == Shape::heightfield) {
-    found = to_field(ray, shape.field, reach);
-  } else if (const auto [near, far] = ray.within(shape.bounds.widened(1e-4), reach); near <= far) {
-    found = shape.mesh ? shape.mesh->get().distance_along(ray, reach)
-                       : to_convex(ray, shape, near, far);
-  }
-  return found <= reach ? found : INFINITY;
+// Where a line is within a unit of the origin: from the first to the second, if at all.
+std::pair<double, double> within_unit(Vec3 origin, Vec3 direction) {
+  const double a = dot(direction, direction), b = dot(origin, direction),
+               c = dot(origin, origin) - 1;
+  if (a == 0) return {c <= 0 ? -INFINITY : INFINITY, INFINITY};
+  if (b * b < a * c) return {INFINITY, INFINITY};
+  const double root = std::sqrt(b * b - a * c);
+  return {(-b - root) / a, (-b + root) / a};
 }
 
-// It can always go as far as the plane that parts it from the shape.
-double RayCaster::to_convex(const Ray& ray, const Shape& shape, double along, double far) {
-  constexpr double precision = 1e-7;  // m
-  for (int step = 0; step < 50 && along <= far; ++step) {
-    Pose pose;
-    pose.position = ray.at(along);
-    const ContactPoint nearest = separation_.between(tip_, pose, shape, {}, {0, 0});
-    const double gap = nearest.gap + tip_.half_thickness,
-                 closing = -dot(nearest.normal, ray.direction);
-    if (gap < precision) return along;
-    if (closing <= 0) break;
-    along += gap / closing;
+std::pair<double, double> within_slab(double origin, double direction, double half) {
+  const double a = (-half - origin) / direction, b = (half - origin) / direction;
+  return {std::fmin(a, b), std::fmax(a, b)};
+}
+
+// The start of what some stretches of a ray have in common.
+double first_in_all(std::initializer_list<std::pair<double, double>> stretches) {
+  double near = 0, far = INFINITY;
+  for (const auto& [from, to] : stretches) near = std::fmax(near, from), far = std::fmin(far, to);
+  return near <= far ? near : INFINITY;
+}
+
+double to_ellipsoid(Vec3 origin, Vec3 direction, Vec3 radii) {
+  const Vec3 scale{1 / radii.x, 1 / radii.y, 1 / radii.z};
+  return first_in_all({within_unit(times(origin, scale), times(direction, scale))});
+}
+
+double to_cylinder(const Ray& ray, double radius, double half_length) {
+  const Vec3 scale{1 / radius, 1 / radius, 0};
+  return first_in_all({within_unit(times(ray.origin, scale), times(ray.direction, scale)),
+                       within_slab(ray.origin.z, ray.direction.z, half_length)});
+}
+
+double to_shape(const Ray& ray, const Shape& shape, double reach) {
+  const auto [o, d] = ray;
+  const Vec3 half = shape.bounds.half;
+  switch (shape.kind) {
+    case Shape::sphere:
+    case Shape::ellipsoid:
+      return to_ellipsoid(o, d, half);
+    case Shape::capsule: {
+      const Vec3 end{0, 0, half.z - half.x}, radii{half.x, half.x, half.x};
+      return std::min({to_cylinder(ray, half.x, end.z), to_ellipsoid(o - end, d, radii),
+                       to_ellipsoid(o + end, d, radii)});
+    }
+    case Shape::cylinder:
+      return to_cylinder(ray, half.x, half.z);
+    case Shape::box:
+      return first_in_all({within_slab(o.x, d.x, half.x), within_slab(o.y, d.y, half.y),
+                           within_slab(o.z, d.z, half.z)});
+    case Shape::hull:
+      if (shape.mesh) return shape.mesh->get().distance_along(ray, reach);
+      if (shape.bounds.overlaps({o, {}}) && shape.facets->get().contains(o)) return 0;
+      return shape.facets->get().distance_along(ray, reach);
+    case Shape::heightfield:
+      return to_field(ray, shape.field, reach);
+    default:
+      return o.z <= 0 ? 0 : d.z < 0 ? -o.z / d.z : INFINITY;
   }
-  return INFINITY;
+}
+
+}  // namespace
+
+double distance_along(const Ray& ray, const Shape& shape, double reach) {
+  const double found = to_shape(ray, shape, reach);
+  return found <= reach ? found : INFINITY;
 }
 
 }  // namespace torquelab

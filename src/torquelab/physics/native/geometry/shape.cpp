@@ -23,6 +23,7 @@ Shape Shape::convex_hull(std::vector<Vec3> vertices, const std::vector<Corners>&
     shape.middle = shape.middle + (1.0 / vertices.size()) * vertex;
   }
   shape.bounds = Bounds::between(low, high);
+  shape.facets = std::make_shared<LazyMesh>(vertices, triangles);
   shape.graph = VertexGraph(std::move(vertices), triangles);
   shape.solid = coal_polytope(shape.graph);
   const std::vector<Vec3>& points = shape.graph.vertices;

@@ -39,8 +39,9 @@ struct Shape {
   Bounds bounds;
   Vec3 middle;  // a point well inside it
   double half_thickness = INFINITY;
-  VertexGraph graph;                     // of a hull
-  std::shared_ptr<const LazyMesh> mesh;  // within a hull that is not the true shape
+  VertexGraph graph;                       // of a hull
+  std::shared_ptr<const LazyMesh> mesh;    // within a hull that is not the true shape
+  std::shared_ptr<const LazyMesh> facets;  // of a hull, for rays
   std::optional<Axle> axle;
   Heightfield field;
   std::shared_ptr<const coal::ShapeBase> solid;

@@ -23,7 +23,7 @@ struct Layout {
     visit("demand", layout.demand), visit("effort", layout.effort);
     visit("report", layout.report), visit("hits", layout.hits), visit("gauges", layout.gauges);
     visit("work", layout.work), visit("imu", layout.imu);
-    visit("local_wrenches", layout.local_wrenches);
+    visit("local_wrenches", layout.local_wrenches), visit("slips", layout.slips);
   }
 
   // Call once each part has its size.
@@ -34,7 +34,7 @@ struct Layout {
 
   // The robots' trees come before the objects', so all of q is one stretch, and so is all of v.
   Span q, object_q, v, object_v, previous_v, demand, effort, report, hits, gauges, work, imu,
-      local_wrenches;
+      local_wrenches, slips;
   int width = 0;
 };
 

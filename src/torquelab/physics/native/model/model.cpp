@@ -16,6 +16,7 @@ Model::Model(ModelParts parts, std::vector<TreeParts> tree_parts) : ModelParts(s
     trees.push_back(std::move(tree));
   }
   const bool has_scenery =
+      (trees.size() > 1 && trees[1]->is_robot) ||
       std::any_of(geoms.begin(), geoms.end(), [](const Geom& geom) { return geom.robot != 0; });
   layout.object_q.size = nq - layout.q.size, layout.object_v.size = nv - layout.v.size;
   layout.previous_v.size = layout.v.size;
@@ -24,6 +25,9 @@ Model::Model(ModelParts parts, std::vector<TreeParts> tree_parts) : ModelParts(s
   layout.report.size = figure_count + layout.local_wrenches.size;
   layout.hits.size = links.size();
   layout.gauges.size = 6 * force_sensors.size() + touch_sensors.size();
+  const int robots =
+      std::count_if(trees.begin(), trees.end(), [](const auto& tree) { return tree->is_robot; });
+  layout.slips.size = robots > 1 ? robots : 0;
   layout.work.size = 1, layout.imu.size = 10 * imus.size();
   layout.pack();
 }

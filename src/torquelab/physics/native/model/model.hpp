@@ -10,15 +10,23 @@ namespace torquelab {
 
 struct Shape;
 
+// Friction that differs by direction, as on a wheel with rollers.
+struct Grain {
+  Anchor frame;          // whose x axis is the direction
+  double along, across;  // the coefficients
+};
+
 // A shape on a body.
 struct Geom {
   std::shared_ptr<const Shape> shape;
   int tree, body;  // both -1 if it never moves
   Pose placement;
-  double margin;  // m; the most by which any Surface inflates it
-  int robot;      // the tree of the robot that it is part of, or -1
-  int link;       // among the robots' links that move and can touch, or -1
-  int frame;      // among all of the robots' links, or -1
+  double margin;             // m; the most by which any Surface inflates it
+  int robot;                 // the tree of the robot that it is part of, or -1
+  int link;                  // among the robots' links that move and can touch, or -1
+  int frame;                 // among all of the robots' links, or -1
+  std::optional<Vec6> belt;  // the twist of its surface, in its own frame
+  std::optional<Grain> grain;
 };
 
 struct ForceSensor {

@@ -21,6 +21,7 @@ class Sleep {
     for (Rest& rest : trees_)
       if (rest.island == island) rest = {};
   }
+  void wake_all() { trees_.assign(trees_.size(), {}); }
 
  private:
   struct Rest {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "geometry/pair_cache.hpp"
+#include "model/holds.hpp"
 #include "model/model.hpp"
 #include "model/sleep.hpp"
 
@@ -52,6 +53,7 @@ struct WarmStart {
   std::vector<ContactMemory> contacts;
   std::vector<RowMemory> rows;  // by slot; empty in a state that was set afresh
   std::vector<ActuatorMemory> actuators;
+  std::vector<Push> suction;  // at the contacts of the last step
   Sleep sleep;
   std::vector<char> is_loaded;  // by tree: whether constraints acted on it
 };
@@ -67,6 +69,7 @@ struct State {
   std::vector<Order> orders;  // on their way to the motors that have a delay, as a ring for each
   std::size_t steps = 0;
   std::vector<Push> pushes;
+  Holds holds;
   bool is_braking = false;
   bool is_from_file = false;  // the actuators start as the robot's file has them, and not at rest
 };

@@ -9,7 +9,8 @@ namespace {
 Couple couple(int a, int b) { return std::minmax(a, b); }
 double or_else(double stated, double otherwise) { return std::isnan(stated) ? otherwise : stated; }
 bool share_a_file(const Material& a, const Material& b) {
-  return a.mjcf && b.mjcf && a.mjcf->file == b.mjcf->file;
+  return a.mjcf && b.mjcf && a.mjcf->file == b.mjcf->file &&
+         (a.mjcf->copy == b.mjcf->copy || a.mjcf->copy < 0 || b.mjcf->copy < 0);
 }
 
 // By MuJoCo's documented rules.

@@ -24,6 +24,7 @@ struct MjcfContact {
 
 struct MjcfGeom {
   int file, number, body;
+  int copy;  // of a robot, where several are from one file; -1 for all else in that file
   int weld, weld_parent;  // a weld is the first of some bodies that are rigidly joined
   int contype, conaffinity, priority;
   MjcfContact contact;

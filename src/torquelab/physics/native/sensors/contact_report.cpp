@@ -7,7 +7,11 @@ void ContactReport::write(const Problem& problem, State& next) {
   double *figures = &next.row[model_.layout.report.start],
          *hits = &next.row[model_.layout.hits.start];
   hardest_hits_.assign(model_.links.size(), 0.0);
-  double load = 0, sliding = 0;
+  Slip whole;
+  slips_.assign(model_.layout.slips.size, {});
+  const auto slip_of = [&](int robot) {
+    return robot < 0 || slips_.empty() ? nullptr : &slips_[robot];
+  };
   for (const Patch& patch : problem.patches) {
     const PairMemory& pair = next.warm.pairs[patch.pair];
     const Geom &first = model_.geoms[pair.first], &second = model_.geoms[pair.second];
@@ -27,12 +31,14 @@ void ContactReport::write(const Problem& problem, State& next) {
     }
     const Vec6 twist = trees_.twists.between(patch.first, patch.second);
     for (const Contact& contact : problem.contacts_of(patch)) {
-      load += contact.push.impulse;
-      sliding += contact.push.impulse *
-                 norm(cross(linear(contact.normal), velocity_at(contact.point, twist)));
+      const double slid = contact.push.impulse * contact.sliding_speed(twist);
+      for (Slip* each : {&whole, slip_of(first.robot), slip_of(second.robot)})
+        if (each) each->load += contact.push.impulse, each->sliding += slid;
     }
   }
-  figures[slip] = load > 0 ? sliding / load : 0;
+  figures[slip] = whole.mean();
+  for (std::size_t i = 0; i < slips_.size(); ++i)
+    next.row[model_.layout.slips.start + i] = slips_[i].mean();
 }
 
 void ContactReport::note_hit(const Geom& geom, int by, double force, double* hits) {

@@ -16,11 +16,19 @@ class ContactReport {
   void write(const Problem& problem, State& next);
 
  private:
+  struct Slip {
+    double load = 0, sliding = 0;
+
+    double mean() const { return load > 0 ? sliding / load : 0; }
+  };
+
   void note_hit(const Geom& geom, int by, double force, double* hits);
 
   const Model& model_;
   const Trees& trees_;
-  Vector hardest_hits_;  // by link
+  Vector hardest_hits_;
+  std::vector<Slip> slips_;  // by robot, if there are several
+  // by link
 };
 
 }  // namespace torquelab

@@ -22,7 +22,7 @@ void TouchSensors::write(const Problem& problem, State& next) {
 bool TouchSensors::feels(const TouchSensor& sensor, const Contact& contact, double sign) {
   if (!sensor.zone) return true;
   const Ray ray{contact.point, -sign * linear(contact.normal)};
-  return rays_.distance(ray.seen_from(trees_.pose_of(sensor.anchor)), *sensor.zone, INFINITY) <
+  return distance_along(ray.seen_from(trees_.pose_of(sensor.anchor)), *sensor.zone, INFINITY) <
          INFINITY;
 }
 

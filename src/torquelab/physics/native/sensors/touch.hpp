@@ -19,7 +19,6 @@ class TouchSensors {
   bool feels(const TouchSensor& sensor, const Contact& contact, double sign);
 
   const Trees& trees_;
-  RayCaster rays_;
 };
 
 }  // namespace torquelab

@@ -105,7 +105,8 @@ struct Row {
 struct Contact {
   Vec3 point;
   Vec6 normal;
-  std::array<Vec6, 5> friction_axes;  // two sliding, one torsional, two rolling
+  std::array<Vec6, 5> friction_axes;       // two sliding, one torsional, two rolling
+  std::array<double, 2> sliding_target{};  // the velocity at which it sticks, as on a belt
   double friction_coefficient;
   Law push;
   Cone<5> friction;
@@ -117,7 +118,13 @@ struct Contact {
     push.respond(dot(normal, twist));
     Cone<5>::Values velocity{};
     for (int i = 0; i < acting_axes(); ++i) velocity[i] = dot(friction_axes[i], twist);
+    for (int i : {0, 1}) velocity[i] -= sliding_target[i];
     friction.respond(velocity);
+  }
+  double sliding_speed(const Vec6& twist) const {
+    const double along = dot(friction_axes[0], twist) - sliding_target[0],
+                 across = dot(friction_axes[1], twist) - sliding_target[1];
+    return std::sqrt(along * along + across * across);
   }
   void add_impulse(Vec6& wrench) const {
     add_scaled(wrench, push.impulse, normal);

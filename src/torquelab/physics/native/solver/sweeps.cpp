@@ -74,6 +74,7 @@ void Sweeps::start_block(Block& block, const double* mobilities) {
   if (const Contact* contact = block.contact) {
     block.friction_axes = contact->friction.axes;
     block.friction_coefficient = contact->friction_coefficient;
+    block.sliding_target = contact->sliding_target;
     std::copy_n(contact->friction.impulse.begin(), 5, block.impulses + 1);
   }
   // One mass serves all of friction's axes, or the impulse would not oppose the sliding.
@@ -103,6 +104,7 @@ double Sweeps::relax(Block& block) {
   typename Cone<MostAxes>::Values speeds{};
   for (int i = 0; i < cone.axes; ++i)
     cone.multiplier[i] = impulses[1 + i], speeds[i] = jacobian.speed(1 + i);
+  for (int i : {0, 1}) speeds[i] -= block.sliding_target[i];
   cone.respond(speeds);
   double largest = 0;
   for (int i = 0; i < cone.axes; ++i) {

@@ -40,6 +40,7 @@ class Sweeps {
     double target, compliance, lower, upper, friction_coefficient;
     double mass, mobility, friction_mass, friction_mobility;
     double impulses[6];
+    std::array<double, 2> sliding_target;
   };
   class LoneBodies;
   class AnyTrees;

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from torquelab.errors import InputError, RecordingError, require
+from torquelab.logs.salvage import is_cut_off, salvage
 from torquelab.messages import JOINT_STATE, Fields
-from torquelab.recording.salvage import is_cut_off, salvage
 
 
 class Bag:
@@ -23,6 +23,18 @@ class Bag:
         return min(
             (topic for topic in found if f"/{topic}".endswith(f"/{name}")), key=len, default=None
         )
+
+    def robots(self) -> dict[str, str]:
+        """Return each robot's topic of joint states, by its namespace if there are several."""
+        topics = {
+            c.topic for c in self._reader.connections if c.msgtype == JOINT_STATE and c.msgcount
+        }
+        spaces = {t: t.strip("/").split("/")[:-1] for t in topics if t.endswith("/joint_states")}
+        depth = min(map(len, spaces.values()), default=0)
+        names = {
+            "/".join(space[-1:]): t for t, space in sorted(spaces.items()) if len(space) == depth
+        }
+        return names if len(names) > 1 else {"": self.state_topic()}
 
     def state_topic(self) -> str:
         others = sorted(
@@ -55,7 +67,7 @@ class Bag:
         return self._types.deserialize_cdr(data, kind)
 
     def serialize(self, kind: str, fields: Fields) -> bytes:
-        from torquelab.recording.portable_store import serialize
+        from torquelab.logs.serialization import serialize
 
         return serialize(self._types, kind, fields)
 

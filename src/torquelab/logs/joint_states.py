@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from torquelab.logs.bag_reading import Bag
 from torquelab.messages import JOINT_STATE, STAMP_END, STAMP_START, Template
-from torquelab.recording.bag_reading import Bag
 from torquelab.signals import Array, Indices
 
 _PARTS = ("position", "velocity", "effort")
@@ -44,8 +44,8 @@ class JointStates:
     Iterating yields times of recording in ns, and rows that hold each joint's latest values.
     """
 
-    def __init__(self, bag: Bag) -> None:
-        self._bag, self._columns = bag, {"time": 0}
+    def __init__(self, bag: Bag, topic: str) -> None:
+        self._bag, self._topic, self._columns = bag, topic, {"time": 0}
         self._layouts: list[_Layout] = []
 
     @property
@@ -74,7 +74,7 @@ class JointStates:
 
     def _batches(self) -> Iterator[tuple[Indices, Indices, Array, NDArray[np.bool_]]]:
         """Yield the times of recording, each message's layout, its row, and what it gave."""
-        messages, start = self._bag.raw(self._bag.state_topic()), None
+        messages, start = self._bag.raw(self._topic), None
         while some := list(itertools.islice(messages, _MESSAGES_AT_ONCE)):
             recorded, raws = np.array([each[1] for each in some]), [each[2] for each in some]
             numbers = np.array([*map(self._layout_of, raws)])

@@ -1,0 +1,1 @@
+"""Read what a robot or a run has logged: bags and tables."""
