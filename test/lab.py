@@ -117,7 +117,10 @@ class Lab:
             overrides=list(overrides),
         )
         self.scenario = scenario_for(options, Path.cwd())[0]
-        self.planned = {process.name: process for process in plan_simulation(options, Path.cwd())}
+        self.planned = {
+            f"{process.namespace}/{process.name}".removeprefix(f"{self.namespace}/"): process
+            for process in plan_simulation(options, Path.cwd())
+        }
 
     def plan_robot(self, scenario, **options):
         options = RobotLaunchOptions(namespace=self.namespace, scenario=str(scenario), **options)

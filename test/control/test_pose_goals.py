@@ -71,7 +71,12 @@ def test_a_pose_out_of_reach_says_how_near_it_came():
 
 
 def test_a_waypoint_is_reached_in_the_world_wherever_the_base_is_and_on_an_objects_link():
-    door = {"model": rotor(shape='<sphere radius="0.02"/>'), "fixed": True, "position": [0.5, 0.9, 0.3], "q": 0.5}
+    door = {
+        "model": rotor(shape='<sphere radius="0.02"/>'),
+        "fixed": True,
+        "position": [0.5, 0.9, 0.3],
+        "q": 0.5,
+    }
     data = arm(
         {"at": 2, "pose": {"frame": "tool0", "position": [0.4, 0.6, 0.3], "rpy": DOWN}},
         {"at": 4, "pose": {"frame": "tool0", "object": "door/disc", "position": [0, -0.1, 0.1]}},
@@ -79,7 +84,9 @@ def test_a_waypoint_is_reached_in_the_world_wherever_the_base_is_and_on_an_objec
     )
     scenario = scenario_of(data, "initial.base={position: [0, 0.5, 0], rpy: [0, 0, 0.4]}")
     assert tool_at(scenario, 2).position == pytest.approx([0.4, 0.6, 0.3], abs=1e-6)
-    assert tool_at(scenario, 4).position == pytest.approx([0.5 + 0.1 * np.sin(0.5), 0.9 - 0.1 * np.cos(0.5), 0.4], abs=1e-6)
+    assert tool_at(scenario, 4).position == pytest.approx(
+        [0.5 + 0.1 * np.sin(0.5), 0.9 - 0.1 * np.cos(0.5), 0.4], abs=1e-6
+    )
     assert tool_at(scenario, 4).rotation == pytest.approx(np.diag([1, -1, -1]), abs=1e-5)
 
 

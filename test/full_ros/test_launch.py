@@ -34,7 +34,8 @@ def test_a_shipped_scenario_ends_with_the_in_process_hash_and_a_whole_bag(name):
         False,
     ), launched.stdout
     assert expected["state_hash"] in launched.stdout
-    assert counts("my bag")["/joint_states"] == expected["steps"] + 1
+    for prefix in [f"/{robot}" for robot in expected.get("robots", ())] or [""]:
+        assert counts("my bag")[f"{prefix}/joint_states"] == expected["steps"] + 1
 
 
 @needs_models

@@ -187,3 +187,20 @@ class Squeeze(Controller):
     assert simulator.state_hash == expected.summary["state_hash"]
     lab.until(lambda: heard[1][-1].data == expected.gauges[-1, 6] > 10)
     assert heard[0][-1].header.frame_id == "tool0" and 0 <= abs(heard[2][-1].range) < 0.03
+
+
+@pytest.mark.lengthy
+def test_two_robots_have_their_own_namespaces_under_one_clock(lab):
+    from sensor_msgs.msg import JointState, LaserScan
+
+    write_doc_files("docs/cells.md")
+    changes = ("duration=1.2", "expect={}", "robots.cart.sensors.lidar.scan.frame=laser")
+    states, scans = lab.listen(JointState, "arm/joint_states"), lab.listen(LaserScan, "cart/scan")
+    lab.plan("company.yaml", *changes)
+    simulator = lab.start("simulator")
+    lab.until_said(".")
+    lab.start("arm/hold"), lab.start("cart/wheels")
+    assert lab.exit_status(simulator) == 0
+    assert simulator.state_hash == simulate("company.yaml", *changes).summary["state_hash"]
+    lab.until(lambda: scans and states)
+    assert (len(states[-1].name), scans[-1].header.frame_id) == (6, "cart/laser")

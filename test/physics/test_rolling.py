@@ -131,3 +131,17 @@ def test_a_bounce_that_is_shorter_than_a_step_rebounds_as_the_spring_would():
     run = lone('<sphere radius="0.05"/>', [1e-3] * 3, 1.2, {"ground": ground}, clearance=1)
     restitution = math.exp(-0.2 / math.sqrt(0.99) * math.acos(0.1))
     assert run.q[600:, 2].max() - 0.05 == approx(restitution**2, rel=0.01)
+
+
+@pytest.mark.parametrize("height", [0.2, 0.4, 0.8])
+def test_a_wheel_that_its_own_friction_would_lift_still_grips(height):
+    payload = {"link": "base_link", "mass": 10, "position": [-0.1, 0.07, height]}
+    run = simulate(
+        {
+            "robot": {"model": "rover", "base": "floating", "payload": payload},
+            "world": {"ground": "plane"},
+            "controllers": {"drive": {"type": "drive", "rate": 50, "velocity": [0.1, 0, 0]}},
+            "duration": 1,
+        }
+    )
+    assert run.v[-1, [0, 5]] == pytest.approx([0.1, 0], abs=0.002)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from support import G, constant, joint, link, scenario_of, simulate, urdf
+from support import G, constant, joint, link, simulate, urdf
 from torquelab import InputError, load_robot
 
 LIMIT = '<limit lower="-3" upper="3" effort="100" velocity="10"/>'
@@ -110,5 +110,3 @@ def test_static_is_accepted_on_what_is_fixed_to_the_world():
     assert load_robot(arm(*bolted, static("world"), static("base"))).joints == ("j",)
     with pytest.raises(InputError, match="<static> of 'arm'"):
         load_robot(arm(*bolted, static("arm")))
-
-

@@ -49,7 +49,9 @@ def test_a_mistake_is_refused_at_load(expect, words):
 
 
 def test_every_key_of_a_summary_can_be_expected():
-    assert simulate("pendulum_swing").summary.keys() ^ {"met", "unmet", "robots"} == {*SUMMARY_KEYS[:-5]}
+    assert simulate("pendulum_swing").summary.keys() ^ {"met", "unmet", "robots"} == {
+        *SUMMARY_KEYS[:-5]
+    }
 
 
 def test_an_unmet_one_fails_the_run_but_a_shipped_one_ends_where_its_scenario_is_changed():

@@ -13,7 +13,9 @@ def test_rviz_is_shown_a_package_that_is_not_installed(monkeypatch):
     parts = link("a", inside=visual), link("b"), joint("j", "a", "b")
     robot = scenario_of({"robot": {"model": urdf(*parts, name="download/urdf/arm.urdf")}}).robot
     prefix = Path("overlay").resolve()
-    assert package_overlay([robot.description], prefix) == {"AMENT_PREFIX_PATH": f"{prefix}:/opt/ros"}
+    assert package_overlay([robot.description], prefix) == {
+        "AMENT_PREFIX_PATH": f"{prefix}:/opt/ros"
+    }
     assert (prefix / "share/ament_index/resource_index/packages/arm").is_file()
     assert (prefix / "share/arm/meshes/arm.stl").read_text() == "solid"
 

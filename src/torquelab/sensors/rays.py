@@ -96,7 +96,8 @@ class RaySensor(MountedSensor):
         if self._std:
             random = np.random.default_rng((self._seed, self._stream, int(reading[-1])))
             ranges += self._std * random.standard_normal(self.shape)
-        ranges += self._bias
+        if self._bias:
+            ranges += self._bias
         ranges.setflags(write=False)
         return ranges
 

@@ -14,6 +14,7 @@ from torquelab.viewer.panel import Panel, Span, number
 
 _REACH = 4.0  # of a setting's slider, over its first value
 _POSE_REACH, _LONGEST_DELAY = 0.5, 0.05  # m and s
+_FIXED = ("joints",)
 _TWIST_PARTS = {"forward": 0, "left": 1, "up": 2, "turn": 5}
 
 
@@ -58,6 +59,8 @@ class Knobs:
                 )
             elif isinstance(value, np.ndarray) and len(host.entry.owned):
                 self._add_joint_values(name, field.metadata, write)
+            elif name not in _FIXED and _is_typable(value, hint):
+                panel.add_dial(name, (0.0, 1.0), read, write)
 
     def _add_rate(self, write: Callable[[Any], None]) -> None:
         host = self._host
@@ -123,6 +126,13 @@ class Knobs:
             self._host.set_input(topic, {keys[0]: numbers[:3], keys[1]: numbers[3:]})
 
         self._panel.add_dial(label, span, lambda: round(self._numbers(topic)[index], 5), write)
+
+
+def _is_typable(value: Any, hint: Any) -> bool:
+    """Whether it is a word, a row of numbers, or a number that is not set."""
+    if isinstance(value, tuple | list):
+        return all(type(item) in (int, float) for item in value)
+    return isinstance(value, str) or (value is None and float in options_of(hint))
 
 
 def _span(value: float, bounds: Any) -> Span:

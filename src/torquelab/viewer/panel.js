@@ -17,8 +17,20 @@ if (!window.hasDials) {
     if (event.key === "Escape") box.value = fieldOf(box).value;
     if (event.key === "Escape" || event.key === "Enter") box.blur();
   });
+  // A press on a slider's thumb would move it to the pointer. It is passed on once it is a drag.
+  document.addEventListener("mousedown", (press) => {
+    if (!press.isTrusted || !press.target.closest(".mantine-Slider-thumb")) return;
+    press.stopPropagation();
+    const watch = new AbortController();
+    addEventListener("mouseup", () => watch.abort(), { signal: watch.signal });
+    addEventListener("mousemove", (move) => {
+      if (Math.abs(move.clientX - press.clientX) < 3) return;
+      watch.abort();
+      press.target.dispatchEvent(new MouseEvent("mousedown", move));
+    }, { signal: watch.signal });
+  }, true);
   setInterval(() => {
     for (const box of document.querySelectorAll(".dial"))
-      if (box !== document.activeElement) box.value = fieldOf(box)?.value ?? "";
+      if (box !== document.activeElement) box.title = box.value = fieldOf(box)?.value ?? "";
   }, 50);
 }

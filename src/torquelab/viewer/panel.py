@@ -151,7 +151,8 @@ class Dial(Control):
 
     def _show(self, value: Any) -> None:
         self._field.value, slider = _text(value), self._slider
-        if type(value) in (int, float) and np.isfinite(value):
+        slider.disabled = not (type(value) in (int, float) and np.isfinite(value))
+        if not slider.disabled:
             slider.min, slider.max = min(slider.min, value), max(slider.max, value)
             slider.value = self._kind(value)
 
@@ -165,4 +166,6 @@ def _parsed(text: str) -> Any:
 def _text(value: Any) -> str:
     if np.ndim(value):
         return f"[{', '.join(map(_text, value))}]"
+    if value is None:
+        return "null"
     return f"{value + 0.0:.9g}" if isinstance(value, float) else str(value)

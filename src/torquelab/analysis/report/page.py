@@ -92,7 +92,7 @@ class Page:
 
     def values(self, values: Array) -> str:
         """Keep numbers once, however many plots show them. Return their name in a plot."""
-        return self._kept(values.clip(-1e38, 1e38).astype("<f4").tobytes(), 0)
+        return self._kept(np.where(abs(values) < 1e38, values, np.nan).astype("<f4").tobytes(), 0)
 
     def times(self, times: Array) -> str:
         """Likewise, as whole ticks of a µs or, in a long run, more. A float32 would blur them."""

@@ -91,7 +91,11 @@ class Plotter:
 
     def _points(self, curve: Curve) -> dict[str, Any]:
         times, values = curve.thinned(self._bucket).broken()
-        return {"x": self._report.times(times), "y": self._report.values(values)}
+        points: dict[str, Any] = {"x": self._report.times(times), "y": self._report.values(values)}
+        is_known = np.pad(np.isfinite(values), 1)
+        if (is_known[1:-1] & ~is_known[:-2] & ~is_known[2:]).any():  # a line would hide that one
+            points |= {"mode": "lines+markers", "marker": {"size": 3}}
+        return points
 
     def _close_up(self, chart: Chart, names: list[str]) -> list[float] | None:
         """Return a range for the steady forces, if an impact would flatten them."""

@@ -45,6 +45,11 @@ def report_html(traces: Sequence[Trace]) -> str:
         words, mood = _verdict(run)
         report.verdict(f"{name}: {'; '.join(words)}.", mood)
     _add_summaries(report, runs)
+    for name, run in runs.items():
+        if run.summary and any(
+            event.get("reset") not in (None, False, "state") for event in run.events
+        ):
+            report.hint(f"{name} was reset, and its verdict covers the time since the last reset.")
     _add_differences(report, runs)
     charts = Charts(list(runs.values())).in_order()
     plotter = Plotter(report, runs, [chart for chart, _ in charts])

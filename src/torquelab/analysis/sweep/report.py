@@ -101,9 +101,11 @@ def _map(outcome: Outcome, x: str, y: str, measure: str) -> Plot:
     data = [colors | _scale(outcome, measure, values)]
     rates = [rate for line in growth for rate in line if rate is not None]
     if rates and min(rates) < SLOWEST_GROWTH < max(rates):
-        level = {"type": "constraint", "operation": "=", "value": SLOWEST_GROWTH}
+        # By the rates themselves, it would run through the middle of a cell that is barely stable.
+        sides = [[None if r is None else int(r > SLOWEST_GROWTH) for r in line] for line in growth]
+        level = {"type": "constraint", "operation": "=", "value": 0.5}
         line = {"color": "#e00000", "width": 2}
-        data.append({"type": "contour", "z": growth, "contours": level, "line": line, **axes})
+        data.append({"type": "contour", "z": sides, "contours": level, "line": line, **axes})
         data[-1] |= {"hoverinfo": "skip", "showlegend": False}
     plain = {"type": "category", "showgrid": False}
     layout = {"xaxis": page.titled(x) | plain, "yaxis": page.titled(y) | plain}

@@ -32,7 +32,7 @@ const std::vector<RigidLoop>& Stepper::loops(const double* row) {
 
 void Stepper::cast(const double* row, const RaySensor& sensor, double* distances) {
   trees_.place(row);
-  ray_scene_.cast(trees_, sensor, distances);
+  sensor.cast(trees_, distances);
 }
 
 std::vector<Gap> Stepper::gaps(const State& state, double reach, bool within_robots) {

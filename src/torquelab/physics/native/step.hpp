@@ -6,7 +6,7 @@
 #include "geometry/detector.hpp"
 #include "sensors/contact_report.hpp"
 #include "sensors/force_torque.hpp"
-#include "sensors/ray_scene.hpp"
+#include "sensors/ray_sensor.hpp"
 #include "sensors/touch.hpp"
 
 namespace torquelab {
@@ -65,7 +65,6 @@ class Stepper {
   ContactReport contact_report_;
   ForceSensors force_sensors_;
   TouchSensors touch_sensors_;
-  RayScene ray_scene_;
   std::vector<Push> pushes_, loads_;  // the second has the reactions of constraints too
   State next_;
 };

@@ -106,7 +106,7 @@ py::list loop_errors(PyStepper& stepper, const Array<double>& row) {
 
 Array<double> cast(PyStepper& stepper, const Array<double>& row, const RaySensor& sensor) {
   const Claim workspace(stepper);
-  Array<double> found(sensor.rays.size());
+  Array<double> found(sensor.size());
   const double* q = row_of(stepper, row);
   double* distances = found.mutable_data();
   {

@@ -246,8 +246,8 @@ Anchor anchor_of(py::handle record) {
 
 RaySensor ray_sensor_of(py::handle record) {
   const Fields f{record};
-  return {f.index("robot"), anchor_of(f["anchor"]), records<Ray>(f["rays"]), f.number("reach"),
-          f.flag("is_level")};
+  return {{f.index("robot"), anchor_of(f["anchor"]), f.number("reach"), f.flag("is_level")},
+          records<Ray>(f["rays"])};
 }
 
 Holds holds_of(py::handle record) {

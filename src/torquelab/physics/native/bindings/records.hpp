@@ -7,7 +7,7 @@
 
 #include "model/holds.hpp"
 #include "model/model.hpp"
-#include "sensors/ray_scene.hpp"
+#include "sensors/ray_sensor.hpp"
 
 namespace torquelab {
 

@@ -56,39 +56,73 @@ double to_cylinder(const Ray& ray, double radius, double half_length) {
                        within_slab(ray.origin.z, ray.direction.z, half_length)});
 }
 
-double to_shape(const Ray& ray, const Shape& shape, double reach) {
-  const auto [o, d] = ray;
+// Visits the function that gives a ray's distance within a reach, so that a loop chooses it once.
+template <class Visit>
+void with_distance_to(const Shape& shape, Visit visit) {
   const Vec3 half = shape.bounds.half;
   switch (shape.kind) {
     case Shape::sphere:
     case Shape::ellipsoid:
-      return to_ellipsoid(o, d, half);
-    case Shape::capsule: {
-      const Vec3 end{0, 0, half.z - half.x}, radii{half.x, half.x, half.x};
-      return std::min({to_cylinder(ray, half.x, end.z), to_ellipsoid(o - end, d, radii),
-                       to_ellipsoid(o + end, d, radii)});
-    }
+      return visit([=](Ray ray, double) { return to_ellipsoid(ray.origin, ray.direction, half); });
+    case Shape::capsule:
+      return visit([=](Ray ray, double) {
+        const Vec3 end{0, 0, half.z - half.x}, radii{half.x, half.x, half.x};
+        // Where it enters the endless cylinder tells which end it can meet.
+        const double side = to_cylinder(ray, half.x, INFINITY);
+        if (side == INFINITY) return side;
+        const double height = ray.at(side).z;
+        if (std::abs(height) <= end.z) return side;
+        return to_ellipsoid(ray.origin - std::copysign(1.0, height) * end, ray.direction, radii);
+      });
     case Shape::cylinder:
-      return to_cylinder(ray, half.x, half.z);
+      return visit([=](Ray ray, double) { return to_cylinder(ray, half.x, half.z); });
     case Shape::box:
-      return first_in_all({within_slab(o.x, d.x, half.x), within_slab(o.y, d.y, half.y),
-                           within_slab(o.z, d.z, half.z)});
+      return visit([=](Ray ray, double) {
+        const auto [o, d] = ray;
+        return first_in_all({within_slab(o.x, d.x, half.x), within_slab(o.y, d.y, half.y),
+                             within_slab(o.z, d.z, half.z)});
+      });
     case Shape::hull:
-      if (shape.mesh) return shape.mesh->get().distance_along(ray, reach);
-      if (shape.bounds.overlaps({o, {}}) && shape.facets->get().contains(o)) return 0;
-      return shape.facets->get().distance_along(ray, reach);
+      return visit([&](Ray ray, double reach) {
+        if (shape.mesh) return shape.mesh->get().distance_along(ray, reach);
+        const TriangleMesh& facets = shape.facets->get();
+        if (shape.bounds.overlaps({ray.origin, {}}) && facets.contains(ray.origin)) return 0.0;
+        return facets.distance_along(ray, reach);
+      });
     case Shape::heightfield:
-      return to_field(ray, shape.field, reach);
+      return visit([&](Ray ray, double reach) { return to_field(ray, shape.field, reach); });
     default:
-      return o.z <= 0 ? 0 : d.z < 0 ? -o.z / d.z : INFINITY;
+      return visit([](Ray ray, double) -> double {
+        const double height = ray.origin.z, rise = ray.direction.z;
+        return height <= 0 ? 0 : rise < 0 ? -height / rise : INFINITY;
+      });
   }
 }
 
 }  // namespace
 
 double distance_along(const Ray& ray, const Shape& shape, double reach) {
-  const double found = to_shape(ray, shape, reach);
+  double found;
+  with_distance_to(shape, [&](auto distance) { found = distance(ray, reach); });
   return found <= reach ? found : INFINITY;
+}
+
+void shorten_at(const Shape& shape, const Pose& placed, Range<const Ray> rays, double* lengths) {
+  const Pose pose = placed;  // which the lengths then cannot overlap
+  const Vec3 centre = pose * shape.bounds.centre;
+  const double radius = norm(shape.bounds.half) + 1e-6;
+  const bool is_bounded = shape.is_bounded();
+  with_distance_to(shape, [&](auto distance) {
+    for (const Ray& ray : rays) {
+      double& length = *lengths++;
+      if (is_bounded) {
+        const Vec3 way = centre - ray.origin;
+        const double along = dot(way, ray.direction);
+        if (along - radius > length || dot(way, way) - along * along > radius * radius) continue;
+      }
+      length = std::fmin(length, distance(ray.seen_from(pose), length));
+    }
+  });
 }
 
 }  // namespace torquelab

@@ -9,4 +9,7 @@ namespace torquelab {
 // past `reach`.
 double distance_along(const Ray& ray, const Shape& shape, double reach);
 
+// Cuts each ray's length short where it meets the shape, which is at `placed` in the rays' frame.
+void shorten_at(const Shape& shape, const Pose& placed, Range<const Ray> rays, double* lengths);
+
 }  // namespace torquelab

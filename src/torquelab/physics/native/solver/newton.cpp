@@ -44,12 +44,14 @@ Convergence Newton::solve(Island& island, int most_iterations, double tolerance,
     const double lawless = std::max(error.law, error.bound);
     const double residual = std::max(imbalance, lawless / slack);
     // A contact that is new would else slide for a step with no friction, however little that is.
-    const bool needs_bounds = error.is_stale && moved == INFINITY && error.bound > tolerance;
+    // One that its own friction lifts could end every step so.
+    const bool needs_bounds =
+        error.staleness > (moved == INFINITY ? 0.05 : 0.2) && error.bound > tolerance;
     if (!(residual > tolerance || needs_bounds) || iteration >= most_iterations)
       return {iteration, residual};
     if ((lawless <= allowed && !needs_bounds) || imbalance > 0.3 * lawless) continue;
     // With much friction, the bounds can swing to and fro.
-    if (error.bound > std::max(allowed, previous.bound))
+    if (error.bound > (needs_bounds ? 0.8 * previous.bound : std::max(allowed, previous.bound)))
       relaxation = std::max(0.25, 0.5 * relaxation);
     // Multipliers move only slowly under a load that is far above their penalty.
     const bool is_stalled =
@@ -248,7 +250,7 @@ Newton::Error Newton::law_error() const {
     error.bound = std::max(error.bound, excess / contact.mass);
     bounds += bound, excesses += std::max(excess, 0.0);
   });
-  error.is_stale = excesses > 0.05 * bounds;
+  error.staleness = excesses / (bounds + 1e-300);
   return error;
 }
 

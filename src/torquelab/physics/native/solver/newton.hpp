@@ -20,7 +20,7 @@ class Newton {
  private:
   struct Error {
     double law = 0, bound = 0;
-    bool is_stale = false;  // the bounds are far from what the pushes allow
+    double staleness = 0;  // the share by which the bounds differ from what the pushes allow
   };
 
   void start(Island& island);
