@@ -83,7 +83,7 @@ setup(
         *wheels,
     ],
     extras_require={
-        "gym": ["gymnasium>=1.0"],
+        "gym": ["gymnasium>=1.1"],
         "mjcf": ["mujoco>=4.2"],
         "policy": ["onnxruntime"],
         "sweep": ["distributed"],

@@ -11,6 +11,9 @@ from torquelab.ros.discovery import discovery_environment
 BENCHMARKS = (
     "menagerie",
     "rollouts",
+    "derivatives",
+    "vectors",
+    "mpc",
     "files",
     "ticks",
     "engines",

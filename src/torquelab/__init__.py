@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from torquelab.scenario.scenario import Scenario, load_scenario
     from torquelab.settings import PerJoint, setting, topic
     from torquelab.signals import Base, Command, Observation, Twist
+    from torquelab.simulation.derivatives import Derivatives
     from torquelab.simulation.rollout import Paths
     from torquelab.simulation.simulation import Simulation, Snapshot
 
@@ -23,6 +24,7 @@ __all__ = [
     "Command",
     "Controller",
     "ControllerError",
+    "Derivatives",
     "DivergenceError",
     "InputError",
     "Observation",

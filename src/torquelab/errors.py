@@ -14,7 +14,7 @@ OUT_OF_MEMORY = "out of memory; close other programs, or lock joints or use a sm
 NO_READING = "its law reads what has not come lately: "  # and then the topics
 
 # Of the packages that pip alone has. Under colcon, nothing has checked them.
-OLDEST_VERSIONS = {"gymnasium": "1.0", "mujoco": "4.2", "plotly": "6", "viser": "1.1"}
+OLDEST_VERSIONS = {"gymnasium": "1.1", "mujoco": "4.2", "plotly": "6", "viser": "1.1"}
 
 _MOST_CHOICES_LISTED = 30
 

@@ -109,25 +109,6 @@ def test_a_plunger_sinks_into_a_pit_of_balls_which_carries_it():
     assert abs(run.object_v[-1].reshape(-1, 6)[:, :3]).max() < 0.05
 
 
-def test_a_model_with_other_parameters_takes_the_steps_of_one_that_was_loaded_so():
-    cube = "world.objects.cube={box: [0.1, 0.1, 0.1], position: [0.45, 0.2, 0.3], friction: %g}"
-    changes = "robot.joints={'*': {damping: 3, friction: 0.5}}", "robot.mass_scale=1.5"
-    first, second = (
-        scenario_of("ur5e_table", cube % 1),
-        scenario_of("ur5e_table", cube % 0.1, *changes),
-    )
-    changed = first.model.with_parameters(**second.model.parameters())
-    plants = (
-        first.create_plant(),
-        Plant(changed, first.initial_q, first.initial_v),
-        second.create_plant(),
-    )
-    before, after, loaded = (plant.step(Command(np.ones(6)), 600) for plant in plants)
-    assert before != after == loaded
-    with pytest.raises(ValueError, match="damping takes"):
-        first.model.with_parameters(damping=np.zeros(1))
-
-
 @needs_menagerie
 def test_the_panda_lifts_cubes_squarely():
     from makers import lift

@@ -94,11 +94,11 @@ class Predictor:
         plant.place(state.configuration, state.velocity, seen.effort)
         motions = np.empty((runs, steps + 1, plant.layout.motion_width))
         motions[:, 0] = np.append(state.configuration, state.velocity)
-        servo = self._servo(0 * self._target) if self._kp.any() else None
+        servo = self._servo(0 * self._target) if self._kp.any() else Command(self._target)
         if self._regulator:
             efforts = self._roll_out_regulated(self._regulator, corrections, motions, servo)
         else:
-            plant.rollout(efforts := np.ascontiguousarray(corrections), motions, servo)
+            plant.rollout(with_efforts(servo, efforts := corrections), motions)
         q = robot.coordinates.positions(motions[..., :nq])
         errors = robot.difference(q[:, 1:], self._target)
         distance = abs(errors[..., self._owned if robot.floating else slice(None)]).sum(axis=2)
@@ -128,7 +128,7 @@ class Predictor:
         return Prediction(distance, abs(excess) / self._weight, to_go / (1 + to_go), efforts[:, 0])
 
     def _roll_out_regulated(
-        self, regulator: Regulator, corrections: Array, motions: Array, servo: Command | None
+        self, regulator: Regulator, corrections: Array, motions: Array, servo: Command
     ) -> Array:
         """Fill in `motions` a step at a time, and return the efforts."""
         robot, coordinates, nq = self._robot, self._robot.coordinates, self._robot.model.nq
@@ -145,9 +145,15 @@ class Predictor:
             efforts[:, step] = effort = np.minimum(
                 np.maximum(effort + corrections[:, step], lower), upper
             )
-            self._plant.rollout(effort[:, None], pair, servo, from_motions=True)
+            self._plant.rollout(with_efforts(servo, effort[:, None]), pair, motions[:, step])
             pair[:, 0] = motions[:, step + 1] = pair[:, 1]
         return efforts
 
     def _servo(self, effort: Array) -> Command:
         return Command(effort, self._target.copy(), 0 * effort, self._kp, _SERVO_TIME * self._kp)
+
+
+def with_efforts(servo: Command, efforts: Array) -> tuple[Array | None, ...]:
+    """Return the parts of commands that have the same setpoints and gains."""
+    rest = (None if p is None else np.broadcast_to(p, efforts.shape) for p in servo.parts[1:])
+    return efforts, *rest

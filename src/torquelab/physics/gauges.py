@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from types import SimpleNamespace as Record
+from typing import Any
 
 import pinocchio as pin
 
@@ -29,13 +30,20 @@ def gauge_slices(world: World) -> dict[str, dict[str, slice]]:
     return found
 
 
-def force_sensors(places: Places, robot: Robot) -> Iterator[Record]:
+def sensed_links(robot: Robot) -> Iterator[tuple[int, Any]]:
+    """Yield, for each force-torque sensor, the joint that carries it and the links beyond it."""
     description, links = robot.description, robot.description.links
     for mount in _of_kind(description, "force_torque").values():
         beyond = description.beyond(mount.link or mount.frame)
         if links[mount.frame].marks and not any(links[name].inertia.mass for name in beyond):
             beyond = description.beyond(description.body_of(mount.frame))
-        own_joint, own_inertia = robot.carrier(mount.frame)[0], pin.Inertia.Zero()
+        yield robot.carrier(mount.frame)[0], beyond
+
+
+def force_sensors(places: Places, robot: Robot) -> Iterator[Record]:
+    links, mounts = robot.description.links, _of_kind(robot.description, "force_torque").values()
+    for mount, (own_joint, beyond) in zip(mounts, sensed_links(robot), strict=True):
+        own_inertia = pin.Inertia.Zero()
         carriers = {name: robot.carrier(name) for name in links if name in beyond}
         for name, (joint, placement) in carriers.items():
             if joint == own_joint:

@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from types import SimpleNamespace as Record
 from typing import Any
 
@@ -15,6 +16,7 @@ from torquelab.physics.layouts import layout_of
 from torquelab.physics.linkages import linkage_records
 from torquelab.physics.native_module import native
 from torquelab.physics.options import INTEGRATORS, PhysicsOptions
+from torquelab.physics.parameters import Parameters
 from torquelab.physics.places import Places, native_shape
 from torquelab.physics.surfaces import Meeting, SurfaceRecords, friction_along
 from torquelab.robot.description import Description
@@ -76,19 +78,10 @@ class Model:
         self.native = native.Model(whole)
         self.layout = layout_of(world, self.native.layout())
 
-    def parameters(self) -> dict[str, Array]:
-        """Return the numbers that can be replaced. native/model/parameters.hpp lists them."""
-        return {name: np.array(values) for name, values in self.native.parameters().items()}
-
-    def with_parameters(self, **changes: Array) -> "Model":
-        """Return a Model whose steps use other numbers. It reads no file and prepares no shape.
-
-        Its `world` still has the old ones, and so do gravity compensation, drag and the yield of
-        an MJCF's contacts, which were worked out from the masses.
-        """
-        other = copy.copy(self)
-        other.native = self.native.with_parameters(changes)
-        return other
+    @cached_property
+    def parameters(self) -> Parameters:
+        """Gravity compensation, drag and the yield of an MJCF's contacts keep the first masses."""
+        return Parameters(self.world, self.native.parameter_layout())
 
     def renew_pairs(self) -> None:
         """Call when its pairs have changed. Plants that are made afterwards see that."""

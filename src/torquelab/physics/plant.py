@@ -1,6 +1,6 @@
 """A Model with a state that it steps."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -10,15 +10,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from torquelab.errors import DivergenceError
+from torquelab.errors import DivergenceError, InputError
 from torquelab.physics.holds import Holds
 from torquelab.physics.model import Model, Push
 from torquelab.physics.native_module import native
 from torquelab.physics.state import Figure, Row
 from torquelab.robot.linkages import Anchor
 from torquelab.robot.robot import Robot
-from torquelab.signals import Array, Command
+from torquelab.signals import Array, Command, Indices
 from torquelab.world.pairs import Gaps
+
+MOST_DIFFERENTIATED = 1200  # velocities; the matrices are dense
+
+Parts = tuple[Any, ...]  # of a Command, with more axes before that of the joints
 
 
 @dataclass(frozen=True)
@@ -92,6 +96,20 @@ class Plant:
         self._pushes = tuple(pushes)
         self._state.set_pushes(self.model.pushes_on(list(pushes)))
 
+    @property
+    def parameters(self) -> Array | None:
+        """What replaces its model's numbers, as `parameter_rows` gives one. They outlast `place`."""
+        return None if (values := self._state.parameters) is None else np.array(values)
+
+    @parameters.setter
+    def parameters(self, row: Array | None) -> None:
+        self._state.set_parameters(self.model.native, None if row is None else row.tolist())
+
+    def parameter_rows(self, values: Mapping[str, Any], runs: int) -> Array:
+        """Return its own parameters for each run, with those that `values` has by key."""
+        rows, own = self.model.parameters.rows(values, runs), self.parameters
+        return rows if own is None else np.where(np.isnan(rows), own, rows)
+
     def state_of(self, row: bytes) -> Row:
         return self.layout.views(np.frombuffer(row))
 
@@ -119,7 +137,7 @@ class Plant:
         """
         object_q, object_v = objects or (self.live.object_q.copy(), self.live.object_v.copy())
         q, v = q.copy(), v.copy()  # they may be views of the live state
-        self._state.assign(native.State(self.model.native))
+        self._state.clear(self.model.native)
         self.pushes, self._state.is_from_file = self._pushes, is_from_file
         self.holds, live = self._first_holds, self.live
         live.q[:], live.object_q[:], live.v[:], live.object_v[:] = q, object_q, v, object_v
@@ -243,22 +261,65 @@ class Plant:
 
     def rollout(
         self,
-        efforts: Array,
-        motions: Array,
-        servo: Command | None = None,
-        from_motions: bool = False,
+        commands: Parts,
+        rows: Array,
+        motions: Array | None = None,
+        parameters: Array | None = None,
     ) -> None:
         """Take runs of steps from the current state, with the GIL released, and change nothing.
 
         Args:
-            efforts: of shape (runs, steps, joints).
-            motions: of shape (runs, steps + 1, layout.motion_width). All but each run's first row
-                is set to the q and v that a step ends at, or to NaN once it has run away.
-            servo: whose setpoints and gains go with every effort.
-            from_motions: whether each run starts from its own first row.
+            commands: by run and step.
+            rows: gets each run's first state and those after each step, or NaN once it has run
+                away. They are as wide as the layout, or as its `motion_width`.
+            motions, parameters: a row for each run, in place of the state's own.
         """
-        parts = (servo or Command(self.live.effort)).parts
-        self._stepper.rollout(self._state, efforts, motions, from_motions, *parts)
+        self._stepper.rollout(self._state, commands, rows, motions, parameters)
+
+    def jacobians(
+        self,
+        commands: Parts,
+        motions: Array | None = None,
+        *,
+        has_efforts: bool = False,
+        has_gauges: bool = False,
+    ) -> Array:
+        """Return [A B] of a step under each of some commands, or NaN where it would run away.
+
+        Each is from the current state, or from its row of `motions`. native/derivatives has the
+        order of the states.
+        """
+        if (count := len(self.live.v) + len(self.live.object_v)) > MOST_DIFFERENTIATED:
+            raise InputError(
+                f"the world has {count} velocities, and derivatives take {MOST_DIFFERENTIATED}"
+            )
+        found: Array = self._stepper.jacobians(self._state, commands, motions, has_efforts, has_gauges)
+        return found
+
+    def copies(self, count: int) -> Any:
+        """Return that many of its state, which any Plant of its Model can step."""
+        return native.Worlds(self._state, count)
+
+    def restart_copies(
+        self, copies: Any, start: State, chosen: Indices, motions: Any, parameters: Any
+    ) -> Array:
+        """Return their first rows."""
+        rows = np.empty((len(chosen), self.layout.width))
+        copies.restart(self._stepper, start.native, chosen, motions, parameters, rows)
+        return rows
+
+    def advance_copies(self, copies: Any, first: int, commands: Parts, *arrays: Any) -> None:
+        """See advance_worlds in native/batch.hpp."""
+        copies.advance(self._stepper, first, commands, *arrays)
+
+    def borrow(self, copies: Any, index: int, holds: Holds, pushes: tuple[Push, ...]) -> None:
+        """Take the state of one of them, which has those holds and pushes."""
+        copies.exchange(index, self._state, False)
+        self._holds, self._pushes = holds, pushes
+        self.keep_row()
+
+    def give_back(self, copies: Any, index: int) -> None:
+        copies.exchange(index, self._state, True)
 
     @contextmanager
     def spare(self) -> Iterator["Plant"]:

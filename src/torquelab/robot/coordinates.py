@@ -10,7 +10,7 @@ import numpy as np
 import pinocchio as pin
 
 from torquelab.robot.description import Joint
-from torquelab.robot.rotations import composed, rotation_vector
+from torquelab.robot.rotations import composed, quaternions, rotation_vector
 from torquelab.settings import JointNames
 from torquelab.signals import Array, Base
 
@@ -105,7 +105,7 @@ class Coordinates:
     def base(self, q: Array, v: Array) -> Base | None:
         if not self.base_dofs:
             return None
-        return Base(q[:3].copy(), q[3:7].copy(), v[:3].copy(), v[3:6].copy())
+        return Base(q[..., :3].copy(), q[..., 3:7].copy(), v[..., :3].copy(), v[..., 3:6].copy())
 
     def configuration(self, positions: Array, base: Base | None) -> Array:
         if self.is_plain:
@@ -127,6 +127,20 @@ class Coordinates:
         if base:
             velocities = np.concatenate((base.linear_velocity, base.angular_velocity, velocities))
         return self.spread(velocities)
+
+    def put_positions(self, positions: Array, q: Array) -> None:
+        """Write rows of joint positions into rows of the model's q, and leave the base alone."""
+        unrolled = self._of_each_dof(positions) + self._offsets[self.base_dofs :]
+        q[:, self.slots[self.base_dofs :]] = unrolled
+        for (in_q, _), ball in zip(self._balls, self.balls, strict=True):
+            q[:, in_q] = quaternions(positions[:, ball])
+
+    def put_velocities(self, velocities: Array, v: Array) -> None:
+        v[:, self.base_dofs :] = self._of_each_dof(velocities)
+
+    def _of_each_dof(self, values: Array) -> Array:
+        joints = slice(self.base_dofs, None)
+        return values[:, self.leaders[joints] - self.base_dofs] * self.scales[joints]
 
     def spread(self, independent: Array) -> Array:
         """Turn independent velocities or accelerations into the model's."""

@@ -50,3 +50,6 @@ class Contacts(Sensor):
                 end = index - index % 6 + 6
                 wrenches[self._links[index // 6]] = reading[end - 6 : end]
         return wrenches
+
+    def present_all(self, readings: Array) -> dict[str, Array]:
+        return {link: readings[..., 6 * i : 6 * i + 6] for i, link in enumerate(self._links)}

@@ -47,7 +47,7 @@ class Encoders(Sensor):
         return values if self.imperfection.is_ideal else self.imperfection.measured(steps, values)
 
     def present(self, reading: Array) -> Array:
-        return reading[self._efforts]
+        return reading[..., self._efforts]
 
     def _fields(self, position: Array, velocity: Array, effort: Array) -> messages.Fields:
         names = list(self._joints)

@@ -116,7 +116,7 @@ class Imperfection:
         return values
 
     def _at(self, steps: Indices) -> Sequence[Array]:
-        first, last = (int(end) // _STEPS_PER_DRAW for end in (steps[0], steps[-1]))
+        first, last = (int(end) // _STEPS_PER_DRAW for end in (steps.min(), steps.max()))
         tables = zip(*map(self._draw, range(first, last + 1)), strict=True)
         return [np.concatenate(table)[steps - first * _STEPS_PER_DRAW] for table in tables]
 

@@ -71,7 +71,7 @@ class InertialUnit(Sensor):
         return _PartialImu(imu) if imu and np.isnan(read(sensors[0])).any() else imu
 
     def present(self, reading: Array) -> Imu:
-        return Imu(reading[:4], reading[4:7], reading[7:])
+        return Imu(reading[..., :4], reading[..., 4:7], reading[..., 7:])
 
     def _fields(self, quaternion: Array, rate: Array, acceleration: Array) -> messages.Fields:
         return {

@@ -100,8 +100,8 @@ class MountedSensor(Sensor):
         return (cls(rig, name) for name, mount in mounts.items() if mount.kind == cls.key)
 
     @classmethod
-    def gathered(cls, sensors: Sequence[Self], read: Callable[[Self], Array]) -> Any:
-        return {sensor.name: sensor.present(read(sensor)) for sensor in sensors}
+    def gathered(cls, sensors: Sequence[Self], read: Callable[[Self], Any]) -> Any:
+        return {sensor.name: read(sensor) for sensor in sensors}
 
     def cutoff(self) -> Any:
         return self.mount.cutoff

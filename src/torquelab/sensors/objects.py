@@ -31,4 +31,4 @@ class ObjectTracker(Sensor):
 
     def present(self, reading: Array) -> ObjectStates:
         count = len(self._objects.initial_q)
-        return ObjectStates(self._objects, reading[:count], reading[count:])
+        return ObjectStates(self._objects, reading[..., :count], reading[..., count:])

@@ -50,7 +50,7 @@ class Odometry(Sensor):
         return reading
 
     def present(self, reading: Array) -> Base:
-        return Base(reading[:3], reading[3:7], reading[7:10], reading[10:])
+        return Base(reading[..., :3], reading[..., 3:7], reading[..., 7:10], reading[..., 10:])
 
     def _fields(
         self, position: Array, turn: Array, linear: Array, angular: Array

@@ -38,6 +38,9 @@ class Range(MountedSensor):
     def present(self, reading: Array) -> float:
         return float(reading[0])
 
+    def present_all(self, readings: Array) -> Array:
+        return readings[..., 0]
+
     def _fields(self, distance: Array) -> messages.Fields:
         return {
             "header": messages.header(self.frame_id),

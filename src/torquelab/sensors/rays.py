@@ -71,6 +71,10 @@ class RaySensor(MountedSensor):
     def present(self, reading: Array) -> Array:
         return self._sampled(reading.tobytes())
 
+    def present_all(self, readings: Array) -> Array:
+        each = [self.present(reading) for reading in readings.reshape(-1, self.size)]
+        return np.reshape(each, (*readings.shape[:-1], *self.shape))
+
     def channel(
         self, topic: str, kind: str, fields: Any, size: int, sent: Callable[[Array], Array]
     ) -> Channel:

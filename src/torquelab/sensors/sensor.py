@@ -113,9 +113,9 @@ class Sensor:
         yield cls(rig)
 
     @classmethod
-    def gathered(cls, sensors: Sequence[Self], read: Callable[[Self], Array]) -> Any:
-        """Return the Observation's attribute, from a reading of each sensor of this kind."""
-        return sensors[0].present(read(sensors[0])) if sensors else None
+    def gathered(cls, sensors: Sequence[Self], read: Callable[[Self], Any]) -> Any:
+        """Return the Observation's attribute, from what each sensor of this kind presents."""
+        return read(sensors[0]) if sensors else None
 
     def reseeded(self, seed: int) -> Self:
         """Return one that differs only in its noise."""
@@ -142,6 +142,10 @@ class Sensor:
 
     def present(self, reading: Array) -> Any:
         return reading
+
+    def present_all(self, readings: Array) -> Any:
+        """Likewise, for readings along any first axes, which every array then has too."""
+        return self.present(readings)
 
 
 def nonzero_rows(rows: Array) -> list[int]:

@@ -112,7 +112,7 @@ class Sensors:
         if self.lags:
             late = {}
             for sensor in self._timings:
-                sampled = self._sampled(sensor, step)
+                sampled = self.sampled(sensor, step)
                 late[sensor] = self.history[sampled - step - 1], sampled
         if self._is_true:
             q, slots, v, dofs = self._live
@@ -126,7 +126,7 @@ class Sensors:
         known = np.vstack((*map(np.frombuffer, self.history), rows)) if self.lags else rows
         for sensor, part in self.parts.items():
             if sensor in self._timings:
-                sampled = self._sampled(sensor, steps)
+                sampled = self.sampled(sensor, steps)
                 readings[:, part] = sensor.measure(known[sampled - steps[-1] - 1], sampled)
             else:
                 readings[:, part] = sensor.measure(rows, steps)
@@ -138,11 +138,15 @@ class Sensors:
         """Whether a new sample has arrived at a step, or at each of an array of them."""
         if sensor not in self._timings or sensor is self._encoders:  # that topic has every step
             return steps >= 0
-        return (steps == 0) | (self._sampled(sensor, steps) != self._sampled(sensor, steps - 1))
+        return (steps == 0) | (self.sampled(sensor, steps) != self.sampled(sensor, steps - 1))
 
     def unpacked(self, time: float, values: Array) -> "Readings":
         """Return the observation whose readings gave `values` when they were packed."""
         return self._with_encoders(Readings(time, _UNREAD, _UNREAD, self, values))
+
+    def first_of(self, batch: Any) -> "Readings":
+        """Return the first observation of a BatchReadings."""
+        return Readings(float(batch.time[0]), batch.q[0], batch.v[0], self, lambda s: batch.of(s)[0])
 
     def _with_encoders(self, seen: "Readings") -> "Readings":
         # Copies, so that a law gets arrays that are aligned and writable under either carrier.
@@ -150,7 +154,14 @@ class Sensors:
         seen.q, seen.v = values[:count].copy(), values[count : 2 * count].copy()
         return seen
 
-    def _sampled(self, sensor: Sensor, steps: Any) -> Any:
+    @property
+    def lagging(self) -> list[Sensor]:
+        return list(self._timings)
+
+    def sampled(self, sensor: Sensor, steps: Any) -> Any:
+        """Return the step of the sample that is read at a step, or at each of an array of them."""
+        if sensor not in self._timings:
+            return steps
         delay, ticks = self._timings[sensor]
         return ticks.latest((steps - delay) * (steps > delay))
 
@@ -166,10 +177,10 @@ class Readings(Observation):
         q: Array,
         v: Array,
         sensors: Sensors,
-        source: Sample | Array,
+        source: Sample | Array | Callable[[Sensor], Array],
         late: Mapping[Sensor, Sample] | None = None,
     ) -> None:
-        """`source` is the current sample, or all readings as they are packed."""
+        """`source` is the current sample, all readings as they are packed, or what gives each."""
         self.time, self.q, self.v = time, q, v
         self._sensors, self._source, self._late = sensors, source, late
         self._known = {}
@@ -178,6 +189,8 @@ class Readings(Observation):
         known, source = self._known, self._source
         if sensor in known:
             reading: Array = known[sensor]
+        elif callable(source):
+            reading = source(sensor)
         elif not isinstance(source, tuple):
             reading = source[self._sensors.parts[sensor]].copy()
         else:
@@ -200,7 +213,7 @@ class Readings(Observation):
             kind, sensors = self._sensors.kinds[attribute]
             if type(source) is not tuple:
                 _refuse_absent(sensors, self.of)
-            value = kind.gathered(sensors, self.of)
+            value = kind.gathered(sensors, lambda each: each.present(self.of(each)))
         known[attribute] = value
         return value
 

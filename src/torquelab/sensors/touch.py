@@ -24,3 +24,6 @@ class Touch(MountedSensor):
 
     def present(self, reading: Array) -> float:
         return float(reading[0])
+
+    def present_all(self, readings: Array) -> Array:
+        return readings[..., 0]

@@ -1,21 +1,29 @@
-"""Many futures of one Simulation, each under its own efforts."""
+"""Many futures of one Simulation, each under its own commands."""
 
 import copy
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from torquelab.arguments import numbers
-from torquelab.errors import DivergenceError, InputError
-from torquelab.signals import Array, Command, slices
-from torquelab.world.world import World
+from torquelab.errors import ControllerError, DivergenceError, InputError, within
+from torquelab.physics.plant import Parts
+from torquelab.physics.state import Figure
+from torquelab.scenario.starts import changed_motions, free_bodies, motion_parts
+from torquelab.scenario.states import Motion
+from torquelab.sensors.batch import BatchReadings
+from torquelab.sensors.sensor import Sensor
+from torquelab.signals import Array, Command, Indices, Observation
+from torquelab.simulation.commands import refuse_idle_setpoints
 
 if TYPE_CHECKING:
     from torquelab.simulation.simulation import Simulation
+
+MOST_BYTES = 2**33  # of a rollout's states
 
 
 @dataclass(frozen=True)
@@ -26,97 +34,189 @@ class Paths:
         q, v: of the joints.
         base: if it floats: position, quaternion, linear velocity and angular velocity.
         objects: position and quaternion of each loose object, and of each of several robots.
+        object_velocities: linear and angular, of the same.
+        sensors: on request, an Observation of such arrays. Of several robots, one by each name.
+        contacts: on request, the force and torque on each link, in world axes and about its origin.
     """
 
     q: Array
     v: Array
     base: Array | None
     objects: dict[str, Array]
-
-    @classmethod
-    def of(cls, world: World, motions: Array) -> "Paths":
-        """`motions` ends in the robot's q, the objects' q, and their v likewise."""
-        robots, objects = world.robots.values(), world.objects
-        sizes = (
-            sum(r.model.nq for r in robots),
-            len(objects.initial_q),
-            sum(r.model.nv for r in robots),
-        )
-        floating = {
-            name: world.in_q[name] for name, robot in world.robots.items() if robot.floating
-        }
-        q, object_q, v = (motions[..., part] for part in slices(*sizes))
-        loose = (each.name for each in objects.moving if each.mechanism.floating)
-        return cls(
-            world.positions(q),
-            world.velocities(v),
-            np.concatenate((q[..., :7], v[..., :6]), axis=-1) if "" in floating else None,
-            {name: q[..., part][..., :7] for name, part in floating.items() if name}
-            | {name: object_q[..., objects.in_q[name]][..., :7] for name in loose},
-        )
+    object_velocities: dict[str, Array]
+    sensors: Any = None
+    contacts: dict[str, Array] | None = None
 
 
-def rollout(simulation: "Simulation", given: ArrayLike, threads: int) -> Paths:
-    plant, efforts = simulation.plant, np.ascontiguousarray(numbers("efforts", given))
-    if efforts.ndim != 3 or efforts.shape[2] != len(plant.world.joints):
-        shape = f"(runs, steps, {len(plant.world.joints)})"
-        raise InputError(f"the efforts must have the shape {shape}, not {efforts.shape}")
+def rollout(
+    simulation: "Simulation",
+    commands: Any,
+    threads: int,
+    starts: Mapping[str, Any] | None,
+    parameters: Mapping[str, Any] | None,
+    sensors: bool,
+    contacts: bool,
+) -> Paths:
+    plant, parts = simulation.plant, _parts_of(simulation, commands)
+    runs, steps, _ = parts[0].shape
+    width = plant.layout.width if sensors or contacts else plant.layout.motion_width
     if threads < 1:
         raise InputError(f"threads must be at least 1, not {threads}")
-    runs, steps, _ = efforts.shape
-    motions = np.empty((runs, steps + 1, plant.layout.motion_width))
-    motions[:, 0] = np.frombuffer(plant.row)[: motions.shape[2]]
-    acting = _as_they_act(simulation, efforts)
-    stride = max(runs // (8 * threads), 1)  # runs differ in cost, so they go a few at a time
-    waiting, start = iter(range(0, runs, stride)), plant.save()
+    if 8 * runs * (steps + 1) * width > MOST_BYTES:
+        raise InputError(f"its states would take over {MOST_BYTES >> 30} GiB; take fewer at a time")
+    motions = values = None
+    if starts is not None:
+        now = np.frombuffer(plant.row)[: plant.layout.motion_width]
+        with within("starts"):
+            motions = changed_motions(plant.world, now, starts, runs)
+        simulation = copy.copy(simulation)
+        simulation.reset(state={})
+    if parameters:
+        with within("parameters"):
+            values = plant.parameter_rows(parameters, runs)
+    rows = np.empty((runs, steps + 1, width))
+    _fill(simulation, parts, motions, values, rows, min(threads, max(runs, 1)))
+    q, _, v, _ = motion_parts(plant.world, rows)
+    bodies = free_bodies(plant.world, rows)
+    base = np.concatenate(bodies.pop(""), axis=-1) if "" in bodies else None
+    wrenches = plant.layout.views(rows).report[..., len(Figure) :] if contacts else rows
+    links = enumerate(plant.contact_links)
+    return Paths(
+        plant.world.positions(q),
+        plant.world.velocities(v),
+        base,
+        {name: pose for name, (pose, _) in bodies.items()},
+        {name: velocity for name, (_, velocity) in bodies.items()},
+        _observed(simulation, rows, starts is None) if sensors else None,
+        {link: wrenches[..., 6 * i : 6 * i + 6] for i, link in links} if contacts else None,
+    )
 
-    def natively(efforts: Array) -> None:
+
+def _parts_of(simulation: "Simulation", commands: Any) -> Parts:
+    world, is_whole = simulation.plant.world, isinstance(commands, Command)
+    given = (commands if is_whole else Command(commands)).parts
+    names = ("effort" if is_whole else "efforts", "position", "velocity", "kp", "kd")
+    arrays = {
+        name: numbers(name, part)
+        for name, part in zip(names, given, strict=True)
+        if part is not None or name == names[0]
+    }
+    count, shapes = len(world.joints), [part.shape for part in arrays.values()]
+    try:
+        shape = np.broadcast_shapes(*shapes)
+    except ValueError:
+        shape = ()
+    if len(shape) != 3 or shape[2] != count:
+        which = "the parts of the command must broadcast to" if is_whole else "the efforts must have"
+        raise InputError(f"{which} the shape (runs, steps, {count}), not {', '.join(map(str, shapes))}")
+    for name in arrays.keys() & {"kp", "kd"}:
+        if arrays[name].min(initial=0) < 0:
+            raise InputError(f"{name} must be at least 0")
+    if "kp" in arrays and "position" not in arrays and arrays["kp"].any():
+        raise InputError("the command has a kp, but no position for it to hold")
+    if "" in world.robots and not arrays.keys() & {"kp", "kd"}:
+        try:
+            refuse_idle_setpoints(Command(*map(arrays.get, names)), world.robot)  # type: ignore[arg-type]
+        except ControllerError as error:
+            raise InputError(str(error).replace("its command", "the command")) from error
+
+    def spread(part: Array) -> Array:
+        whole_rows = np.broadcast_to(part, (*part.shape[:-1], count))
+        return np.broadcast_to(np.ascontiguousarray(whole_rows), shape)
+
+    return tuple(spread(arrays[name]) if name in arrays else None for name in names)
+
+
+def _fill(
+    simulation: "Simulation",
+    parts: Parts,
+    motions: Array | None,
+    parameters: Array | None,
+    rows: Array,
+    threads: int,
+) -> None:
+    plant, runs = simulation.plant, len(rows)
+    stride = max(runs // (8 * threads), 1)  # runs differ in cost, so they go a few at a time
+    waiting = (slice(first, first + stride) for first in range(0, runs, stride))
+    shares, start, acting = iter([*waiting]), plant.save(), _as_they_act(simulation, parts)
+
+    def natively(parts: Parts) -> None:
         with plant.spare() as worker:
             worker.restore(start)
-            for first in waiting:
-                worker.rollout(efforts[first : first + stride], motions[first : first + stride])
+            for own in shares:
+                worker.rollout(some(parts, own), rows[own], *some((motions, parameters), own))
 
     def by_hand(worker: "Simulation") -> None:
         saved = worker.snapshot()
-        for first in waiting:
-            for run in range(first, min(first + stride, runs)):
-                worker.restore(saved)
-                _step_by_hand(worker, efforts[run], motions[run, 1:])
+        for run in (run for own in shares for run in range(runs)[own]):
+            worker.restore(saved)
+            if parameters is not None:
+                worker.plant.parameters = parameters[run]
+            if motions is not None:
+                worker.events.done = 0
+                worker.events.restart(Motion(*motion_parts(plant.world, motions[run])))
+            _step_by_hand(worker, some(parts, run), rows[run])
 
-    count = min(threads, max(runs, 1))
-    with ThreadPoolExecutor(count) as pool:
-        if acting is None:
-            list(pool.map(by_hand, [copy.copy(simulation) for _ in range(count)]))
-        else:
-            list(pool.map(natively, [acting] * count))
-    return Paths.of(plant.world, motions)
+    work: Callable[[Any], None] = natively if acting else by_hand
+    tasks = [acting or copy.copy(simulation) for _ in range(threads)]
+    if threads == 1:
+        return work(tasks[0])
+    with ThreadPoolExecutor(threads) as pool:
+        list(pool.map(work, tasks))
 
 
-def _as_they_act(simulation: "Simulation", efforts: Array) -> Array | None:
-    """Return the efforts after the delay, or None if more than that bears on these steps."""
-    slot, (runs, steps, joints) = simulation.schedule.only, efforts.shape
-    if not (
-        slot and slot.queue.is_plain(simulation.step) and simulation.events.quiet_steps() > steps
-    ):
+def some(arrays: Parts, index: Any) -> Parts:
+    return tuple(None if each is None else each[index] for each in arrays)
+
+
+def _as_they_act(simulation: "Simulation", parts: Parts) -> Parts | None:
+    """Return the commands after the delay, or None if more than that bears on these steps."""
+    slot, (runs, steps, joints) = simulation.schedule.only, parts[0].shape
+    is_quiet = simulation.events.quiet_steps() > steps
+    starts_with_events = simulation.step == 0 and simulation.events.done > 0
+    if not (slot and slot.queue.is_plain(simulation.step) and is_quiet) or starts_with_events:
         return None
     if not slot.delay:
-        return efforts
+        return parts
     queue, first = slot.queue.copy(), simulation.step
-    early = range(first, first + min(slot.delay, steps))
-    commands = [queue.command(simulation.plant, step, 1)[0] for step in early]
-    if any(each.position is not None or each.velocity is not None for each in commands):
+    early = [queue.command(simulation.plant, first + i, 1)[0] for i in range(min(slot.delay, steps))]
+    if any((a is None) != (b is None) for c in early for a, b in zip(c.parts, parts, strict=True)):
         return None
-    acting = np.empty((runs, steps, joints))
-    acting[:, : len(early)] = np.reshape([each.effort for each in commands], (-1, joints))
-    acting[:, len(early) :] = efforts[:, : steps - len(early)]
-    return acting
+
+    def delayed(number: int, part: Array) -> Array:
+        before = np.reshape([each.parts[number] for each in early], (1, -1, joints))
+        return np.hstack((before.repeat(runs, axis=0), part[:, : steps - len(early)]))
+
+    return tuple(None if part is None else delayed(i, part) for i, part in enumerate(parts))
 
 
-def _step_by_hand(simulation: "Simulation", efforts: Array, motions: Array) -> None:
-    motions[:] = np.nan
+def _step_by_hand(simulation: "Simulation", parts: Parts, rows: Array) -> None:
+    plant, width = simulation.plant, rows.shape[1]
+    rows[0], rows[1:] = np.frombuffer(plant.row)[:width], np.nan
     with suppress(DivergenceError):
-        for effort, motion in zip(efforts, motions, strict=True):
+        for step, row in enumerate(rows[1:]):
             for slot in simulation.schedule.slots.values():
-                simulation.take(slot, Command(effort[simulation.plant.world.in_joints[slot.robot]]))
+                own = some(parts, (step, plant.world.in_joints[slot.robot]))
+                simulation.take(slot, Command(*own))
             simulation.advance()
-            motion[:] = np.frombuffer(simulation.plant.row)[: len(motion)]
+            row[:] = np.frombuffer(plant.row)[:width]
+
+
+def _observed(simulation: "Simulation", rows: Array, has_past: bool) -> Any:
+    steps = simulation.step + np.arange(rows.shape[1])
+
+    def of_robot(name: str) -> Observation:
+        sensors = simulation.backend.rigs[name]
+        past = np.reshape([*map(np.frombuffer, sensors.history)][:-1], (1, -1, rows.shape[2]))
+        known = np.hstack((past.repeat(len(rows), 0), rows)) if has_past and past.size else rows
+
+        def sampler(sensor: Sensor) -> tuple[Array, Indices]:
+            sampled = sensors.sampled(sensor, steps)
+            own = rows if sampled is steps else known[:, sampled - steps[-1] - 1]
+            return own, np.broadcast_to(sampled, rows.shape[:2])
+
+        time = np.broadcast_to(steps / simulation.clock.rate, rows.shape[:2])
+        return BatchReadings(sensors, time, sampler)
+
+    found = {name: of_robot(name) for name in simulation.backend.rigs}
+    return found.get("", found)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from numbers import Integral
 from typing import Any, NoReturn
 
@@ -20,6 +21,7 @@ from torquelab.settings import fill
 from torquelab.signals import Array, Command, Observation
 from torquelab.simulation.backend import Backend, SimulatedBackend
 from torquelab.simulation.commands import checked
+from torquelab.simulation.derivatives import Derivatives, dof_names
 from torquelab.simulation.events import Events, SavedEvents
 from torquelab.simulation.log import BLOCK_STEPS, Log, LogEntries
 from torquelab.simulation.notes import Notes
@@ -203,16 +205,59 @@ class Simulation:
             self.events.run_due()
 
     @checks_arguments
-    def rollout(self, efforts: ArrayLike, threads: int = 1) -> Paths:
-        """Try sequences of efforts from the current state, and change nothing.
+    def rollout(
+        self,
+        efforts: ArrayLike | Command,
+        threads: int = 1,
+        *,
+        starts: Mapping[str, Any] | None = None,
+        parameters: Mapping[str, Any] | None = None,
+        sensors: bool = False,
+        contacts: bool = False,
+    ) -> Paths:
+        """Try sequences of commands from the current state, and change nothing.
 
-        Each gives what submitting its efforts and advancing, one step at a time, would give.
+        Each gives what submitting its commands and advancing, one step at a time, would give.
 
         Args:
-            efforts: of shape (runs, steps, joints).
+            efforts: of shape (runs, steps, joints), or a Command whose parts broadcast to that.
             threads: among which the runs are shared.
+            starts: a row for each run of `q`, `v`, `base` and `objects` by name, as Paths has them.
+                Each run then begins as after a reset to that state. What is left out is as now.
+            parameters: as `set_parameters` takes them, with a value or a row for each run.
+            sensors, contacts: whether to return these too.
         """
-        return rollout(self, efforts, threads)
+        return rollout(self, efforts, threads, starts, parameters, sensors, contacts)
+
+    @checks_arguments
+    def set_parameters(self, parameters: Mapping[str, Any]) -> None:
+        """Replace some of the plant's numbers from now on, and put all others back as loaded.
+
+        Args:
+            parameters: by their keys in a scenario, such as "robot.links.forearm_link.mass". A
+                pattern takes one value, or one for each name that it matches.
+        """
+        values = {key: [value] for key, value in parameters.items()}
+        self.plant.parameters = self.plant.model.parameters.rows(values, 1)[0] if values else None
+
+    def derivatives(self, effort: Array | Command) -> Derivatives:
+        """Return A and B of the step that `effort` would take from here, and change nothing.
+
+        They are those of the real step, with its contacts, friction, stops, loops and drives, each
+        kept in the mode in which that step ends. The controller's delay is left out.
+
+        Args:
+            effort: for each joint, or a Command, whose setpoints and gains are held.
+        """
+        parts = self._checked(effort).parts
+        found = self.plant.jacobians(tuple(None if each is None else each[None] for each in parts))[0]
+        if found[0, 0] != found[0, 0]:
+            raise DivergenceError(f"the step at {self.time:g} s would diverge")
+        return Derivatives(found[:, : len(found)], found[:, len(found) :], self._dof_names)
+
+    @cached_property
+    def _dof_names(self) -> tuple[str, ...]:
+        return dof_names(self.plant.world)
 
     def snapshot(self) -> Snapshot:
         """Save the state with its solver, delayed commands, pushes, events and noise."""

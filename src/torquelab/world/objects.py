@@ -40,8 +40,12 @@ class Object:
         return self.name if link == self.root else f"{self.name}/{link}"
 
     def state(self, q: Array, v: Array) -> ObjectState:
+        """Of one q and v, or of any along their first axes."""
         coordinates = self.mechanism.coordinates
         base = coordinates.base(q, v) if self.mechanism.base_link == self.root else None
+        if base is None and q.ndim > 1:
+            rows = [vars(self.state(*own)).values() for own in zip(q, v, strict=True)]
+            return ObjectState(*map(np.array, zip(*rows, strict=True)))
         if base is None:
             dynamics = Dynamics(self.mechanism, q, v)
             pose = dynamics.pose(self.root)
@@ -161,7 +165,7 @@ class ObjectStates(Mapping[str, ObjectState]):
 
     def __getitem__(self, name: str) -> ObjectState:
         objects = self._objects
-        return objects.by_name[name].state(self.q[objects.in_q[name]], self.v[objects.in_v[name]])
+        return objects.by_name[name].state(self.q[..., objects.in_q[name]], self.v[..., objects.in_v[name]])
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._objects.by_name)

@@ -36,15 +36,21 @@ target_link_libraries(libraries PUBLIC pinocchio::pinocchio coal::coal)
 set_source_files_properties(dynamics/articulation.cpp PROPERTIES COMPILE_OPTIONS -O1)
 
 file(GLOB_RECURSE sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS *.cpp)
-list(FILTER sources EXCLUDE REGEX "^(bindings|test)/|articulation|separation")
+list(FILTER sources EXCLUDE REGEX "^(bindings|derivatives|test)/|articulation|separation")
 add_library(engine OBJECT ${sources})
 if(NOT CHECKED)  # so that calls between its files can be inlined
   set_target_properties(engine PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 endif()
 
-add_library(native MODULE bindings/module.cpp bindings/records.cpp)
+# Only these need Eigen, which is slow to compile, and so is compiled once for them all.
+file(GLOB slopes CONFIGURE_DEPENDS derivatives/*.cpp)
+add_library(derivatives OBJECT ${slopes})
+target_link_libraries(derivatives PRIVATE Eigen3::Eigen)
+set_target_properties(derivatives PROPERTIES UNITY_BUILD ON)
+
+add_library(native MODULE bindings/module.cpp bindings/records.cpp bindings/batches.cpp)
 target_include_directories(native SYSTEM PRIVATE ${HEADERS})
-target_link_libraries(native PRIVATE engine libraries)
+target_link_libraries(native PRIVATE engine derivatives libraries)
 
 if(CHECKED)
   file(GLOB tests CONFIGURE_DEPENDS test/*.cpp)

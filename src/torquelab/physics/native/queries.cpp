@@ -5,6 +5,7 @@
 namespace torquelab {
 
 void Stepper::complete(State& state) {
+  adopt_parameters(state);
   double* row = state.row.data();
   write_local_readings(trees_, row);
   const auto has_length = [](const Motor& motor) { return motor.has_length; };
@@ -16,10 +17,39 @@ void Stepper::complete(State& state) {
   std::copy(trees_.v.begin(), trees_.v.end(), trees_.next.begin());
   for (LinkageState& each : linkages_.all) each.drop_loads();
   force_sensors_.write({}, {}, state);
-  linkages_.write_lengths(row);
+  linkages_.write_lengths(row, trees_.v);
+}
+
+void Stepper::write_lengths(State& state) {
+  if (!linkages_.has_lengths()) return;
+  for (TreeState* each : trees_.all) each->begin(state.row.data(), state.pushes);
+  linkages_.write_lengths(state.row.data(), trees_.v);
+}
+
+void Stepper::restate(State& state, const Command& command, bool places, bool has_rows,
+                      double* impulses) {
+  const double* row = state.row.data();
+  write_lengths(state);
+  drives_.start(state, command, next_);
+  drives_.settle();
+  apply_efforts(state);
+  pushes_ = state.pushes;
+  for (Constraint* each : constraints_) each->add_pushes(state, pushes_), each->look_ahead(state);
+  for (TreeState* each : trees_.all) {
+    each->begin(row, pushes_);
+    if (places) each->place(row + each->tree.first_q);
+    each->add_impulses(impulses + each->tree.first_v);
+  }
+  linkages_.measure(row);
+  drives_.finish(next_);
+  if (!has_rows) return;
+  problem_.rows.clear();
+  for (Constraint* each : constraints_)
+    if (each != &contacts_) each->add_to(problem_, state, state.warm);
 }
 
 void Stepper::find_demand(const State& state, const Command& command, double* demand) {
+  adopt_parameters(state);
   drives_.find_demand(state.row.data(), command, demand);
 }
 

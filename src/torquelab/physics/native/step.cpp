@@ -3,21 +3,23 @@
 #include <numeric>
 
 #include "constraints/adhesion.hpp"
-#include "constraints/contact.hpp"
 #include "constraints/friction.hpp"
 #include "constraints/grip.hpp"
 #include "constraints/limit.hpp"
 #include "constraints/tendon.hpp"
+#include "model/parameters.hpp"
 #include "sensors/local_readings.hpp"
 
 namespace torquelab {
 
 Stepper::Stepper(std::shared_ptr<const Model> shared)
-    : model(std::move(shared)),
+    : model(std::make_unique<Model>(copy_of(*shared))),
+      original_(std::move(shared)),
       trees_(*model),
       linkages_(trees_),
       drives_(trees_, linkages_),
       detector_(trees_),
+      contacts_(trees_, detector_),
       equalities_(trees_, linkages_, slots_),
       solver_(trees_),
       closed_chain_(trees_, equalities_, solver_),
@@ -25,7 +27,7 @@ Stepper::Stepper(std::shared_ptr<const Model> shared)
       force_sensors_(trees_, linkages_),
       touch_sensors_(trees_),
       next_(*model) {
-  other_constraints_.push_back(std::make_unique<Contacts>(trees_, detector_));
+  constraints_.push_back(&contacts_);
   other_constraints_.push_back(std::make_unique<Tendons>(trees_, linkages_, slots_));
   other_constraints_.push_back(std::make_unique<JointLimits>(trees_, slots_));
   other_constraints_.push_back(std::make_unique<JointFriction>(trees_, slots_));
@@ -35,14 +37,15 @@ Stepper::Stepper(std::shared_ptr<const Model> shared)
   constraints_.push_back(&equalities_);
 }
 
-bool Stepper::step(State& state, const Command& command) {
+bool Stepper::step(State& state, const Command& command, bool is_exact) {
   constexpr int most_choices = 8;  // of the line that each drive is on
+  adopt_parameters(state);
   drives_.start(state, command, next_);
   int choices = 0;
   do {
     apply_efforts(state);
     predict(state);
-    solve_constraints(state);
+    solve_constraints(state, is_exact);
   } while (++choices < most_choices && !drives_.has_settled(choices == most_choices - 1));
   drives_.finish(next_);
   remember_constraints();
@@ -58,10 +61,20 @@ bool Stepper::step(State& state, const Command& command) {
 int Stepper::step(State& state, const Command& command, int count, double* rows) {
   for (int taken = 0; taken < count; ++taken) {
     if (!step(state, command)) return taken;
-    write_local_readings(trees_, state.row.data());
+    add_local_readings(state);
     rows = std::copy(state.row.begin(), state.row.end(), rows);
   }
   return count;
+}
+
+void Stepper::add_local_readings(State& state) { write_local_readings(trees_, state.row.data()); }
+
+void Stepper::adopt_parameters(const State& state) {
+  if (state.parameters == parameters_) return;
+  parameters_ = state.parameters;
+  if (set_parameters(*model, *original_, parameters_ ? parameters_->data() : nullptr))
+    detector_.forget_surfaces();
+  for (TreeState* each : trees_.all) each->renew();
 }
 
 void Stepper::apply_efforts(const State& state) {
@@ -83,7 +96,7 @@ void Stepper::predict(const State& state) {
 }
 
 // An impact can fling a body at something that was out of its reach. Then all this is repeated.
-void Stepper::solve_constraints(const State& state) {
+void Stepper::solve_constraints(const State& state, bool is_exact) {
   constexpr int most_searches = 8;
   detector_.start(state.warm, next_.warm);
   for (int search = 1;; ++search) {
@@ -92,7 +105,7 @@ void Stepper::solve_constraints(const State& state) {
     detector_.detect(state.warm, next_.warm);
     problem_.clear();
     for (Constraint* each : constraints_) each->add_to(problem_, state, next_.warm);
-    solver_.solve(problem_, next_.warm.sleep, state.steps == 0);
+    solver_.solve(problem_, next_.warm.sleep, is_exact || state.steps == 0);
     if (search == most_searches) break;
     for (const Island& island : solver_.islands)
       if (island.is_solved) detector_.note_solved(island.trees, !island.patches.empty());
@@ -161,7 +174,7 @@ bool Stepper::integrate(const State& state) {
   std::copy_n(state.row.begin(), model->nq, next);
   std::fill_n(next + layout.v.start, model->nv, 0.0);
   std::copy_n(state.row.begin() + layout.v.start, layout.v.size, next + layout.previous_v.start);
-  bool is_sound = true;
+  bool is_sound = is_semi_implicit_ = true;
   for (const Island& island : solver_.islands)
     for (TreeState* each : island.trees) {
       if (next_.warm.sleep.holds(each->tree.number)) continue;
@@ -169,7 +182,7 @@ bool Stepper::integrate(const State& state) {
       const double* v = next + layout.v.start + each->tree.first_v;
       is_sound &= std::inner_product(v, v + each->size(), v, 0.0) < runaway_speed * runaway_speed;
     }
-  linkages_.write_lengths(next);
+  linkages_.write_lengths(next, trees_.next);
   return is_sound;
 }
 
@@ -186,7 +199,8 @@ void Stepper::integrate(const Island& island, TreeState& tree) {
   else if (!is_held && model->integrator == Integrator::rk4 && ClosedChain::suits(island))
     closed_chain_.step(tree, q, v);
   else
-    tree.finish(solver_.drift(tree), tree.next, q, v);
+    return tree.finish(solver_.drift(tree), tree.next, q, v);
+  is_semi_implicit_ &= model->integrator == Integrator::semi_implicit_euler;
 }
 
 }  // namespace torquelab

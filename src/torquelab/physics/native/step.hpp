@@ -3,7 +3,7 @@
 
 #include "actuation/drives.hpp"
 #include "constraints/closed_chain.hpp"
-#include "geometry/detector.hpp"
+#include "constraints/contact.hpp"
 #include "sensors/contact_report.hpp"
 #include "sensors/force_torque.hpp"
 #include "sensors/ray_sensor.hpp"
@@ -16,8 +16,9 @@ class Stepper {
   explicit Stepper(std::shared_ptr<const Model> shared);
 
   // Returns false, and leaves the step untaken, if the next state would run away. It leaves the
-  // local readings out.
-  bool step(State& state, const Command& command);
+  // local readings out. With `is_exact`, it solves as closely as from a cold start.
+  bool step(State& state, const Command& command, bool is_exact = false);
+  void add_local_readings(State& state);
   // Writes each new row to `rows`, and returns how many there are.
   int step(State& state, const Command& command, int count, double* rows);
   // The row that the last step tried.
@@ -26,6 +27,22 @@ class Stepper {
   // Completes a state that was set and not stepped to: the tendons' lengths, and the sensors,
   // which feel no contact and no acceleration there.
   void complete(State& state);
+  void write_lengths(State& state);
+
+  // For the derivatives of the last step.
+  struct Parts {
+    Trees& trees;
+    Linkages& linkages;
+    Detector& detector;
+    Contacts& contacts;
+    Problem& problem;
+  };
+  Parts parts() { return {trees_, linkages_, detector_, contacts_, problem_}; }
+  // Whether it was a semi-implicit step with no bounce.
+  bool was_one_solve() const { return is_semi_implicit_ && !solver_.has_bounced(); }
+  // States the step again from a state nearby, with the same velocity at its end and no contacts.
+  // Adds what TreeState::add_impulses does, and sets the efforts in `attempt`, and the rows.
+  void restate(State& state, const Command& command, bool places, bool has_rows, double* impulses);
 
   // The rest only look at a state.
   void find_demand(const State& state, const Command& command, double* demand);
@@ -39,22 +56,27 @@ class Stepper {
   const ContactPoints& contact_points() const { return detector_.points; }
   const Linkages& linkages() const { return linkages_; }
 
-  const std::shared_ptr<const Model> model;
+  // Its own copy, with the parameters of the last state that it was given.
+  const std::unique_ptr<Model> model;
 
  private:
+  void adopt_parameters(const State& state);
   void apply_efforts(const State& state);
   void predict(const State& state);
-  void solve_constraints(const State& state);
+  void solve_constraints(const State& state, bool is_exact);
   void remember_constraints();
   void read_sensors();
   bool integrate(const State& state);
   void integrate(const Island& island, TreeState& tree);
   void let_rest(const Island& island);
 
+  const std::shared_ptr<const Model> original_;
+  std::shared_ptr<const Vector> parameters_;
   Trees trees_;
   Linkages linkages_;
   Drives drives_;
   Detector detector_;
+  Contacts contacts_;
   Slots slots_;
   Equalities equalities_;
   std::vector<std::unique_ptr<Constraint>> other_constraints_;
@@ -67,6 +89,7 @@ class Stepper {
   TouchSensors touch_sensors_;
   std::vector<Push> pushes_, loads_;  // the second has the reactions of constraints too
   State next_;
+  bool is_semi_implicit_ = true;
 };
 
 }  // namespace torquelab

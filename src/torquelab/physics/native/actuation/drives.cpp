@@ -184,6 +184,11 @@ bool Drives::has_settled(bool is_last_choice) {
   return is_settled;
 }
 
+void Drives::settle() {
+  for (Drive& drive : drives_)
+    if (drive.has_slope) drive.effort = drive.effort_at(drive.change = change_of(drive));
+}
+
 void Drives::finish(State& next) {
   for (std::size_t i = 0; i < drives_.size(); ++i) {
     const Drive& drive = drives_[i];

@@ -31,6 +31,8 @@ class Drives {
   void keep_shared_bounds();
   // After a solve. Returns whether each motor ended on its line, and if not, chooses others.
   bool has_settled(bool is_last_choice);
+  // After `start`, takes the lines that the velocities in `next` are on.
+  void settle();
   // Sets the demand and the effort in the next row.
   void finish(State& next);
 

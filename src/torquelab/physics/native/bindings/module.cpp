@@ -1,15 +1,11 @@
 // Python's view of Model, State and Stepper.
-#include "batch.hpp"
-#include "bindings/exclusive.hpp"
+#include "bindings/batches.hpp"
 #include "bindings/records.hpp"
 #include "model/parameters.hpp"
 
 using namespace torquelab;
 
 namespace {
-
-using PyState = Exclusive<State>;
-using PyStepper = Exclusive<Stepper>;
 
 // The memory of an array with a double for each motor, or null for None. It is never converted.
 const double* by_motor(py::handle values, const Model& model) {
@@ -64,21 +60,12 @@ py::bytes step_under(PyStepper& stepper, PyState& state, py::handle effort) {
   return is_usable ? step(stepper, state, effort, none, none, none, none, 1) : py::bytes();
 }
 
-void rollout(PyStepper& stepper, PyState& start, const Array<double>& efforts, py::array motions,
-             bool from_motions, py::handle any_effort, py::handle position, py::handle velocity,
-             py::handle kp, py::handle kd) {
-  const Claim workspace(stepper), own(start);
-  const Model& model = *stepper.model;
-  const Command command = command_of(stepper, start, any_effort, position, velocity, kp, kd);
-  const py::ssize_t motors = model.motors.size(), width = model.layout.object_v.end();
-  if (efforts.ndim() != 3 || motions.ndim() != 3 || motions.shape(0) != efforts.shape(0) ||
-      motions.shape(1) != efforts.shape(1) + 1 || efforts.shape(2) != motors ||
-      motions.shape(2) != width || !py::array_t<double, py::array::c_style>::check_(motions))
-    throw py::value_error("expected efforts and motions of this model");
-  const Batch batch{std::size_t(efforts.shape(0)), std::size_t(efforts.shape(1)), efforts.data(),
-                    static_cast<double*>(motions.mutable_data()), from_motions};
-  py::gil_scoped_release free;
-  roll_out(stepper, start, command, batch);
+template <class Parts>
+py::dict slices_of(const Parts& layout) {
+  py::dict parts;
+  Parts::for_each_part(
+      layout, [&](const char* name, Span part) { parts[name] = py::slice(part.start, part.end(), 1); });
+  return parts;
 }
 
 Array<double> demand(PyStepper& stepper, PyState& state, py::handle effort, py::handle position,
@@ -140,14 +127,7 @@ PYBIND11_MODULE(_native, module) {
       .def_static("heightfield", &make_heightfield);
   py::class_<Model, std::shared_ptr<Model>>(module, "Model")
       .def(py::init(&make_model))
-      .def("layout",
-           [](const Model& self) {
-             py::dict parts;
-             Layout::for_each_part(self.layout, [&](const char* name, Span part) {
-               parts[name] = py::slice(part.start, part.end(), 1);
-             });
-             return parts;
-           })
+      .def("layout", [](const Model& self) { return slices_of(self.layout); })
       .def("surface",
            [](const Model& self, int first, int second) -> py::object {
              if (!self.surfaces.may_touch(first, second)) return py::none();
@@ -155,8 +135,7 @@ PYBIND11_MODULE(_native, module) {
              return py::make_tuple(condim, friction[0], friction[1], friction[2], margin,
                                    soft.time_constant, soft.damping_ratio);
            })
-      .def("parameters", &parameters_of)
-      .def("with_parameters", &with_parameters)
+      .def("parameter_layout", [](const Model& self) { return slices_of(ParameterLayout(self)); })
       .def("with_apart", [](Model copy, const std::set<Couple>& links) {
         copy.surfaces.apart = links;
         return copy;
@@ -176,6 +155,17 @@ PYBIND11_MODULE(_native, module) {
              static_cast<State&>(self) =
                  other;  // the row keeps its memory, which Python may be viewing
            })
+      .def("clear",
+           [](PyState& self, const Model& model) {
+             const Claim own(self);
+             State fresh(model);
+             fresh.parameters = self.parameters;
+             if (self.row.size() == fresh.row.size()) static_cast<State&>(self) = fresh;
+           })
+      .def_property_readonly("parameters",
+                             [](const PyState& self) {
+                               return self.parameters ? std::optional(*self.parameters) : std::nullopt;
+                             })
       .def_property_readonly("row",
                              [](py::object self) {
                                Vector& row = self.cast<PyState&>().row;
@@ -192,13 +182,22 @@ PYBIND11_MODULE(_native, module) {
              self.holds = holds_of(holds);
              self.warm.sleep.wake_all();
            })
+      .def("set_parameters",
+           [](PyState& self, const Model& model, const std::optional<Vector>& values) {
+             const Claim own(self);
+             if (values && int(values->size()) != ParameterLayout(model).width)
+               throw py::value_error("expected this model's parameters");
+             self.parameters = values ? std::make_shared<const Vector>(*values) : nullptr;
+             self.warm.sleep.wake_all();
+           })
       .def_readwrite("is_braking", &PyState::is_braking)
       .def_readwrite("is_from_file", &PyState::is_from_file);
-  py::class_<PyStepper>(module, "Stepper")
+  py::class_<PyStepper> stepper(module, "Stepper");
+  bind_batches(module, stepper);
+  stepper
       .def(py::init<std::shared_ptr<Model>>())
       .def("step", &step)
       .def("step_under", &step_under)
-      .def("rollout", &rollout)
       .def("complete",
            [](PyStepper& self, PyState& state) {
              const Claim workspace(self), own(state);

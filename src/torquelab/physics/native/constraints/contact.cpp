@@ -10,6 +10,12 @@ namespace {
 // nothing.
 constexpr double rounding = 1e-7;
 
+Vec3 belt_velocity(const Geom& geom, const Pose& pose, Vec3 point) {
+  return geom.belt ? pose.rotation * velocity_at(pose.seeing(point), *geom.belt) : Vec3{};
+}
+
+}  // namespace
+
 // A file's softness is that of each of MuJoCo's few points. A patch that has more is to be no
 // stiffer than four, however finely it is drawn.
 double crowding_of(Range<const ContactPoint> points) {
@@ -19,7 +25,36 @@ double crowding_of(Range<const ContactPoint> points) {
   return sum > 4 * deepest ? sum / (4 * deepest) : 1;
 }
 
-}  // namespace
+Law ContactModel::push(double gap, double velocity) const {
+  return spring->push(gap + rounding, velocity, most_depth);
+}
+
+void ContactModel::fill(Contact& contact, const ContactPoint& found) const {
+  const auto [sliding, torsional, rolling] = surface->friction;
+  const Vec3 n = found.normal, square = cross(n, grain_axis);
+  const Vec3 across = dot(square, square) > 1e-12 ? normalized(square) : perpendicular(n);
+  const Vec3 along = cross(across, n);
+  // The point is on a shape that moves, or midway between two, so that both feel one wrench.
+  const double towards_second = second->tree < 0 ? 0 : first->tree >= 0 ? 0.5 : 1;
+  const Vec3 point = contact.point = found.point - towards_second * (found.gap + surface->margin) * n;
+  contact.normal = force_at(point, n);
+  // Each axis is scaled by its share of the coefficient, which makes the cone round.
+  const bool has_grain = grain && sliding > 0;
+  contact.friction_axes[0] = force_at(point, (has_grain ? std::min(grain->along / sliding, 1.0) : 1) * along);
+  contact.friction_axes[1] = force_at(point, (has_grain ? std::min(grain->across / sliding, 1.0) : 1) * across);
+  contact.friction_coefficient = sliding;
+  contact.friction.axes = surface->friction_axes();
+  if (contact.friction.axes > 2) {
+    contact.friction_axes[2] = vec6({}, torsional / sliding * n);
+    contact.friction_axes[3] = vec6({}, rolling / sliding * along);
+    contact.friction_axes[4] = vec6({}, rolling / sliding * across);
+  }
+  if (first->belt || second->belt) {
+    const Vec3 carried = belt_velocity(*second, second_pose, point) - belt_velocity(*first, first_pose, point);
+    for (int i : {0, 1}) contact.sliding_target[i] = dot(linear(contact.friction_axes[i]), carried);
+  }
+  contact.push = push(found.gap, dot(contact.normal, twist));
+}
 
 Contacts::Contacts(const Trees& trees, const Detector& detector)
     : model_(trees.model), trees_(trees), detector_(detector), twists_(model_.nv) {}
@@ -69,48 +104,27 @@ const SpringDamper& Contacts::spring_of(const NearPair& pair) {
   return *spring;
 }
 
-void Contacts::add_contacts(Problem& problem, const Patch& patch, const PairMemory& geoms) {
+ContactModel Contacts::model_of(const Patch& patch, const PairMemory& geoms) {
   const NearPair& pair = detector_.pairs[patch.pair];
-  const Surface& surface = *pair.surface;
-  const SpringDamper& spring = spring_of(pair);
-  const auto [sliding, torsional, rolling] = surface.friction;
-  const double most_depth = safe_depth(*model_.geoms[geoms.first].shape,
-                                       *model_.geoms[geoms.second].shape, surface.uses_hulls);
-  const Vec6 twist = twists_.between(patch.first, patch.second);
-  // The point is on a shape that moves, or midway between two, so that both feel one wrench.
-  const double towards_second = patch.second < 0 ? 0 : patch.first >= 0 ? 0.5 : 1;
   const Geom &first = model_.geoms[geoms.first], &second = model_.geoms[geoms.second];
   const std::optional<Grain>& grain = first.grain ? first.grain : second.grain;
-  for (const ContactPoint& found : detector_.points_of(pair)) {
-    const Vec3 n = found.normal, across = across_grain(grain, n), along = cross(across, n);
-    const Vec3 point = found.point - towards_second * (found.gap + surface.margin) * n;
-    Contact& contact = problem.contacts.emplace_back();
-    contact.point = point;
-    contact.normal = force_at(point, n);
-    contact.friction_axes[0] = force_at(point, along);
-    contact.friction_axes[1] = force_at(point, across);
-    if (!can_part(patch, contact)) {
-      problem.contacts.pop_back();
-      continue;
-    }
-    if (grain && sliding > 0) {  // scaled as the other axes are, below
-      contact.friction_axes[0] = force_at(point, std::min(grain->along / sliding, 1.0) * along);
-      contact.friction_axes[1] = force_at(point, std::min(grain->across / sliding, 1.0) * across);
-    }
-    if (first.belt || second.belt) {
-      const Vec3 carried = belt_velocity(geoms.second, point) - belt_velocity(geoms.first, point);
-      for (int i : {0, 1})
-        contact.sliding_target[i] = dot(linear(contact.friction_axes[i]), carried);
-    }
-    contact.friction_coefficient = sliding;
-    contact.friction.axes = surface.friction_axes();
-    if (contact.friction.axes > 2) {  // scaled by their coefficients, which makes the cone round
-      contact.friction_axes[2] = vec6({}, torsional / sliding * n);
-      contact.friction_axes[3] = vec6({}, rolling / sliding * along);
-      contact.friction_axes[4] = vec6({}, rolling / sliding * across);
-    }
-    const double gap = std::max(found.gap, std::min(found.gap + rounding, 0.0));
-    contact.push = spring.push(gap, dot(contact.normal, twist), most_depth);
+  return {&first,
+          &second,
+          pair.surface,
+          &spring_of(pair),
+          grain ? &*grain : nullptr,
+          detector_.pose_of(geoms.first),
+          detector_.pose_of(geoms.second),
+          grain ? trees_.pose_of(grain->frame).rotation.x : Vec3{},
+          twists_.between(patch.first, patch.second),
+          safe_depth(*first.shape, *second.shape, pair.surface->uses_hulls)};
+}
+
+void Contacts::add_contacts(Problem& problem, const Patch& patch, const PairMemory& geoms) {
+  const ContactModel contact_model = model_of(patch, geoms);
+  for (const ContactPoint& found : detector_.points_of(detector_.pairs[patch.pair])) {
+    contact_model.fill(problem.contacts.emplace_back(), found);
+    if (!can_part(patch, problem.contacts.back())) problem.contacts.pop_back();
   }
 }
 
@@ -121,18 +135,6 @@ bool Contacts::is_gripped(const Holds& holds, const Patch& patch) const {
               object = model_.last_dof(grip.object.tree, grip.object.body);
     return std::minmax(link, object) == std::minmax(patch.first, patch.second);
   });
-}
-
-// A unit vector in the surface.
-Vec3 Contacts::across_grain(const std::optional<Grain>& grain, Vec3 normal) const {
-  const Vec3 across = grain ? cross(normal, trees_.pose_of(grain->frame).rotation.x) : Vec3{};
-  return dot(across, across) > 1e-12 ? normalized(across) : perpendicular(normal);
-}
-
-Vec3 Contacts::belt_velocity(int geom, Vec3 point) const {
-  const std::optional<Vec6>& belt = model_.geoms[geom].belt;
-  const Pose& pose = detector_.pose_of(geom);
-  return belt ? pose.rotation * velocity_at(pose.seeing(point), *belt) : Vec3{};
 }
 
 // Whether any joint moves the point along its normal, by more than the normal's own rounding. If

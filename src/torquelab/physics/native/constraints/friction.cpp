@@ -11,7 +11,7 @@ JointFriction::JointFriction(const Trees& trees, Slots& slots) : trees_(trees) {
   for (const auto& tree : trees.model.trees) {
     const int first_slot = slots.take(tree->size());  // whatever its parameters are
     for (int dof = 0; dof < tree->size(); ++dof)
-      if (const double friction = tree->dofs[dof].dry_friction; friction > 0 || tree->is_robot)
+      if (const double& friction = tree->dofs[dof].dry_friction; friction > 0 || tree->is_robot)
         joints_.push_back({tree->number, tree->first_v + dof, friction, first_slot + dof});
   }
 }

@@ -18,7 +18,7 @@ class JointFriction : public Constraint {
  private:
   struct Joint {
     int tree, dof;
-    double friction;
+    const double& friction;
     int slot;
   };
 

@@ -6,6 +6,9 @@ namespace {
 // Of the inverse of the mass that it moves. It makes the load among redundant points unique.
 constexpr double stiff_give = 1e-5;
 constexpr double closing_steps = 5;     // in which a stiff overlap falls to 1/e
+// m or rad. The last of a gap closes as an overlap does, so that what rests is not at a kink of its
+// law, and has derivatives.
+constexpr double settling_gap = 1e-5;
 constexpr double shortest_bounce = 20;  // steps that can be followed
 constexpr double gentle_exit = 0.5;     // m/s or rad/s, so that an overlap shoots nothing out
 
@@ -34,7 +37,8 @@ Law SpringDamper::push(double gap, double velocity, double most_depth) const {
   Law law;
   law.before = velocity, law.give = stiff_give, law.restitution = restitution_;
   if (is_stiff_) {
-    law.target = std::min({-gap / step_, -gap / (closing_steps * step_), fastest_exit_});
+    const double outside = std::max(gap - settling_gap, 0.0);
+    law.target = std::min(-(outside + (gap - outside) / closing_steps) / step_, fastest_exit_);
     return law;
   }
   const Recurrence next = at(std::min(gap, 0.0));

@@ -6,6 +6,7 @@
 #include <pinocchio/algorithm/aba.hpp>
 #include <pinocchio/algorithm/jacobian.hpp>
 #include <pinocchio/algorithm/kinematics.hpp>
+#include <pinocchio/algorithm/rnea-derivatives.hpp>
 #include <pinocchio/algorithm/rnea.hpp>
 
 #include "dynamics/articulation.hpp"
@@ -46,23 +47,18 @@ struct Articulation::Workspace {
   // Of `find_forces` alone, so that what it gives never depends on the calls before it.
   std::optional<pin::Data> inverse_data;
   Vector inverse_arguments;
+  Eigen::MatrixXd slopes[3];
 };
 
-Articulation::Articulation(const std::vector<Body>& bodies, Vec3 gravity, const Vector& armature,
-                           const Vector& damped_armature) {
+Articulation::Articulation(const Tree& tree, Vec3 gravity) {
   pin::Model model;
-  for (const Body& body : bodies) {
+  for (const Body& body : tree.bodies) {
     const pin::SE3 placement(to_eigen(body.placement.rotation), to_eigen(body.placement.position));
-    const auto joint =
-        model.addJoint(body.parent + 1, joint_of(body), placement, std::to_string(model.njoints));
-    model.inertias[joint] = pin::Inertia(body.inertia.mass, to_eigen(body.inertia.centre),
-                                         pin::Symmetric3(to_eigen(body.inertia.about_centre)));
+    model.addJoint(body.parent + 1, joint_of(body), placement, std::to_string(model.njoints));
   }
   model.gravity = pin::Motion(to_eigen(gravity), Eigen::Vector3d::Zero());
-  workspace_.reset(new Workspace{model,
-                                 pin::Data(model),
-                                 {Eigen::VectorXd::Map(armature.data(), model.nv),
-                                  Eigen::VectorXd::Map(damped_armature.data(), model.nv)}});
+  workspace_.reset(new Workspace{model, pin::Data(model), {model.armature, model.armature}});
+  renew(tree);
   pin::Data& data = workspace_->data;
   // These are cubic in the joints, and only second derivatives use them.
   for (auto* tensor : {&data.kinematic_hessians, &data.d2tau_dqdq, &data.d2tau_dvdv,
@@ -80,6 +76,18 @@ void Articulation::view(const Data& data) {
   static_assert(sizeof(pin::SE3) == sizeof(Pose));
   poses_ = reinterpret_cast<const Pose*>(data.oMi.data() + 1);
   columns_ = reinterpret_cast<const Vec6*>(data.J.data());
+}
+
+void Articulation::renew(const Tree& tree) {
+  for (std::size_t i = 0; i < tree.bodies.size(); ++i) {
+    const auto& [mass, centre, moment] = tree.bodies[i].inertia;
+    workspace_->model.inertias[i + 1] =
+        pin::Inertia(mass, to_eigen(centre), pin::Symmetric3(to_eigen(moment)));
+  }
+  for (int i = 0; i < tree.size(); ++i) workspace_->armatures[0][i] = tree.dofs[i].armature;
+  set_damped_armature(tree.damped_armature);
+  Vector& last = workspace_->inverse_arguments;
+  if (!last.empty()) last[0] = -1e300;  // no call is a repeat of one under other inertias
 }
 
 void Articulation::set_damped_armature(const Vector& armature) {
@@ -105,7 +113,7 @@ const double* Articulation::accelerate(const double* q, const double* v, const d
 
 const double* Articulation::find_forces(const double* q, const double* v,
                                         const double* acceleration) {
-  auto& [model, plain_data, _, data, arguments] = *workspace_;
+  auto& [model, plain_data, _, data, arguments, slopes] = *workspace_;
   bool is_repeat = bool(data);
   if (!data) data.emplace(plain_data), arguments.resize(model.nq + 2 * model.nv);
   double* last = arguments.data();
@@ -122,6 +130,24 @@ const double* Articulation::find_forces(const double* q, const double* v,
   pin::updateGlobalPlacements(model, *data);
   pin::computeJointJacobians(model, *data);
   return data->tau.data();
+}
+
+std::array<const double*, 3> Articulation::differentiate_forces(const double* q, const double* v,
+                                                                const double* acceleration) {
+  pin::Model& model = workspace_->model;
+  pin::Data& data = workspace_->data;
+  std::fill_n(model.armature.data(), model.nv, 0.0);
+  view(data);
+  std::vector<Eigen::Ref<Eigen::MatrixXd>> slopes;
+  for (Eigen::MatrixXd& each : workspace_->slopes) {
+    if (each.size() == 0) each = Eigen::MatrixXd::Zero(model.nv, model.nv);
+    slopes.emplace_back(each);
+  }
+  pin::computeRNEADerivatives(model, data, Values(Eigen::VectorXd::Map(q, model.nq)),
+                                    Values(Eigen::VectorXd::Map(v, model.nv)),
+                                    Values(Eigen::VectorXd::Map(acceleration, model.nv)), slopes[0],
+                                    slopes[1], slopes[2]);
+  return {slopes[0].data(), slopes[1].data(), slopes[2].data()};
 }
 
 std::pair<Vec6, Vec6> Articulation::own_motion(int body) const {

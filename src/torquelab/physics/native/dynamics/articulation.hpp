@@ -11,19 +11,23 @@ namespace torquelab {
 // Each copy has its own workspace.
 class Articulation {
  public:
-  // With `damped_armature`, the acceleration is that under damping at the end of the step.
-  Articulation(const std::vector<Body>& bodies, Vec3 gravity, const Vector& armature,
-               const Vector& damped_armature);
+  Articulation(const Tree& tree, Vec3 gravity);
   Articulation(const Articulation& other);
   ~Articulation();
 
+  // Takes the inertias and the armatures again.
+  void renew(const Tree& tree);
+  // With it, the acceleration is that under damping at the end of the step.
   void set_damped_armature(const Vector& armature);
 
-  // Each of these three also finds the poses and the columns.
+  // Each of these four also finds the poses and the columns.
   void place(const double* q);
   const double* accelerate(const double* q, const double* v, const double* force, bool is_damped);
   // The forces that an acceleration takes, with no armature. A repeat of the last call is free.
   const double* find_forces(const double* q, const double* v, const double* acceleration);
+  // Their slopes with q, v and the acceleration, by columns. The last has only its upper triangle.
+  std::array<const double*, 3> differentiate_forces(const double* q, const double* v,
+                                                    const double* acceleration);
 
   const Pose& pose(int body) const { return poses_[body]; }
   const Vec6* columns() const { return columns_; }  // the twist that each degree of freedom gives

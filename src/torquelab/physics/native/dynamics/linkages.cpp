@@ -42,7 +42,7 @@ void Linkages::measure(const double* row) {
     if (!(is_forcing_[i] && all[i].is_measured_at(row))) all[i].measure(row);
 }
 
-void Linkages::write_lengths(double* row) {
+void Linkages::write_lengths(double* row, const Vector& velocities) {
   if (!has_lengths_) return;
   measure_forcing(row);
   for (const Motor& motor : trees_.model.motors) {
@@ -51,7 +51,7 @@ void Linkages::write_lengths(double* row) {
     const Tree& tree = trees_[motor.tree].tree;
     row[tree.first_q + motor.position] = tendon.coordinates[0].value;
     row[trees_.model.layout.v.start + tree.first_v + motor.velocity] =
-        tendon.rate(tendon.coordinates[0], trees_.next);
+        tendon.rate(tendon.coordinates[0], velocities);
   }
 }
 

@@ -24,8 +24,9 @@ class Linkages {
   void pull(const double* row);
   // After they have. Measures the rest.
   void measure(const double* row);
-  // Sets the position and velocity of each motor's tendon in `row`, from its q and `next`.
-  void write_lengths(double* row);
+  // Sets the position and velocity of each motor's tendon in `row`, from its q and `velocities`.
+  void write_lengths(double* row, const Vector& velocities);
+  bool has_lengths() const { return has_lengths_; }
 
   std::vector<LinkageState> all;
 

@@ -22,6 +22,12 @@ TreeState::TreeState(const Model& model, const Tree& tree, DofValues& values)
       acceleration_(tree.size()) {
   if (tree.articulation) articulation_.emplace(*tree.articulation);
   if (tree.has_followers()) mimics_.emplace(std::vector{&tree}, Assembly::Couplings());
+  renew();
+}
+
+void TreeState::renew() {
+  if (articulation_) articulation_->renew(tree);
+  renew_damping();
   if (!tree.is_lone) return;
   const auto& [weight, _, inertia] = tree.bodies[1].inertia;
   const Vec3 rows[] = {inertia.x, inertia.y, inertia.z};
@@ -96,6 +102,20 @@ const double* TreeState::follow(const double* row) {
   else
     columns = articulation_->columns();
   return forces;
+}
+
+std::array<const double*, 3> TreeState::differentiate_forces() {
+  for (int i = 0; i < size(); ++i) acceleration_[i] = (next[i] - v[i]) / model_.step;
+  const auto slopes = articulation_->differentiate_forces(q_, v, acceleration_.data());
+  columns = articulation_->columns();
+  return slopes;
+}
+
+void TreeState::add_impulses(double* impulses) {
+  if (tree.is_lone) tree.sparsity.multiply(mass.data(), predicted, force_.data());
+  else find_force(q_, v);
+  for (int i = 0; i < size(); ++i)
+    impulses[i] += tree.is_lone ? force_[i] : model_.step * force_[i] - damped_armature_[i] * (next[i] - v[i]);
 }
 
 void TreeState::renew_damping() {

@@ -86,6 +86,15 @@ class TreeState {
   // After `follow`: a body's twist, and its acceleration less gravity, in its own frame.
   std::pair<Vec6, Vec6> own_motion(int body) const { return articulation_->own_motion(body); }
 
+  // After `begin`. Those of Articulation::differentiate_forces, on the way to `next`.
+  std::array<const double*, 3> differentiate_forces();
+  // After `begin`, and `place` if anything pushes it. Adds the impulses on the way to `next`, of all
+  // but the constraints, gravity and the bodies' inertia. A lone body adds its free momentum.
+  void add_impulses(double* impulses);
+  const Vector& damped_armature() const { return damped_armature_; }
+
+  // Call when the tree's parameters have changed.
+  void renew();
   // Call when `added_damping` has changed.
   void renew_damping();
   // Adds the efforts of gravity compensation at q.

@@ -39,6 +39,16 @@ std::vector<Gap> Detector::measure(double reach, bool within_robots) {
   return found;
 }
 
+const ContactPoints& Detector::points_if(PairMemory pair, const Pose& first_pose) {
+  const Surface& surface = surface_between({pair.first, pair.second}).surface;
+  ShapePair shapes = shapes_of(pair, surface, least_reach);
+  shapes.pose = geoms_[pair.second].pose.seeing(first_pose);
+  kept_.clear();
+  add_points(narrow_phase_.find(shapes, pair.cache), pair.second, kept_);
+  for (ContactPoint& each : kept_) each.gap -= surface.margin;
+  return kept_;
+}
+
 // Finds all that is within `reach` m, or may come so. With no `sleep`, it only measures.
 void Detector::find(const std::shared_ptr<const Neighbours>& neighbours, double reach,
                     const Sleep* sleep, const std::vector<PairMemory>& last,
@@ -69,8 +79,7 @@ void Detector::find(const std::shared_ptr<const Neighbours>& neighbours, double 
 }
 
 void Detector::take_up(const std::shared_ptr<const Neighbours>& neighbours, double reach) {
-  if (surfaces_.size() > 4096 + 64 * geoms_.size())  // so that memory stays linear
-    surfaces_.clear(), ++surfaces_version;
+  if (surfaces_.size() > 4096 + 64 * geoms_.size()) forget_surfaces();  // so memory stays linear
   listed_ = neighbours;
   listed_surfaces_.assign(neighbours->pairs.size(), nullptr);
   for (const auto& [first, second] : neighbours->pairs)

@@ -42,6 +42,11 @@ class Detector {
   // Where the trees are placed now, with no motion.
   std::vector<Gap> measure(double reach, bool within_robots);
 
+  // After `detect`: the points that a pair would have with its first geom a little elsewhere.
+  const ContactPoints& points_if(PairMemory pair, const Pose& first_pose);
+  // Call when the model's surfaces have changed.
+  void forget_surfaces() { surfaces_.clear(), ++surfaces_version, listed_ = nullptr; }
+
   const Pose& pose_of(int geom) const { return geoms_[geom].pose; }  // of one that is in a pair
   Range<const ContactPoint> points_of(const NearPair& pair) const {
     const ContactPoint* first = points.data() + pair.first_point;

@@ -82,7 +82,7 @@ struct Model : ModelParts {
     return tree < 0 ? -1 : trees[tree]->first_v + trees[tree]->last_dofs[body];
   }
 
-  std::vector<std::shared_ptr<const Tree>> trees;
+  std::vector<std::shared_ptr<Tree>> trees;
   Layout layout;
   int nq = 0, nv = 0;
   std::vector<int> tree_of, parent_of;  // by dof; a root's parent is -1

@@ -1,77 +1,76 @@
 #include "model/parameters.hpp"
 
-#include <stdexcept>
+#include <utility>
 
 namespace torquelab {
 namespace {
 
-template <class Parts, class Visit>
-void for_each_of_tree(Parts& tree, Visit visit) {
-  for (auto& body : tree.bodies) {
-    auto& [mass, com, moment] = body.inertia;
-    visit("mass", mass);
-    for (auto* part : {&com.x, &com.y, &com.z}) visit("com", *part);
-    for (auto* part :
-         {&moment.x.x, &moment.y.y, &moment.z.z, &moment.x.y, &moment.x.z, &moment.y.z})
-      visit("inertia", *part);
-  }
-  for (auto& dof : tree.dofs) {
-    visit("armature", dof.armature), visit("damping", dof.damping);
-    visit("friction", dof.dry_friction), visit("stiffness", dof.stiffness);
-  }
-}
-
-template <class Parts, class Visit>
-void for_each_besides_trees(Parts& model, Visit visit) {
-  for (auto& motor : model.motors)
-    visit("servo_kp", motor.servo_kp), visit("servo_kd", motor.servo_kd);
-  for (auto& material : model.surfaces.materials)
-    visit("surface_friction", material.stated.friction[0]);
+Inertia inertia_from(const double* values) {
+  const double mass = values[0], *moment = values + 4;
+  const Vec3 c = mass > 0 ? (1 / mass) * vec3(values + 1) : Vec3{};
+  const double polar = mass * dot(c, c);
+  return {mass,
+          c,
+          {Vec3{moment[0] - polar, moment[1], moment[3]} + mass * c.x * c,
+           Vec3{moment[1], moment[2] - polar, moment[4]} + mass * c.y * c,
+           Vec3{moment[3], moment[4], moment[5] - polar} + mass * c.z * c}};
 }
 
 }  // namespace
 
-Parameters parameters_of(const Model& model) {
-  Parameters found;
-  const auto add = [&](const char* name, double value) { found[name].push_back(value); };
-  for (const auto& tree : model.trees) for_each_of_tree(*tree, add);
-  for_each_besides_trees(model, add);
-  return found;
+ParameterLayout::ParameterLayout(const Model& model) {
+  for (const auto& tree : model.trees) bodies.size += 10 * tree->bodies.size();
+  force_sensors.size = 10 * model.force_sensors.size();
+  armature.size = damping.size = friction.size = stiffness.size = model.nv;
+  servo_kp.size = servo_kd.size = model.motors.size();
+  surface_friction.size = model.geoms.size();
+  for_each_part(*this, [&](const char*, Span& part) { part.start = width, width = part.end(); });
 }
 
-Model with_parameters(const Model& model, const Parameters& changes) {
-  const Parameters old = parameters_of(model);
-  std::map<std::string, const double*, std::less<>> cursors;
-  for (const auto& [name, values] : changes) {
-    if (!old.count(name)) throw std::invalid_argument("this model has no parameter " + name);
-    if (const std::size_t size = old.at(name).size(); values.size() != size)
-      throw std::invalid_argument(name + " takes " + std::to_string(size) + " numbers");
-    cursors[name] = values.data();
+Model copy_of(const Model& model) {
+  Model copy = model;
+  for (auto& tree : copy.trees) tree = std::make_shared<Tree>(*tree);
+  return copy;
+}
+
+bool set_parameters(Model& copy, const Model& original, const double* values) {
+  const ParameterLayout layout(original);
+  const auto is_given = [&](int at) { return values && !std::isnan(values[at]); };
+  const auto number = [&](Span part, int i, double otherwise) {
+    return is_given(part.start + i) ? values[part.start + i] : otherwise;
+  };
+  int at = layout.bodies.start;
+  const auto next_inertia = [&](const Inertia& otherwise) {
+    const int own = std::exchange(at, at + 10);
+    return is_given(own) ? inertia_from(values + own) : otherwise;
+  };
+  for (const auto& from : original.trees) {
+    Tree& tree = *copy.trees[from->number];
+    for (std::size_t i = 0; i < tree.bodies.size(); ++i)
+      tree.bodies[i].inertia = next_inertia(from->bodies[i].inertia);
+    for (int i = 0; i < tree.size(); ++i) {
+      Dof& dof = tree.dofs[i] = from->dofs[i];
+      dof.armature = number(layout.armature, tree.first_v + i, dof.armature);
+      dof.damping = number(layout.damping, tree.first_v + i, dof.damping);
+      dof.dry_friction = number(layout.friction, tree.first_v + i, dof.dry_friction);
+      dof.stiffness = number(layout.stiffness, tree.first_v + i, dof.stiffness);
+    }
+    tree.sum_up_dofs(copy.step);
+  }
+  for (std::size_t i = 0; i < copy.force_sensors.size(); ++i)
+    copy.force_sensors[i].own_inertia = next_inertia(original.force_sensors[i].own_inertia);
+  for (std::size_t i = 0; i < copy.motors.size(); ++i) {
+    copy.motors[i].servo_kp = number(layout.servo_kp, i, original.motors[i].servo_kp);
+    copy.motors[i].servo_kd = number(layout.servo_kd, i, original.motors[i].servo_kd);
   }
   bool has_changed = false;
-  const auto take = [&](const char* name, double& value) {
-    const auto cursor = cursors.find(name);
-    if (cursor == cursors.end()) return;
-    has_changed |= value != *cursor->second;
-    value = *cursor->second++;
-  };
-  Model copy = model;
-  for (auto& tree : copy.trees) {
-    TreeParts parts = *tree;
-    has_changed = false;
-    for_each_of_tree(parts, take);
-    if (!has_changed) continue;
-    for (Body& body : parts.bodies) {
-      Mat3& moment = body.inertia.about_centre;
-      moment.y.x = moment.x.y, moment.z.x = moment.x.z, moment.z.y = moment.y.z;
-    }
-    auto changed = std::make_shared<Tree>(parts, model.gravity, model.step, model.integrator);
-    changed->number = tree->number;
-    changed->first_q = tree->first_q, changed->first_v = tree->first_v;
-    tree = std::move(changed);
+  for (std::size_t i = 0; i < copy.geoms.size(); ++i) {
+    const double stated = original.surfaces.materials[i].stated.friction[0];
+    double& friction = copy.surfaces.materials[i].stated.friction[0];
+    const double last = std::exchange(friction, number(layout.surface_friction, i, stated));
+    has_changed |= last != friction && !(std::isnan(last) && std::isnan(friction));
   }
-  for_each_besides_trees(copy, take);
-  return copy;
+  return has_changed;
 }
 
 }  // namespace torquelab

@@ -70,6 +70,7 @@ struct State {
   std::size_t steps = 0;
   std::vector<Push> pushes;
   Holds holds;
+  std::shared_ptr<const Vector> parameters;  // in place of the model's; see parameters.hpp
   bool is_braking = false;
   bool is_from_file = false;  // the actuators start as the robot's file has them, and not at rest
 };

@@ -20,14 +20,11 @@ Tree::Tree(TreeParts parts, Vec3 gravity, double step, Integrator integrator)
   }
   assert(parents.size() == dofs.size());
   sparsity = Sparsity::of_tree(parents);
-  Vector armature;
+  sum_up_dofs(step);
   bool is_plain = integrator == Integrator::semi_implicit_euler;
-  for (const Dof& dof : dofs) {
-    armature.push_back(dof.armature);
-    damped_armature.push_back(dof.armature + step * dof.damping);
-    independent_count = std::max(independent_count, dof.leader + 1);
-    has_springs |= dof.stiffness != 0;
-    is_plain &= damped_armature.back() == 0 && dof.dry_friction == 0;
+  for (int dof = 0; dof < size(); ++dof) {
+    independent_count = std::max(independent_count, dofs[dof].leader + 1);
+    is_plain &= damped_armature[dof] == 0 && dofs[dof].dry_friction == 0;
   }
   for (int dof = 0; dof < size() && has_followers(); ++dof) {
     const auto leads = [&](const Dof& d) { return d.leader == dofs[dof].leader && d.scale == 1; };
@@ -36,7 +33,15 @@ Tree::Tree(TreeParts parts, Vec3 gravity, double step, Integrator integrator)
   }
   is_lone = is_plain && floats() && bodies.size() == 2;
   if (!is_lone || is_robot)
-    articulation = std::make_shared<Articulation>(bodies, gravity, armature, damped_armature);
+    articulation = std::make_shared<Articulation>(*this, gravity);
+}
+
+void Tree::sum_up_dofs(double step) {
+  damped_armature.clear(), has_springs = false;
+  for (const Dof& dof : dofs) {
+    damped_armature.push_back(dof.armature + step * dof.damping);
+    has_springs |= dof.stiffness != 0;
+  }
 }
 
 }  // namespace torquelab

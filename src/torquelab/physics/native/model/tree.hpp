@@ -77,6 +77,9 @@ struct TreeParts {
 struct Tree : TreeParts {
   Tree(TreeParts parts, Vec3 gravity, double step, Integrator integrator);
 
+  // Call when the dofs have changed.
+  void sum_up_dofs(double step);
+
   int size() const { return dofs.size(); }
   bool floats() const { return !bodies.empty() && bodies[0].joint == Body::translation; }
   bool has_followers() const { return independent_count < size(); }

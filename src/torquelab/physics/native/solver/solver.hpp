@@ -15,6 +15,7 @@ class Solver {
   void solve(Problem& problem, const Sleep& sleep, bool is_cold);
   // Then, lets what struck rebound. The trees still move by `drift`, so they end at the surface.
   void bounce();
+  bool has_bounced() const { return has_bounced_; }
   const double* drift(const TreeState& tree) const {
     return has_bounced_ ? drift_.data() + tree.tree.first_v : tree.next;
   }
