@@ -23,8 +23,10 @@ TENDONS = """<mujoco><option timestep="0.001" integrator="implicitfast" density=
       <geom type="capsule" fromto="0 0 0 .3 0 0" size=".03"/><site name="tip" pos=".3 0 0"/>
       <body pos=".3 0 0"><joint name="c" type="slide" axis="1 0 0"/><geom size=".02"/></body>
   </body></body></worldbody>
-  <tendon><spatial name="t" stiffness="20" damping="1"><site site="top"/><site site="tip"/></spatial>
-    <fixed name="f" damping=".3"><joint joint="b" coef="1"/><joint joint="c" coef="2"/></fixed></tendon>
+  <tendon><spatial name="t" stiffness="20" damping="1">
+    <site site="top"/><site site="tip"/></spatial>
+    <fixed name="f" damping=".3">
+    <joint joint="b" coef="1"/><joint joint="c" coef="2"/></fixed></tendon>
   <actuator><position tendon="t" kp="50" kv="2"/><position joint="b" kp="5" kv=".2"/>
     <motor joint="c"/></actuator></mujoco>"""
 
@@ -63,6 +65,12 @@ def sliding(random):
     return on_a_slope(random, random.choice(["plane", "slab"]), 0.15, 30, linear_velocity=velocity)
 
 
+def spinning(random):
+    motion = {"linear_velocity": [*random.uniform(1, 2, 2), 0], "angular_velocity": [0, 0, 4]}
+    upright = {"kind": "cylinder", "rpy": [0, 0, random.uniform(-3, 3)]} | motion
+    return on_a_slope(random, random.choice(["plane", "slab"]), 0.15, 30, **upright)
+
+
 def rolling(random):
     kind = random.choice(["sphere", "cylinder", "capsule"])
     return on_a_slope(random, random.choice(["plane", "slab"]), 0.9, 200, kind=kind)
@@ -90,7 +98,9 @@ def in_the_air(random):
     data["physics"] = {"integrator": "rk4" if random.random() < 0.3 else "semi_implicit_euler"}
     data["robot"]["joints"]["*"] |= drives if model == "ur5e_gripper" else {}
     robot = load_scenario(data).robot
-    q = random.uniform(*np.clip([0.8 * robot.lower, 0.8 * robot.upper], -1, 1)).clip(robot.lower + 0.01)
+    q = random.uniform(*np.clip([0.8 * robot.lower, 0.8 * robot.upper], -1, 1)).clip(
+        robot.lower + 0.01
+    )
     v = random.choice([-1, 1], len(q)) * random.uniform(0.3, 1, len(q))
     data["initial"] = {"q": q, "v": v}
     if robot.floating:
@@ -132,7 +142,7 @@ def driving(random):
 
 
 SCENES = (
-    *(sticking, sliding, rolling, on_a_belt, stacked, in_the_air),
+    *(sticking, sliding, spinning, rolling, on_a_belt, stacked, in_the_air),
     *(on_a_stop, in_a_loop, on_tendons, standing, driving),
 )
 
@@ -159,7 +169,10 @@ def differences(simulation, command, nudge):
         )
         own = zip(trees, np.split(q, ends_q), dq, strict=True)
         moved = np.concatenate([pin.integrate(t.model, x, d) for t, x, d in own])
-        (a, b), (c, d) = np.split(moved, [len(start.q)]), np.split(v + np.hstack(dv), [len(start.v)])
+        (a, b), (c, d) = (
+            np.split(moved, [len(start.q)]),
+            np.split(v + np.hstack(dv), [len(start.v)]),
+        )
         plant.place(a, c, objects=(b, d))
         plant.step(Command(command.effort + du, *command.parts[1:]))
         return np.concatenate(plant.state[:2]), np.concatenate(plant.state[2:4])
@@ -168,7 +181,9 @@ def differences(simulation, command, nudge):
         lows, highs = np.split(low[0], ends_q), np.split(high[0], ends_q)
         motion = [pin.difference(t.model, a, b) for t, a, b in zip(trees, lows, highs, strict=True)]
         return [
-            np.hstack([t.coordinates.independent(x) for t, x in zip(trees, own, strict=True)])[is_kept]
+            np.hstack([t.coordinates.independent(x) for t, x in zip(trees, own, strict=True)])[
+                is_kept
+            ]
             for own in (motion, np.split(high[1] - low[1], ends_v))
         ]
 
@@ -188,7 +203,9 @@ def error_of(scene, seed):
     found, n = simulation.derivatives(command), len(fine) // 2
 
     def worst(other):
-        blocks = [np.s_[r : r + n, c:e] for r in (0, n) for c, e in ((0, n), (n, 2 * n), (2 * n, None))]
+        blocks = [
+            np.s_[r : r + n, c:e] for r in (0, n) for c, e in ((0, n), (n, 2 * n), (2 * n, None))
+        ]
         return max(abs(other - fine)[b].max() / max(abs(fine[b]).max(), 1e-3) for b in blocks)
 
     return worst(np.hstack((found.a, found.b))) if worst(coarse) < 5e-5 else None

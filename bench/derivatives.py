@@ -66,8 +66,9 @@ def measure():
         for name, file in CASES.items():
             path = with_a_cube(MENAGERIE / file, folder) if "cube" in name else MENAGERIE / file
             ours, theirs, points = times(path)
-            yield f"{name}, {points} points: torquelab {ours:.0f}; MuJoCo {theirs:.0f} ({ours / theirs:.2f}×)"
+            ratio = f"MuJoCo {theirs:.0f} ({ours / theirs:.2f}×)"
+            yield f"{name}, {points} points: torquelab {ours:.0f}; {ratio}"
         for scene in SCENES:
             errors = [error_of(scene, seed) for seed in range(100)]
             smooth = [error for error in errors if error is not None]
-            yield f"{scene.__name__}: {len(smooth)} of 100 are smooth, and agree to {max(smooth):.0e}"
+            yield f"{scene.__name__}: {len(smooth)} of 100 smooth, and agree to {max(smooth):.0e}"

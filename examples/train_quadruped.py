@@ -1,7 +1,7 @@
 """Train the policy of the scenario `quadruped_policy` with PPO, and export it to ONNX.
 
 pip install stable-baselines3 onnx
-python examples/train_quadruped.py --steps 2000000 --out quadruped.onnx
+python examples/train_quadruped.py --steps 4000000 --out quadruped.onnx
 """
 
 import argparse
@@ -26,75 +26,119 @@ SCENARIO = {
     "physics": {"rate": 250},
     "duration": 8,
 }
-DRAWS = {"mass": (0.85, 1.2), "friction": (0.5, 1.1), "delay": (0, 0.012), "q": 0.05, "variants": 8}
+DRAWS = {
+    "mass": (0.8, 1.25),
+    "friction": (0.5, 1.1),
+    "gains": (0.9, 1.1),
+    "delay": (0, 0.012),
+    "q": 0.05,
+    "pushes": {"force": 60, "interval": 4},
+}
 
 
-class Trot(gymnasium.Env):
+class Trot:
     """Follow a commanded velocity, lifting the diagonal pairs of feet in turn."""
 
-    observation_space = gymnasium.spaces.Box(-np.inf, np.inf, (50,))
-    action_space = gymnasium.spaces.Box(-3, 3, (12,))
-
-    def __init__(self):
-        self.robot = torquelab.gym.make(
-            SCENARIO, action="position", rate=RATE, randomize=DRAWS, observe=self.sense
+    def __init__(self, count):
+        self.commands, self.actions = np.zeros((count, 3)), np.zeros((count, 12))
+        self.random = np.random.default_rng(0)
+        self.envs = torquelab.gym.make_vec(
+            SCENARIO,
+            count,
+            self.reward,
+            terminated=lambda seen: (seen.base.position[:, 2] < 0.2) | (body(seen)[:, 8] > -0.7),
+            observe=self.observe,
+            action="position",
+            rate=RATE,
+            randomize=DRAWS,
+            autoreset_mode="SameStep",
         )
 
-    def sense(self, seen):
-        self.seen, base = seen, seen.base
-        self.rotation = Rotation.from_quat(base.quaternion).as_matrix()
-        return [*base.linear_velocity @ self.rotation, *base.angular_velocity, *-self.rotation[2]]
+    def observe(self, seen):
+        is_new = seen.time == 0
+        draws = self.random.random((2, is_new.sum(), 3))
+        self.commands[is_new] = COMMAND_RANGE * (2 * draws[0] - 1) * (draws[1] < 0.8)
+        self.actions[is_new], angle = 0, 2 * np.pi * seen.time / PERIOD
+        scaled = body(seen) * [2, 2, 2, 0.25, 0.25, 0.25, 1, 1, 1], 2 * self.commands
+        joints = seen.q, 0.05 * seen.v, self.actions
+        return np.column_stack((*scaled, *joints, np.sin(angle), np.cos(angle)))
 
-    def observed(self, body):
-        angle = 2 * np.pi * self.seen.time / PERIOD
-        scaled = body * [2, 2, 2, 0.25, 0.25, 0.25, 1, 1, 1], 2 * self.command
-        joints = self.seen.q, 0.05 * self.seen.v, self.action
-        return np.concatenate((*scaled, *joints, [np.sin(angle), np.cos(angle)]), dtype=np.float32)
-
-    def reset(self, *, seed=None, options=None):
-        super().reset(seed=seed)
-        self.command = COMMAND_RANGE * self.np_random.uniform(-1, 1, 3)
-        self.command *= self.np_random.random(3) < 0.8
-        self.action = np.zeros(12)
-        return self.observed(self.robot.reset(seed=seed)[0]), {}
-
-    def step(self, action):
-        if self.np_random.random() < 0.005:
-            force = [*self.np_random.uniform(-60, 60, 2), 0]
-            self.robot.simulation.steer(push={"link": "trunk", "force": force, "duration": 0.1})
-        body, _, diverged, is_over, _ = self.robot.step(ACTION_SCALE * action)
-        change, self.action, legs = action - self.action, action, self.seen.q.reshape(4, 3)
-        height = self.seen.base.position[2]
-        lift = np.maximum(DIAGONALS * np.sin(2 * np.pi * self.seen.time / PERIOD), 0)
-        miss = body[[0, 1, 5]] - self.command
+    def reward(self, seen, positions):
+        change, self.actions = positions / ACTION_SCALE - self.actions, positions / ACTION_SCALE
+        own, legs = body(seen), seen.q.reshape(-1, 4, 3)
+        lift = np.maximum(DIAGONALS * np.sin(2 * np.pi * seen.time / PERIOD)[:, None], 0)
+        miss = own[:, [0, 1, 5]] - self.commands
         reward = (
-            1.5 * np.exp(-miss[:2] @ miss[:2] / 0.15)
-            + 0.7 * np.exp(-(miss[2] ** 2) / 0.2)
-            + np.exp(
-                -np.square(legs[:, 2] + 0.1 + 0.4 * lift).sum() / 0.12
-            )  # a knee lifts its foot
-            - 4 * body[6:8] @ body[6:8]
-            - 0.5 * body[2] ** 2
-            - 0.03 * body[3:5] @ body[3:5]
-            - 30 * (height - 0.33) ** 2
-            - legs[:, 0] @ legs[:, 0]
-            - 0.02 * change @ change
+            1.5 * np.exp(-squares(miss[:, :2]) / 0.15)
+            + 0.7 * np.exp(-(miss[:, 2] ** 2) / 0.2)
+            + np.exp(-squares(legs[..., 2] + 0.1 + 0.4 * lift) / 0.12)  # a knee lifts its foot
+            - 4 * squares(own[:, 6:8])
+            - 0.5 * own[:, 2] ** 2
+            - 0.03 * squares(own[:, 3:5])
+            - 30 * (seen.base.position[:, 2] - 0.33) ** 2
+            - squares(legs[..., 0])
+            - 0.02 * squares(change)
         )
-        has_fallen = bool(diverged or height < 0.2 or body[8] > -0.7)
-        return self.observed(body), max(float(reward), 0.0) / 10, has_fallen, is_over, {}
+        return reward.clip(0) / 10
+
+
+def body(seen):
+    """Return the base's velocities and the way down, in its own axes."""
+    base, turn = seen.base, Rotation.from_quat(seen.base.quaternion).inv()
+    return np.hstack(
+        (turn.apply(base.linear_velocity), base.angular_velocity, turn.apply([0, 0, -1]))
+    )
+
+
+def squares(rows):
+    return np.square(rows).sum(axis=1)
+
+
+def for_stable_baselines(envs, scale):
+    """Wrap a vector environment that resets in the same step. The agent's actions are scaled."""
+    from stable_baselines3.common.vec_env import VecEnv
+
+    class Adapter(VecEnv):
+        def reset(self):
+            return envs.reset(seed=self._seeds[0])[0].astype(np.float32)
+
+        def step_async(self, actions):
+            self.actions = scale * actions
+
+        def step_wait(self):
+            observations, rewards, terminated, truncated, info = envs.step(self.actions)
+            infos = [{} for _ in rewards]
+            for world in np.flatnonzero(terminated | truncated):
+                infos[world]["terminal_observation"] = info["final_obs"][world]
+                infos[world]["TimeLimit.truncated"] = not terminated[world]
+            return observations.astype(np.float32), rewards, terminated | truncated, infos
+
+        def get_attr(self, name, indices=None):
+            return [getattr(envs, name)] * self.num_envs
+
+        def env_is_wrapped(self, wrapper, indices=None):
+            return [False] * self.num_envs
+
+        def close(self):
+            envs.close()
+
+        set_attr = env_method = None  # there are no single environments to call
+
+    actions = gymnasium.spaces.Box(-3, 3, envs.single_action_space.shape)
+    return Adapter(envs.num_envs, envs.single_observation_space, actions)
 
 
 def train(steps, file):
     import torch
     from stable_baselines3 import PPO
-    from stable_baselines3.common.env_util import make_vec_env
+    from stable_baselines3.common.vec_env import VecMonitor
 
     torch.set_num_threads(1)
     network = {"net_arch": [128, 64], "activation_fn": torch.nn.ELU, "log_std_init": -0.7}
     agent = PPO(
         "MlpPolicy",
-        make_vec_env(Trot, n_envs=32, seed=0),
-        n_steps=96,
+        VecMonitor(for_stable_baselines(Trot(128).envs, ACTION_SCALE)),
+        n_steps=32,
         batch_size=512,
         n_epochs=5,
         gamma=0.97,
@@ -110,7 +154,7 @@ def train(steps, file):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description="Train a trotting policy for the quadruped.")
-    parser.add_argument("--steps", type=int, default=2_000_000)
+    parser.add_argument("--steps", type=int, default=4_000_000)
     parser.add_argument("--out", default="quadruped.onnx")
     options = parser.parse_args()
     train(options.steps, options.out)

@@ -124,6 +124,10 @@ class Observation:
     def _read(self, attribute: str) -> Any:
         return self._known[attribute]
 
+    def has_read(self, attribute: str) -> bool:
+        """Whether one of those that are worked out on use has been."""
+        return attribute in self._known
+
     @property
     def effort(self) -> Array:
         """The effort applied in the step that just ended."""

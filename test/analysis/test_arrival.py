@@ -169,12 +169,10 @@ def test_two_servos_on_a_joint_rest_where_their_keyframe_balances_them_or_are_re
         keyed('position kp="20" forcerange="-1 1"', ".5 -.5")
 
 
-def test_check_names_a_cure_that_it_has_tried_and_a_sensor_that_it_cannot_judge():
+def test_check_names_a_cure_that_it_has_tried():
     joints = {"*": {"servo_kp": 100, "servo_kd": 9000}}
     buzzing = {
         "robot": {"model": "pendulum", "joints": joints},
         "controllers": {"c": {"type": "servo"}},
     }
     assert "stable with physics.implicit_servos: true" in warnings_of(buzzing)[0]
-    (verdict,) = check_scenario(scenario_of("ur5e_wipe")).verdicts.values()
-    assert verdict.why_none == "it reads 'wrist', which is not analysed"

@@ -33,7 +33,8 @@ def columns(path):
 
 
 def test_list_names_every_scenario():
-    assert all(name in torquelab("list").out for name in shipped_scenarios())
+    listed = torquelab("list").out
+    assert all(name in listed for name in shipped_scenarios())
 
 
 def test_json_alone_is_one_value_and_writes_nothing():

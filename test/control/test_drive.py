@@ -1,9 +1,11 @@
 """From cmd_vel to wheels."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 
-from support import joint, link, scenario_of, simulate, urdf
+from support import joint, link, scenario_of, simulate, urdf, write
 from torquelab import InputError
 
 
@@ -47,6 +49,17 @@ def test_a_differential_base_moves_as_it_is_told(velocity):
 def test_a_mecanum_base_moves_in_any_direction(velocity, axis):
     run = simulate(driven(mecanum(axis), velocity))
     assert last_twist(run) == pytest.approx(velocity, abs=0.003) and run.symptoms == []
+
+
+def test_rollers_may_be_given_in_the_axes_of_another_link():
+    text = (
+        Path(mecanum("0 0 1"))
+        .read_text()
+        .replace('<origin xyz="0.15', '<origin rpy="-1.5708 0 0" xyz="0.15')
+    )
+    text = text.replace('<origin xyz="-0.15', '<origin rpy="-1.5708 0 0" xyz="-0.15')
+    file = write("turned.urdf", text.replace("<fdir1>", '<fdir1 gz:expressed_in="base">'))
+    assert last_twist(simulate(driven(file, [0, 0.2, 0]))) == pytest.approx([0, 0.2, 0], abs=0.003)
 
 
 def test_impedance_keeps_a_tool_still_in_the_world_while_its_base_drives():

@@ -136,7 +136,7 @@ def test_mpc_swings_up_from_seeded_starts_and_repeats():
         return simulate("pendulum_swing_up", f"seed={seed}", f"initial={{q: [{q}], v: [{v}]}}")
 
     runs = [swing(seed) for seed in range(20)]
-    assert sum(abs(run.q[-1000:, 0]).max() < 0.01 for run in runs) >= 19
+    assert all(abs(run.q[-1000:, 0]).max() < 0.01 for run in runs)
     assert max(abs(run.effort).max() for run in runs) == approx(5 * G * 0.25 / 2)
     assert swing(0).summary["state_hash"] == runs[0].summary["state_hash"]
 

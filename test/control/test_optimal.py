@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from support import joint, link, scenario_of, simulate, urdf
+from support import joint, link, scenario_of, simulate, urdf, write_doc_files
 from torquelab import check_scenario
 
 
@@ -33,7 +33,56 @@ def test_mpc_swings_the_cart_pole_up_from_seeded_starts_and_lqr_takes_over():
         run = simulate("cartpole_swing_up", f"seed={seed}", *start)
         return run.summary["final_error"] < 0.01 and abs(run.q[:, 0]).max() < 1.15
 
-    assert sum(map(swing, range(20))) >= 19
+    assert all(map(swing, range(20)))
+
+
+def arm(law=None, **more):
+    step = {"type": "step", "target": [0.4, -1.1, 1.1, -1.1, -1.1, 0.4]}
+    data = {"robot": {"model": "ur5e"}, "initial": {"q": [0, -1.5, 1.5, -1.5, -1.5, 0]}}
+    law = {"type": "mpc", "rate": 100} | (law or {})
+    return data | {"reference": step, "controllers": {"c": law}, "duration": 1.5} | more
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "controllers.c.delay=0.08",
+        "robot.joints.*.friction=2",
+        "controllers.c.model.mass_scale=0.7",
+        "robot.joints.shoulder_pan_joint.effort_limit=6",
+    ],
+)
+def test_mpc_arrives_with_a_delay_friction_a_wrong_model_or_a_weak_motor(change):
+    run = simulate(arm(duration=2), change)
+    assert run.summary["final_error"] < 0.005 and run.q[:, 0].max() < 0.42
+
+
+def test_mpc_keeps_within_the_stops_and_the_speeds_of_its_joints():
+    limits = {"shoulder_pan_joint": {"upper": 0.41}, "elbow_joint": {"velocity_limit": 0.5}}
+    run = simulate(arm(), "initial.v={shoulder_pan_joint: 4}", f"robot.joints={limits}")
+    assert run.q[:, 0].max() < 0.405 and abs(run.v[:, 2]).max() < 0.51
+    assert run.summary["final_error"] < 0.01
+
+
+def test_mpc_follows_a_moving_reference():
+    run = simulate("ur5e_sine", "controllers={c: {type: mpc, rate: 100}}", "duration=2")
+    assert run.summary["final_error"] < 0.005
+
+
+def test_mpc_leads_a_frame_and_says_when_it_gets_no_nearer():
+    def led_to(position):
+        law = {"frame": "tool0", "target": {"position": position, "rpy": [math.pi, 0, -1.5]}}
+        return simulate(arm(law | {"samples": 8}, reference={}, duration=2))
+
+    near, far = led_to([0.4, -0.1, 0.3]), led_to([2, 0, 0.3])
+    assert near.summary["pose_error"] < 1e-3 and near.summary["rotation_error"] < 0.003
+    assert near.symptoms == [] and {"no progress", "off target"} <= {*far.symptoms}
+
+
+def test_mpc_pushes_an_object_to_where_the_users_own_cost_wants_it():
+    write_doc_files("docs/optimizing.md")
+    first, again = (simulate("push.yaml").summary for _ in range(2))
+    assert first["unmet"] == [] and first["state_hash"] == again["state_hash"]
 
 
 @pytest.mark.parametrize("name", ["arm_step", "ur5e_sine"])

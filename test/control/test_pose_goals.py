@@ -131,6 +131,9 @@ def test_a_few_rows_are_waypoints_and_other_joints_stay():
     reference = scenario_of(arm() | {"reference": {"type": "file", "file": file}}).reference
     assert reference.at(1).q == pytest.approx([0, -1.5, 1, -1.5, -1.5, 0])
     assert reference.at(9).q[2] == pytest.approx(1.2)
+    write(file, "time,elbow_joint/position,wrist1_joint/position\n0,1,1\n1,2,2\n")
+    with pytest.raises(InputError, match="'wrist1_joint', and none of 'wrist_1_joint'"):
+        scenario_of(arm() | {"reference": {"type": "file", "file": file}})
     write(file, "time,knee/position\n0,1\n1,2\n")
     with pytest.raises(InputError, match=r"no column JOINT/position.*knee/position"):
         scenario_of(arm() | {"reference": {"type": "file", "file": file}})

@@ -9,7 +9,6 @@ from pytest import approx
 
 from support import G, scenario_of, simulate, write
 from torquelab import Command, Simulation
-from torquelab.physics.plant import Plant
 from torquelab.physics.state import Figure
 from worlds import with_objects
 

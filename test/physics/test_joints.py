@@ -200,3 +200,12 @@ def test_a_follower_with_friction_keeps_its_ratio_through_a_long_run():
     )
     run = simulate({"robot": {"model": model}, "controllers": constant(1e-3), "duration": 100})
     assert abs(run.q[:, 1] - 0.7 * run.q[:, 0]).max() < 1e-10
+
+
+@pytest.mark.parametrize("axis", ["0 0 1", "0 0 -1", "0 0.6 0.8"])
+def test_an_armature_has_its_energy_about_any_axis(axis):
+    hinge = joint("j", "base", "disc", axis=axis, inside='<dynamics armature="0.3"/>')
+    robot = scenario_of(
+        {"robot": {"model": urdf('<link name="base"/>', link("disc"), hinge)}}
+    ).robot
+    assert robot.at(v=2).kinetic_energy == approx((0.1 + 0.3) * 2**2 / 2)

@@ -1,3 +1,4 @@
+import re
 import runpy
 import subprocess
 import sys
@@ -7,10 +8,10 @@ import pytest
 from support import ROOT
 
 
-@pytest.mark.parametrize("name", ["arrays", "shooting"])
+@pytest.mark.parametrize("name", ["arrays", "shooting", "strike"])
 def test_a_script_runs(name, capsys):
     runpy.run_path(str(ROOT / "examples" / f"{name}.py"), run_name="__main__")
-    assert " rad" in capsys.readouterr().out
+    assert re.search(r"\d (rad|m)\b", capsys.readouterr().out)
 
 
 def test_the_folder_of_scenarios_passes_under_pytest():

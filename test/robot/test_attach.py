@@ -100,3 +100,12 @@ def test_a_clash_of_names_is_refused():
     host = write("arm.xml", ARM.replace('"upper"', '"x/palm"'))
     with pytest.raises(InputError, match="already has something named 'x/palm'"):
         load_robot(host, attach={"x": {"model": write("hand.xml", HAND), "frame": "flange"}})
+
+
+def test_a_part_with_no_joints_brings_its_mass_its_frames_and_its_adhesion():
+    cup = """<mujoco><worldbody><body name="cup"><geom size=".02" mass=".25"/><site name="tip"/>
+      </body></worldbody>
+      <actuator><adhesion name="on" body="cup" ctrlrange="0 1"/></actuator></mujoco>"""
+    robot = {"model": "ur5e", "attach": {"x": {"model": write("cup.xml", cup), "frame": "tool0"}}}
+    both = scenario_of({"robot": robot, "events": [{"at": 0, "grip": "x/on"}]}).robot
+    assert both.mass == pytest.approx(load_robot("ur5e").mass + 0.25) and "x/tip" in both.frames

@@ -11,7 +11,7 @@ import pinocchio as pin
 from torquelab.analysis.metrics import Metrics
 from torquelab.analysis.symptoms import Symptom
 from torquelab.analysis.travel import RECENT
-from torquelab.control.base import PLANAR, TARGET_POSE, VELOCITY
+from torquelab.control.base import PLANAR, STALLED, TARGET_POSE, VELOCITY
 from torquelab.physics.state import Figure
 from torquelab.robot.description import EFFORT_UNITS, rotation_of
 from torquelab.robot.dynamics import Dynamics
@@ -69,7 +69,7 @@ class Arrival:
         """Add to the symptoms of a run that has come to its end."""
         if not self._last or self._metrics.fell:
             return symptoms
-        leaning = list(self._leaning())[:1]
+        leaning, symptoms = list(self._leaning())[:1], [*symptoms, *self._stalls()]
         misses = "; ".join((*self._of_joints(), *self._of_frames(), *self._of_velocity()))
         if misses and (obstacle := self._obstacle):
             misses, remedy = f"{misses}, and {obstacle}", "a path that leads round it"
@@ -92,6 +92,14 @@ class Arrival:
         for driver in self._last.drivers:
             if samples := self._last.entries.signals.get(f"{driver.name}/{name}"):
                 yield driver.name, np.array(samples[1][-1])
+
+    def _stalls(self) -> Iterator[Symptom]:
+        for name, is_stalled in self._signal(STALLED):
+            if is_stalled.any():
+                message = f"the last plan of '{name}' got no nearer to its goal"
+                yield Symptom(
+                    "no progress", message, "a longer horizon, or a goal that it can reach"
+                )
 
     def _state(self) -> Dynamics:
         assert self._last
@@ -190,7 +198,8 @@ class Arrival:
     @property
     def _obstacle(self) -> str:
         """Say what a robot that is bolted down ends pressing on, if anything."""
-        pressed = [each for each in self._contacts if not (each[2] or self._robot.floating)]
+        holds = self._is_gripping().any()
+        pressed = [c for c in self._contacts if not ((c[2] and holds) or self._robot.floating)]
         if not pressed:
             return ""
         link, other, _, force = max(pressed, key=lambda each: each[3])

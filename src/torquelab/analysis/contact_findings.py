@@ -56,6 +56,7 @@ def _start_findings(member: Member) -> Iterator[Finding]:
         # Files for soft contact draw their feet sunk, and they come out gently.
         harmless = max(_SUNK, GENTLE * meeting.time_constant)
         where = "under the ground" if second.owner is None else f"inside '{second.label}'"
+        where += ", counting their margins," * (meeting.margin > 0)
         yield Finding(
             "error" if -gap > harmless else "warning",
             first.label,

@@ -154,7 +154,8 @@ def _loop_finding(
         slack.append(f"a delay of up to {most:g} ms in all, with the drives' and the sensors'")
     bears = f"; these gains bear {', or '.join(slack)}" if slack else ""
     if verdict.stable:
-        return Finding("info", name, f"stable along the reference{bears}")
+        where = "where it comes to rest" if verdict.mode.is_settled else "along the reference"
+        return Finding("info", name, f"stable {where}{bears}")
     seconds = np.log(2) / verdict.mode.growth_rate
     doubling = f"{1000 * seconds:.3g} ms" if seconds < 0.999 else f"{seconds:.3g} s"
     remedy = bears or "; try a higher control rate, less delay or other gains"

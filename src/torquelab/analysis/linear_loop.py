@@ -1,22 +1,23 @@
-"""The plant and one controller, linearised at a target by finite differences."""
+"""The plant and one controller, linearised where they rest."""
 
 import copy
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from types import ModuleType
 
 import numpy as np
 
+from torquelab.analysis.settling import exact_sensors
 from torquelab.clock import Ticks
 from torquelab.control.spline import Spline
 from torquelab.errors import ControllerError, TorquelabError
 from torquelab.physics.linearization import NUDGE, Linearization, jacobian
-from torquelab.physics.model import Model
 from torquelab.robot.description import Joint
+from torquelab.robot.robot import Robot
 from torquelab.scenario.entries import Entry
 from torquelab.scenario.member import Member
-from torquelab.sensors.options import Biases
 from torquelab.sensors.sensors import Sensors
 from torquelab.signals import Array, Command, Observation
 from torquelab.simulation.host import Host
@@ -26,6 +27,7 @@ from torquelab.simulation.shares import Share, merged
 _NEAR = 0.1  # rad or m
 # Slower growth is within the error of the finite differences, and takes minutes to show.
 SLOWEST_GROWTH = 0.01  # 1/s
+_SLOWEST_IN_CONTACT = 2.0  # 1/s; what sticks stays anywhere, so such modes are neutral
 _LONGEST_PATTERN = 32  # ticks; an odder rate is rounded to one that repeats by then
 _LONGEST_SHARED_PATTERN = 5000  # steps, of several laws together
 TOO_LARGE = "too many to analyse"
@@ -35,6 +37,10 @@ class NoVerdictError(TorquelabError):
     """Linear analysis doesn't apply; the message says why."""
 
 
+class ElsewhereError(NoVerdictError):
+    """The reference's pose says too little of where the robot rests, and what it touches."""
+
+
 @dataclass(frozen=True)
 class Mode:
     """The loop's least stable motion."""
@@ -42,26 +48,29 @@ class Mode:
     growth_rate: float  # 1/s
     joint: str  # that moves the most in it
     oscillates: bool
+    is_settled: bool = False  # it is of where the laws bring the robot to rest
 
 
 class LinearPlant:
     """next x = A x + B u, where u is the demand.
 
-    x is the joints' motion away from the target, their velocities and their efforts.
+    x is as in a Linearization.
+
+    Attributes:
+        target: the reference's pose.
+        is_settled: whether it is where the laws have brought it, and not at that pose.
     """
 
-    def __init__(self, member: Member, model: Model, target: Array, time: float) -> None:
-        """`model` is from `unconstrained`."""
-        self.member, self.target, self._time = member, target, time
-        self.robot = robot = model.world.robot
-        self._linear = linear = Linearization(model, robot.at(target))
-        self._plant, self._place = linear.plant, linear.place
-        given = member.options.sensors
-        exact = replace(given, noise=False, bias=Biases(), resolution=None)
-        self._sensors = Sensors(self._plant, exact, 0, member.clock)
+    def __init__(
+        self, member: Member, linear: Linearization, target: Array, time: float, is_settled: bool
+    ) -> None:
+        self.member, self.target, self._time, self.is_settled = member, target, time, is_settled
+        self._linear, self._plant, self._place = linear, linear.plant, linear.place
+        self.robot = robot = linear.plant.robot
+        self._sensors = exact_sensors(member, self._plant)
         self.delay = delay_around(member, self._sensors)  # in steps, besides the controller's
         self.inertias = robot.at(target).mass_matrix.diagonal()
-        self.holding, self.rest = linear.effort, linear.point
+        self.holding, self.rest, self.size = linear.effort, linear.point, linear.tangent.size
         self.a, self.b = linear.matrices()
 
     def observe(self, x: Array) -> Observation:
@@ -85,7 +94,7 @@ class LinearPlant:
             return self.a, self.b
         # With this much more effort, the demand at rest is the one that holds the robot.
         offset = command.effort - self.demand(command)
-        return self._linear.matrices(lambda demand: replace(command, effort=offset + demand))
+        return self._linear.matrices(replace(command, effort=offset + self.holding))
 
 
 def delay_around(member: Member, sensors: Sensors | None = None) -> int | None:
@@ -110,12 +119,15 @@ class LinearLaw:
             raise NoVerdictError("it has no joints")
         hold = Spline(plant.target, [0.0], [], plant.target)
         surroundings = replace(entry.surroundings, reference=hold)
+        surroundings = entry.surroundings if plant.is_settled else surroundings
         self._plant, self.rate, self.owned = plant, rate, entry.owned
         self._host = Host(
             replace(entry, settings={**entry.settings, "rate": rate}, surroundings=surroundings)
         )
         try:
-            self.command = self._host.answer(Activation(), plant.observe(plant.rest))
+            self.command = self._host.answer(Activation(), seen := plant.observe(plant.rest))
+            if plant.is_settled and seen.has_read("contacts"):
+                raise NoVerdictError("it reads `contacts`, which is not analysed")
             (self.a, self.b), self.effort = plant.under([self]), plant.demand(self.command)
             self._find_memory()
             point = np.concatenate((plant.rest, self._memory()))
@@ -124,7 +136,7 @@ class LinearLaw:
         except ControllerError as error:
             missing = error.__cause__.args if isinstance(error.__cause__, KeyError) else ()
             if missing and missing[0] in plant.member.robot.description.sensors:
-                raise NoVerdictError(f"it reads '{missing[0]}', which is not analysed") from error
+                raise ElsewhereError(f"it reads '{missing[0]}', which is not analysed") from error
             raise NoVerdictError(f"it fails at the target: {error}") from error
         if not np.allclose(self.gains, again, rtol=1e-3, atol=1e-6 * (abs(self.gains).max() + 1)):
             raise NoVerdictError("its effort is not a smooth, repeatable function of the state")
@@ -155,42 +167,49 @@ class LinearLaw:
         return float(push * np.linalg.norm(motion) / (np.linalg.norm(stiffness @ motion) + 1e-300))
 
     def _find_memory(self) -> None:
-        attributes = vars(self._host.controller)
-        self._names = [name for name, value in attributes.items() if _is_numeric(value)]
+        """It may be in the law's own attributes, or in those of a helper that the law holds."""
+        law = self._host.controller
+        helpers = (each for each in vars(law).values() if _is_helper(each))
+        places = [(vars(owner), name) for owner in (law, *helpers) for name in vars(owner)]
+        numbers = [
+            (own, name, copy.copy(own[name])) for own, name in places if _is_numeric(own[name])
+        ]
         containers = {
-            n: repr(v)
-            for n, v in attributes.items()
-            if n not in self._names and hasattr(v, "__len__")
+            name: repr(value)
+            for name, value in vars(law).items()
+            if hasattr(value, "__len__") and not _is_numeric(value)
         }
-        self._start = {name: copy.deepcopy(attributes[name]) for name in self._names}
         for sign in (1, -2):
             self._host.answer(Activation(), self._plant.observe(self._plant.rest + sign * NUDGE))
         for name, before in containers.items():
-            if repr(attributes[name]) != before:
+            if repr(vars(law)[name]) != before:
                 raise NoVerdictError(
                     f"it keeps state in '{name}', which is not a number or an array"
                 )
-        self._names = [
-            name for name in self._names if not np.array_equal(attributes[name], self._start[name])
+        self._kept = [
+            (own, name, start)
+            for own, name, start in numbers
+            if not np.array_equal(own[name], start, equal_nan=True)
         ]
-        attributes.update(copy.deepcopy(self._start))
+        for own, name, start in self._kept:
+            own[name] = copy.copy(start)
 
     def _memory(self) -> Array:
-        attributes = vars(self._host.controller)
-        return np.concatenate([np.empty(0), *(np.ravel(attributes[name]) for name in self._names)])
+        return np.concatenate([np.empty(0), *(np.ravel(own[name]) for own, name, _ in self._kept)])
 
     def _update(self, x_and_memory: Array) -> Array:
         x, memory = np.split(x_and_memory.copy(), [len(self._plant.rest)])
-        for name in self._names:
-            start = self._start[name]
+        for own, name, start in self._kept:
             value, memory = np.split(memory, [np.size(start)])
-            setattr(
-                self._host.controller,
-                name,
-                value.reshape(np.shape(start)) if np.ndim(start) else value[0],
-            )
+            own[name] = value.reshape(np.shape(start)) if np.ndim(start) else value[0]
         command = self._host.answer(Activation(), self._plant.observe(x))
         return np.concatenate((self._plant.demand(command), self._memory()))
+
+
+def _is_helper(value: object) -> bool:
+    return hasattr(value, "__dict__") and not (
+        callable(value) or isinstance(value, Robot | ModuleType)
+    )
 
 
 def _has_filter(joint: Joint) -> bool:
@@ -272,18 +291,23 @@ def least_stable_mode(
             for each in sampled:
                 each.divide(largest)
     values, vectors = np.linalg.eig(np.vstack((x, *(each.state for each in sampled))))
-    motions, velocities = vectors[: 2 * len(robot.joints)].reshape(2, len(robot.joints), -1)
+    count, tendons = len(robot.joints), len(robot.description.actuators)
+    halves = vectors[: 2 * plant.size].reshape(2, plant.size, -1)[:, : count - tendons]
+    motions, velocities = np.pad(halves, ((0, 0), (0, tendons), (0, 0)))
+    seconds = steps * plant.member.clock.step_size
+    if plant.is_settled:
+        values[abs(values * math.exp(min(log_scale, 99)) - 1) < _SLOWEST_IN_CONTACT * seconds] = 0
     is_own = np.isin(np.arange(len(robot.joints)), law.owned)
     is_own |= (robot.effort_limits == 0) & (not laws[1:])
     energies = plant.inertias[:, None] * abs(velocities) ** 2
     worst = (abs(values) * (is_own @ energies >= energies.sum(axis=0) / 2)).argmax()
-    seconds = steps * plant.member.clock.step_size
     growth = (math.log(max(abs(values[worst]), 1e-300)) + log_scale) / seconds
     oscillates = bool(values[worst].imag or values[worst].real < 0)
-    is_pushed_on = growth > SLOWEST_GROWTH and not oscillates
+    is_pushed_on = growth > SLOWEST_GROWTH and not (oscillates or plant.is_settled)
     if is_pushed_on and law.distance_from_rest(motions[:, worst].real) > _NEAR:
-        raise NoVerdictError(
+        raise ElsewhereError(
             "it leads the robot away from the reference's pose, as a law with a target or a force "
             "of its own does, so it is never at rest there"
         )
-    return Mode(growth, robot.joints[(abs(velocities[:, worst]) * is_own).argmax()], oscillates)
+    joint = robot.joints[(abs(velocities[:, worst]) * is_own).argmax()]
+    return Mode(growth, joint, oscillates, plant.is_settled)

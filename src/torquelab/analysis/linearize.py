@@ -5,10 +5,11 @@ from numpy.typing import ArrayLike
 
 from torquelab.arguments import checks_arguments, numbers
 from torquelab.errors import InputError
-from torquelab.physics.linearization import Linearization, unconstrained
+from torquelab.physics.linearization import Linearization, smoothed
 from torquelab.scenario.scenario import Scenario
 from torquelab.settings import JointValues
 from torquelab.signals import Array
+from torquelab.world.objects import Objects
 
 
 @checks_arguments
@@ -21,16 +22,14 @@ def linearize(
     """Return A and B of one physics step: next δx = A δx + B δu, where u is the efforts.
 
     x is q and then v, each with six entries first for a floating base, and then the effort of each
-    drive that lags. Contact, stops, limits, dry friction and delays are left out.
+    drive that lags. It has the loops, and contact with the ground and with what is fixed. Loose
+    objects, stops, limits, dry friction and delays are left out; `Simulation.derivatives` has them.
 
     Args:
         q, v: where to take it; by default, the initial state.
-        effort: by default, the one that leaves no acceleration there.
+        effort: by default, the one that leaves the least acceleration there.
     """
     robot, coordinates = scenario.robot, scenario.robot.coordinates
-    if robot.description.loops() or robot.description.actuators:
-        raise InputError("a robot with closed loops or motors on tendons cannot be linearised")
-
     state = robot.at(
         robot.joint_array("q", q, coordinates.positions(scenario.initial_q)),
         robot.joint_array("v", v, coordinates.velocities(scenario.initial_v)),
@@ -38,6 +37,7 @@ def linearize(
     )
     if not np.isfinite(np.concatenate((state.configuration, state.velocity))).all():
         raise InputError("q and v must be finite")
-    model = unconstrained(robot, scenario.physics, scenario.clock.step_size)
+    fixed = Objects(each for each in scenario.world.objects.by_name.values() if not len(each.v))
+    model = smoothed(robot, scenario.physics, scenario.clock.step_size, scenario.model.pairs, fixed)
     held = None if effort is None else numbers("effort", robot.joint_array("effort", effort, 0.0))
-    return Linearization(model, state, held).without_lag()
+    return Linearization.at(model, state, held).without_lag()

@@ -2,6 +2,9 @@
 
 The loop is linearised at rest at a few stations, which between them are near every pose of the
 reference. Growth at a pose that is only passed through counts by how long it lasts.
+
+A robot that has loops, presses on something or is led away by its law does not rest at such a pose.
+A thorough check then finds where it comes to rest, and judges the loop there.
 """
 
 import math
@@ -17,6 +20,7 @@ import numpy as np
 from torquelab.analysis.linear_loop import (
     SLOWEST_GROWTH,
     TOO_LARGE,
+    ElsewhereError,
     LinearLaw,
     LinearPlant,
     Mode,
@@ -24,8 +28,9 @@ from torquelab.analysis.linear_loop import (
     delay_around,
     least_stable_mode,
 )
+from torquelab.analysis.settling import settled
 from torquelab.errors import DivergenceError
-from torquelab.physics.linearization import unconstrained
+from torquelab.physics.linearization import Linearization, smoothed
 from torquelab.physics.model import Model
 from torquelab.physics.plant import Plant
 from torquelab.scenario.entries import Entry
@@ -35,6 +40,7 @@ from torquelab.signals import Array
 _LONGEST_SEARCHED = 1.0  # s, of a delay or a period
 _SHORTEST_HORIZON = 10.0  # s within which an error must double for the loop to be called unstable
 _HARMFUL_GAIN = 20.0  # by which an error grows on the way
+_LONGEST_FOLLOWED = 10.0  # s of a scenario, on the way to where it rests
 _STATION_SPACING = 0.15  # rad or m
 
 
@@ -86,7 +92,7 @@ class Stability:
         rests = len(set(self._stations)) == 1 or not (last.v.any() or last.a.any())
         self._target = self._stations[-1] if rests else None
         self._plant, self._law = cache(self._linear_plant), cache(self._linear_law)
-        self._mode = cache(self._least_stable_mode)
+        self._mode, self._settled = cache(self._mode_at), cache(self._settled_plant)
 
     def verdict(self, name: str, timing: tuple[float, int] | None = None) -> Verdict:
         """`timing` is a rate in Hz and a delay in steps to try, in place of the controller's."""
@@ -192,49 +198,87 @@ class Stability:
     def _linear_plant(self, station: int) -> LinearPlant:
         member, robot, pose = self._member, self._member.robot, self._poses[station]
         if robot.floating:
-            raise NoVerdictError(
-                "a floating base is held up by contact, which has no linearisation"
-            )
+            raise NoVerdictError("a floating base, which contact holds up, is not analysed")
         if robot.description.linkages or robot.description.actuators:
-            raise NoVerdictError("closed loops and tendons are not analysed")
+            raise ElsewhereError("only `torquelab check` analyses closed loops and tendons")
         if 5 * len(robot.joints) > self._most_states:
             raise NoVerdictError(f"{len(robot.joints)} joints are too many to analyse")
         self._probe.place(robot.at(pose).configuration, 0 * member.initial_v)
         touching = (first.link for first, _, _ in self._probe.gaps() if first.owner is robot)
         if link := next(touching, None):
-            raise NoVerdictError(
-                f"at the target '{link}' is in contact, which has no linearisation"
+            raise ElsewhereError(
+                f"at the target '{link}' is in contact, which only `torquelab check` analyses"
             )
         try:
-            return LinearPlant(member, self._unconstrained, pose, float(self._times[station]))
+            return LinearPlant(
+                member,
+                Linearization.at(self._alone, robot.at(pose)),
+                pose,
+                float(self._times[station]),
+                False,
+            )
         except DivergenceError as error:
             raise NoVerdictError(f"the model is singular at the target: {error}") from error
 
     @cached_property
-    def _unconstrained(self) -> Model:
-        return unconstrained(self._member.robot, self._member.physics, self._clock.step_size)
+    def _alone(self) -> Model:
+        return smoothed(self._member.robot, self._member.physics, self._clock.step_size)
 
     @cached_property
     def _probe(self) -> Plant:
         return self._member.create_plant()
 
-    def _linear_law(self, station: int, name: str, rate: float) -> LinearLaw:
-        return LinearLaw(self._plant(station), self._member.controllers[name], rate)
+    def _linear_law(self, plant: LinearPlant, name: str, rate: float) -> LinearLaw:
+        return LinearLaw(plant, self._member.controllers[name], rate)
 
     def _timing(self, name: str) -> tuple[float, int]:
         controller = self._member.controllers[name].filled()
         return controller.rate or self._clock.rate, self._clock.steps(controller.delay)
 
-    def _least_stable_mode(self, station: int, name: str, rate: float, delay: int) -> Mode:
+    def _mode_at(self, station: int, name: str, rate: float, delay: int) -> Mode:
+        try:
+            return self._least_stable_mode(self._plant(station), name, rate, delay)
+        except ElsewhereError:
+            if self._thoroughness is not THOROUGH or station != self._stations[-1]:
+                raise
+        if isinstance(plant := self._settled(name), str):
+            raise NoVerdictError(plant)
+        return self._least_stable_mode(plant, name, rate, delay)
+
+    def _settled_plant(self, name: str) -> LinearPlant | str:
+        """Or else why there is none."""
+        member, entries = self._member, self._member.controllers
+        if why := entries[name].law.type.not_differentiable:
+            return str(why)
+        if 3 * (len(member.initial_v) + len(member.world.objects.initial_v)) > self._most_states:
+            return f"its joints and objects are {TOO_LARGE}"
+        physics = replace(member.physics, integrator="semi_implicit_euler", tolerance=1e-10)
+        model = smoothed(member.robot, physics, self._clock.step_size, member.model.pairs)
+        until = min(member.options.duration or float(self._times[-1]), _LONGEST_FOLLOWED)
+        others = (entries[each] for each in self._company(name) if not entries[each].is_external)
+        if not (plant := settled(member, model, [entries[name], *others], until)):
+            return "it rests neither at the reference's pose, nor anywhere else that was found"
+        linear = Linearization(plant, plant.state.demand.copy())
+        return LinearPlant(member, linear, member.reference.at(until).q, until, True)
+
+    def _company(self, name: str) -> list[str]:
+        """Return the active laws that drive other joints, and may be called."""
+        entries, own = self._member.controllers, set(self._member.controllers[name].joints)
+        others = (each for each in self._member.active if each != name)
+        return [
+            each
+            for each in others
+            if own.isdisjoint(entries[each].joints) and self._may_call(entries[each])
+        ]
+
+    def _least_stable_mode(self, plant: LinearPlant, name: str, rate: float, delay: int) -> Mode:
         """The loop also has the laws that drive the other joints, if they can be linearised."""
-        entries, laws = self._member.controllers, [(self._law(station, name, rate), delay)]
-        for other in self._member.active:
-            if set(entries[other].joints).isdisjoint(entries[name].joints) and other != name:
-                own_rate, own_delay = self._timing(other)
-                with suppress(NoVerdictError):
-                    if self._may_call(entries[other]):
-                        laws.append((self._law(station, other, own_rate), own_delay))
-        return least_stable_mode(self._plant(station), laws, self._most_states)
+        laws = [(self._law(plant, name, rate), delay)]
+        for other in self._company(name):
+            own_rate, own_delay = self._timing(other)
+            with suppress(NoVerdictError):
+                laws.append((self._law(plant, other, own_rate), own_delay))
+        return least_stable_mode(plant, laws, self._most_states)
 
     def _may_call(self, entry: Entry) -> bool:
         return entry.law.is_built_in or self._calls_own_laws

@@ -15,6 +15,7 @@ from torquelab.signals import Array, Command, Indices, Observation
 # Signals by which a run's summary knows what a law was to reach.
 TARGET_POSE = "target_pose"  # position and quaternion
 VELOCITY = "velocity"  # the input `cmd_vel`, a Twist
+STALLED = "stalled"  # 1 while a plan gets no nearer to its goal
 PLANAR = [0, 1, 5]  # its forward, left and turn
 
 

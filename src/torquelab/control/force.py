@@ -75,6 +75,8 @@ class ForceLoop:
     def wrench(self, measured: Array, period: float) -> Array:
         """Return it without the damping."""
         is_touching = measured * np.sign(self._wished) >= _TOUCHING * abs(self._wished)
-        change = self._gain * period * (self._wished - measured) * is_touching
+        # One that has lifted the tool off must unwind too, or nothing would bring it back.
+        runs = is_touching | (self.integral * self._wished < 0)
+        change = self._gain * period * (self._wished - measured) * runs
         self.integral = np.minimum(np.maximum(self.integral + change, -self._scale), self._scale)
         return np.array(self._wished + self.integral)

@@ -3,7 +3,7 @@ from typing import ClassVar
 import numpy as np
 
 from torquelab.control.base import Controller
-from torquelab.control.regulator import Regulator
+from torquelab.control.optimal.regulator import Regulator
 from torquelab.physics.linearization import jacobian
 from torquelab.settings import PerJoint, setting
 from torquelab.signals import Array, Observation

@@ -11,7 +11,7 @@ import pinocchio as pin
 from torquelab.control.spline import Reference, Setpoint, Spline, at_rest
 from torquelab.control.targets import Targets
 from torquelab.control.trajectory import knots_of, refuse_too_fast
-from torquelab.errors import InputError, within
+from torquelab.errors import InputError, listed, within
 from torquelab.robot.dynamics import Pose, Quaternion, rotation_from
 from torquelab.robot.inverse_kinematics import EXACT, Collides, InverseKinematics, pose_weights
 from torquelab.settings import JointValues, Vector3, setting
@@ -104,6 +104,10 @@ def _leg(targets: Targets, point: Waypoint, start: Array) -> Array:
         solver = InverseKinematics(robot, place, pose_weights(True), base=robot.start_base)
         if not is_turned and len(solver.joints) < 6:  # it cannot keep its rotation too
             solver = InverseKinematics(robot, place, pose_weights(False), base=robot.start_base)
+        if moved := listed(
+            robot.joints[j] for j in solver.joints if end[j] != start[j] and len(solver.joints) <= 6
+        ):
+            raise InputError(f"it decides {moved}, so take that out of the point's target")
         if point.path == "line":
             return _line(solver, goal.frame, (first, last), start, end)
         with suppress(InputError):  # one that collides may be meant to press; `check` tells of it

@@ -79,7 +79,9 @@ def find_wheels(robot: Robot, q: Array, candidates: Indices) -> Wheels:
             found.append((index, speeds / (radius * (rolling @ grips)), radius))
     if len(found) < 2:
         raise InputError(
-            f"needs two wheels or more that have motors, and finds {len(found)}", ("type",)
+            f"needs two wheels or more, and finds {len(found)}: each has its own motor, no stops, "
+            "a level axle, and a shape of its own on the floor",
+            ("type",),
         )
     joints, rates, radii = map(np.array, zip(*found, strict=True))
     return Wheels(joints, rates, radii, casters)

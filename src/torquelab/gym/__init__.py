@@ -81,7 +81,10 @@ def make_vec(
         autoreset_mode: a gymnasium AutoresetMode, or its value: NextStep, SameStep or Disabled.
     """
     modes = {mode.value: mode for mode in Mode}
-    if not isinstance(mode := getattr(autoreset_mode, "value", autoreset_mode), str) or mode not in modes:
+    if (
+        not isinstance(mode := getattr(autoreset_mode, "value", autoreset_mode), str)
+        or mode not in modes
+    ):
         raise unknown("autoreset_mode", autoreset_mode, modes)
     task = Task(_loaded(scenario), reward, terminated, observe, action, rate, randomize or {})
     count = len(os.sched_getaffinity(0)) if threads is None else threads

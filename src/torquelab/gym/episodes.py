@@ -78,9 +78,13 @@ class Episodes:
             with within("state"):
                 change = fill(StateOptions, given)
                 rows = [self.worlds.first_motion] * count if motions is None else motions
-                starts = (changed_state(world, Motion(*motion_parts(world, r)), change) for r in rows)
+                starts = (
+                    changed_state(world, Motion(*motion_parts(world, r)), change) for r in rows
+                )
                 motions = np.array([np.concatenate(start) for start in starts])
-        self.worlds.restart(chosen, motions, draws.parameters(random, count), draws.delays(random, count))
+        self.worlds.restart(
+            chosen, motions, draws.parameters(random, count), draws.delays(random, count)
+        )
         if draws.options.pushes:
             self._next_pushes[chosen] = draws.waits(random, count)
 

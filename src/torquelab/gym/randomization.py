@@ -29,7 +29,9 @@ class BodySpread:
 
 @dataclass(frozen=True)
 class Pushes:
-    force: float | Vector3 = setting(description="The most, in N; one number is for x and y", minimum=0)
+    force: float | Vector3 = setting(
+        description="The most, in N; one number is for x and y", minimum=0
+    )
     interval: float = setting(5.0, "s between them, on average", above=0)
     duration: float = setting(0.1, "s", above=0)
     link: str | None = setting(None, "Default: the floating base, or else the tool")
@@ -94,9 +96,10 @@ class Draws:
             found["robot.links.*.friction"] = friction = random.uniform(*options.friction, count)
             if self._scenario.world.ground:  # two surfaces meet with the lower of theirs
                 found["world.ground.friction"] = friction
-        for gain in ("servo_kp", "servo_kd") if options.gains else ():
-            scales = random.uniform(*options.gains, (count, len(robot.joints)))  # type: ignore[misc]
-            found[f"robot.joints.*.{gain}"] = getattr(robot, gain) * scales
+        if options.gains:
+            for gain in ("servo_kp", "servo_kd"):
+                scales = random.uniform(*options.gains, (count, len(robot.joints)))
+                found[f"robot.joints.*.{gain}"] = getattr(robot, gain) * scales
         for key, ends in options.parameters.items():
             found[key] = random.uniform(*ends, (count, self._sizes[key]))
         return found
@@ -122,7 +125,8 @@ class Draws:
         bodies = free_bodies(scenario.world, motions)
         for name, spread in self._bodies.items():
             shift, turn, linear, angular = (
-                np.multiply(each, random.uniform(-1, 1, (count, 3))) for each in vars(spread).values()
+                np.multiply(each, random.uniform(-1, 1, (count, 3)))
+                for each in vars(spread).values()
             )
             pose, velocity = bodies[name]
             pose[:, :3] += shift
@@ -137,7 +141,8 @@ class Draws:
         return random.exponential(mean, count).astype(int)
 
     def push(self, random: np.random.Generator) -> dict[str, Any]:
-        assert (pushes := self.options.pushes)
+        pushes = self.options.pushes
+        assert pushes
         most = pushes.force if isinstance(pushes.force, tuple) else (pushes.force, pushes.force, 0)
         force = (random.uniform(-1, 1, 3) * most).tolist()
         return {"link": self._pushed, "force": force, "duration": pushes.duration}

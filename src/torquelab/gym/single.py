@@ -38,7 +38,7 @@ class Environment(gymnasium.Env):
         return self._episodes.observed(self._worlds.observe_first()), {}
 
     def step(self, action: Array) -> tuple[Array, float, bool, bool, dict[str, Any]]:
-        """Act until the next tick. Return the observation, reward, terminated, truncated and info."""
+        """Act until the next tick. Return observation, reward, terminated, truncated and info."""
         episodes, worlds = self._episodes, self._worlds
         has_diverged, seen = episodes.advance(self.np_random, action, ())[0], worlds.observe_first()
         reward, is_terminated = episodes.judged(seen, action, ())

@@ -39,5 +39,3 @@ def action_range(scenario: Scenario, is_effort: bool) -> tuple[Array, Array]:
 def _setpoints(joint: Joint) -> tuple[float, float]:
     ranges = [each.position_range for each in joint.drive if each.kp] or [UNLIMITED]
     return min(lower for lower, _ in ranges), max(upper for _, upper in ranges)
-
-

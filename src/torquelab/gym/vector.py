@@ -54,13 +54,20 @@ class VectorEnvironment(gymnasium.vector.VectorEnv):
         rewards, terminated = episodes.judged(seen := worlds.observe(), actions, shape)
         rewards[is_new], terminated = 0, (terminated | diverged) & ~is_new
         truncated, observed = (worlds.steps >= worlds.last_steps) & ~is_new, episodes.observed(seen)
-        info: dict[str, Any] = {"diverged": diverged, "_diverged": diverged} if diverged.any() else {}
+        info: dict[str, Any] = (
+            {"diverged": diverged, "_diverged": diverged} if diverged.any() else {}
+        )
         self._has_ended = ended = terminated | truncated
         if self._mode is Mode.SAME_STEP and ended.any():
             finals = np.full(shape, None)
             for world in np.flatnonzero(ended):
                 finals[world] = observed[world].copy()
-            info |= {"final_obs": finals, "_final_obs": ended, "final_info": {}, "_final_info": ended}
+            info |= {
+                "final_obs": finals,
+                "_final_obs": ended,
+                "final_info": {},
+                "_final_info": ended,
+            }
             self._restart(ended)
             observed[ended] = episodes.observed(worlds.observe())[ended]
         return observed, rewards, terminated, truncated, info

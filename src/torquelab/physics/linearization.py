@@ -1,25 +1,30 @@
-"""One step of a robot in free motion as next x = A x + B u, by central differences."""
+"""One step of a robot as next x = A x + B u, on a model without what would hide its response."""
 
 import math
 from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
-import pinocchio as pin
 
+from torquelab.errors import DivergenceError
 from torquelab.physics.model import Model
 from torquelab.physics.options import PhysicsOptions
 from torquelab.physics.plant import Plant
+from torquelab.physics.tangent import Tangent
 from torquelab.robot.actuator import UNLIMITED
 from torquelab.robot.description import Joint
 from torquelab.robot.dynamics import Dynamics
 from torquelab.robot.joint_edits import with_effort_range
 from torquelab.robot.robot import Robot
 from torquelab.signals import Array, Command
+from torquelab.world.objects import Objects
 from torquelab.world.pairs import Pairs
 from torquelab.world.world import World
 
 NUDGE = 1e-6
+
+_TOUCHING = 1e-4  # m
+_BALANCING_STEPS = 8
 
 
 def jacobian(function: Callable[[Array], Array], point: Array, nudge: float = NUDGE) -> Array:
@@ -27,15 +32,43 @@ def jacobian(function: Callable[[Array], Array], point: Array, nudge: float = NU
     return np.column_stack([function(point + s) - function(point - s) for s in steps]) / (2 * nudge)
 
 
-def unconstrained(robot: Robot, options: PhysicsOptions, step: float) -> Model:
-    """Return the robot alone, with no stops, shapes, dry friction, play, limits or delays."""
-    joints = map(_smooth, robot.description.joints)
-    links = {name: replace(link, collisions=()) for name, link in robot.description.links.items()}
-    bare = replace(robot.description, sensors={}, latches=(), suckers=())
-    free = Robot(replace(bare, joints=tuple(joints), links=links))
-    free.workspace = robot.workspace  # the same tree, and gigabytes if it is a long one
-    world = World(free)
-    return Model(world, Pairs(world), options, step)
+def smoothed(
+    robot: Robot,
+    options: PhysicsOptions,
+    step: float,
+    scene: Pairs | None = None,
+    objects: Objects | None = None,
+    changed: Callable[[Joint], Joint] = lambda joint: joint,
+) -> Model:
+    """Return a model with no dry friction, play, limits or delays, and with stops only in loops.
+
+    Args:
+        scene: the Pairs of its world. Without them it is alone, with no shapes and no sensors.
+        objects: some of that world. The robot then meets those and the ground, and not itself.
+        changed: gives each joint as it is to be, besides.
+    """
+    description = replace(robot.description, latches=(), suckers=())
+    tied = {*robot.joints} - {*robot.untied_joints}
+    joints = tuple(
+        changed(replace(_smooth(j), lower=j.lower, upper=j.upper) if j.name in tied else _smooth(j))
+        for j in description.joints
+    )
+    if not scene:
+        links = {name: replace(link, collisions=()) for name, link in description.links.items()}
+        description = replace(description, links=links, sensors={})
+    if objects or not scene:  # one that leads to an object may have lost its other end
+        own = {*description.links, *(joint.name for joint in joints)}
+        ties = (
+            t for t in description.linkages if all(getattr(p, "link", p) in own for p in t.parts())
+        )
+        description = replace(description, linkages=tuple(ties))
+    twin = Robot(replace(description, joints=joints))
+    twin.workspace = robot.workspace  # the same tree, and gigabytes if it is a long one
+    if not scene:
+        return Model(world := World(twin), Pairs(world), options, step)
+    whole = scene.world
+    world = World(twin, objects or whole.objects, whole.ground, whole.ground_rules)
+    return Model(world, scene.of_twin(world, meets_itself=objects is None), options, step)
 
 
 def _smooth(joint: Joint) -> Joint:
@@ -67,47 +100,67 @@ def _smooth(joint: Joint) -> Joint:
 
 
 class Linearization:
-    """x is the motion away from a state, the velocities, and the drives' efforts, which may lag.
+    """x is the change of q and of v, the drives' efforts, which may lag, and the gauges.
 
-    The first two have six entries for a floating base, and then the joints. u is the demand.
+    The first two have six entries for a floating base, then the joints, and then the objects. u is
+    the demand.
 
     Attributes:
         point, effort: the x and u at which it is taken.
     """
 
-    def __init__(self, model: Model, state: Dynamics, effort: Array | None = None) -> None:
-        """`model` is from `unconstrained`. By default, the effort leaves no acceleration."""
-        self.robot = robot = model.world.robot
-        self.plant = Plant(model, state.configuration, state.velocity)
-        self._q, velocity = state.configuration, robot.coordinates.independent(state.velocity)
-        self._count = len(velocity)
-        if effort is None:
-            effort = state.inverse_dynamics(0 * velocity)[robot.coordinates.base_dofs :]
-        self.effort = effort
-        self.point = np.concatenate((0 * velocity, velocity, effort))
+    def __init__(self, plant: Plant, effort: Array) -> None:
+        """It is taken at the plant's q and v, and goes on using that plant."""
+        self.plant, self.effort, self.tangent = plant, effort, Tangent(plant.world)
+        self._motion = np.frombuffer(plant.row)[: plant.layout.motion_width]
+        self._ends = np.cumsum([2 * self.tangent.size, len(effort)])
+        self.point = np.concatenate((np.zeros(self._ends[0]), effort, plant.state.gauges))
 
-    def matrices(self, command: Callable[[Array], Command] = Command) -> tuple[Array, Array]:
-        """Return A and B. `command` makes what the drives get from u."""
-        size = len(self.point)
+    @classmethod
+    def at(cls, model: Model, state: Dynamics, effort: Array | None = None) -> "Linearization":
+        """By default, the effort is the one that leaves the least acceleration."""
+        robot, plant = model.world.robot, Plant(model, state.configuration, state.velocity)
+        if effort is not None:
+            return cls(plant, effort)
+        at_rest = 0 * robot.coordinates.independent(state.velocity)
+        linear = cls(plant, state.inverse_dynamics(at_rest)[robot.coordinates.base_dofs :])
+        if robot.description.linkages or robot.description.actuators or plant.gaps(_TOUCHING):
+            linear._balance()
+        return linear
 
-        def next_state(x_and_u: Array) -> Array:
-            self.place(x_and_u[:size])
-            self.plant.step(command(x_and_u[size:]))
-            live, independent = self.plant.live, self.robot.coordinates.independent
-            motion = pin.difference(self.robot.model, self._q, live.q)
-            return np.concatenate((independent(motion), independent(live.v), live.effort))
-
-        slopes = jacobian(next_state, np.append(self.point, self.effort))
-        return slopes[:, :size], slopes[:, size:]
+    def matrices(self, command: Command | None = None) -> tuple[Array, Array]:
+        """Return A and B under a command, which is by default its effort alone."""
+        self.place(self.point)
+        parts = tuple(
+            None if p is None else p[None] for p in (command or Command(self.effort)).parts
+        )
+        slopes = self.plant.jacobians(parts, has_efforts=True, has_gauges=True)[0]
+        if not np.isfinite(slopes).all():
+            raise DivergenceError("a step from there runs away")
+        return slopes[:, : len(self.point)], slopes[:, len(self.point) :]
 
     def without_lag(self) -> tuple[Array, Array]:
-        """Return A and B with no efforts in x, but for those of drives that lag."""
-        lags = np.flatnonzero(self.robot.by_joint(lambda joint: joint.lag))
-        kept = np.append(np.arange(2 * self._count), 2 * self._count + lags)
-        a, b = self.matrices()
+        """Return A and B with no gauges in x, and no efforts but those of drives that lag."""
+        lags = np.flatnonzero(self.plant.robot.by_joint(lambda joint: joint.lag))
+        kept, (a, b) = np.append(np.arange(self._ends[0]), self._ends[0] + lags), self.matrices()
         return a[np.ix_(kept, kept)], b[kept]
 
     def place(self, x: Array) -> None:
-        count, spread = self._count, self.robot.coordinates.spread
-        q = pin.integrate(self.robot.model, self._q, spread(x[:count]))
-        self.plant.place(q, spread(x[count : 2 * count]), x[2 * count :])
+        plant, (change, efforts, gauges) = self.plant, np.split(x, self._ends)
+        motion, columns = self.tangent.moved(self._motion, change), plant.layout.columns
+        q, object_q, v, object_v = (motion[part] for part in columns[:4])
+        plant.place(q, v, efforts, (object_q, object_v))
+        if len(gauges):
+            plant.live.gauges[:] = gauges
+            plant.keep_row()
+
+    def _balance(self) -> None:
+        """Newton's method, since contacts and loops carry a part of the weight."""
+        size, motors = self.tangent.size, np.flatnonzero(self.plant.robot.effort_limits)
+        self.effort = self.effort * (self.plant.robot.effort_limits > 0)
+        for _ in range(_BALANCING_STEPS):
+            self.point[self._ends[0] : self._ends[1]] = self.effort
+            b = self.matrices()[1][size : 2 * size, motors]
+            after = np.concatenate(self.plant.attempt(Command(self.effort))[:4])
+            gained = self.tangent.between(self._motion, after)[size:]
+            self.effort[motors] -= np.linalg.lstsq(b, gained, rcond=1e-4)[0]

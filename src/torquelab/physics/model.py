@@ -1,6 +1,5 @@
 """A World in the form that the native step takes. native/model has the same records."""
 
-import copy
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property

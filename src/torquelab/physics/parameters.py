@@ -9,7 +9,7 @@ import numpy as np
 from torquelab.arguments import numbers
 from torquelab.errors import InputError, unknown, within
 from torquelab.physics.gauges import sensed_links
-from torquelab.robot.description import WORLD
+from torquelab.robot.description import INERTIA_PLACES, WORLD
 from torquelab.robot.robot import Robot
 from torquelab.settings import matching
 from torquelab.signals import Array, Indices
@@ -28,7 +28,6 @@ KEYS = (
     ".friction, .servo_kp and .servo_kd; world.objects.NAME.mass and .friction; "
     "world.ground.friction"
 )
-_AS_WRITTEN = np.array([[0, 3, 4], [3, 1, 5], [4, 5, 2]])  # xx, yy, zz, xy, xz, yz
 _AS_PINOCCHIO = (..., [0, 0, 1, 0, 1, 2], [0, 1, 1, 2, 2, 2])
 
 
@@ -38,11 +37,13 @@ class Parameters:
     def __init__(self, world: World, parts: dict[str, Any]) -> None:
         self._world, self._parts = world, parts
         self.width = max(part.stop for part in self._parts.values())
-        self._links = [(tree, name) for tree in self._world.trees for name in tree.description.links]
+        self._links = [
+            (tree, name) for tree in self._world.trees for name in tree.description.links
+        ]
         self._places: dict[str, tuple[str, list[Indices]]] = {}
 
     def rows(self, values: Mapping[str, Any], runs: int) -> Array:
-        """Each value has a row for each run, and may have a column for each name that it matches."""
+        """Each value has a row for each run, and may have a column for each name it matches."""
         rows, inertial = np.full((runs, self.width), np.nan), dict[str, Array]()
         for key, given in values.items():
             with within(str(key)):
@@ -57,7 +58,9 @@ class Parameters:
                 continue
             if key.startswith("world."):  # an object's mass is shared among its links
                 masses = self._nominal["mass"]
-                spread = spread * masses[places] / np.repeat([masses[g].sum() for g in groups], counts)
+                spread = (
+                    spread * masses[places] / np.repeat([masses[g].sum() for g in groups], counts)
+                )
             shape = runs, len(self._links), *_SIZES[field]
             inertial.setdefault(field, np.full(shape, np.nan))[:, places] = spread
         if inertial:
@@ -76,7 +79,9 @@ class Parameters:
         parts = parts[1:] if name else parts
         section, kind, field = parts[0], parts[min(1, len(parts) - 1)], parts[-1]
         pattern, is_robots = ".".join(parts[2:-1]), kind in ("links", "joints")
-        is_known = section == ("robot" if is_robots else "world") and bool(pattern) != (kind == "ground")
+        is_known = section == ("robot" if is_robots else "world") and bool(pattern) != (
+            kind == "ground"
+        )
         if not (is_known and field in _FIELDS.get(kind, ())):
             raise InputError(f"cannot differ between runs. These can: {KEYS}")
         if kind == "ground":
@@ -86,12 +91,16 @@ class Parameters:
         if kind == "objects":
             found = matching(pattern, list(world.objects.by_name), "object")
             owners = [world.objects.by_name[each].mechanism for each in found]
-            return field, [(self._geoms if field == "friction" else self._own_links)(o) for o in owners]
+            return field, [
+                (self._geoms if field == "friction" else self._own_links)(o) for o in owners
+            ]
         if name not in world.robots:
             raise unknown("robot", name, world.robots)
         robot = world.robots[name]
         if kind == "links":
-            links = matching(pattern, [link for link in robot.description.links if link != WORLD], "link")
+            links = matching(
+                pattern, [link for link in robot.description.links if link != WORLD], "link"
+            )
             find = self._geoms if field == "friction" else self._own_links
             return field, [find(robot, link) for link in links]
         start, joints = self._parts[field].start, matching(pattern, robot.joints)
@@ -146,15 +155,26 @@ class Parameters:
         """A mass that comes alone scales its link's inertia too."""
         nominal = self._nominal
         mass, com = (_or_else(given.get(field), nominal[field]) for field in ("mass", "com"))
+        if ((mass == 0) & (nominal["mass"] > 0)).any():
+            raise InputError("a link's mass must be above 0")
         scale = np.divide(mass, nominal["mass"], out=0 * mass, where=nominal["mass"] > 0)
-        written = given["inertia"][..., _AS_WRITTEN] if "inertia" in given else None
-        turn, inertia = nominal["rotation"], _or_else(written, scale[..., None, None] * nominal["inertia"])
+        written = given["inertia"][..., INERTIA_PLACES] if "inertia" in given else None
+        turn, inertia = (
+            nominal["rotation"],
+            _or_else(written, scale[..., None, None] * nominal["inertia"]),
+        )
+        if written is not None and np.linalg.eigvalsh(inertia).min() < -1e-12:
+            raise InputError("no body can have an inertia with a negative moment")
         centre = (turn @ com[..., None])[..., 0] + nominal["origin"]
         outer = centre[..., None] * centre[..., None, :]
         shifted = np.trace(outer, axis1=-2, axis2=-1)[..., None, None] * np.eye(3) - outer
         moments = turn @ inertia @ turn.swapaxes(1, 2) + mass[..., None, None] * shifted
         links = np.empty((len(rows), len(self._links), 10))
-        links[..., 0], links[..., 1:4], links[..., 4:] = mass, mass[..., None] * centre, moments[_AS_PINOCCHIO]
+        links[..., 0], links[..., 1:4], links[..., 4:] = (
+            mass,
+            mass[..., None] * centre,
+            moments[_AS_PINOCCHIO],
+        )
         bodies = self._sums @ links
         is_given = np.any([~np.isnan(v[0].reshape(len(v[0]), -1)[:, 0]) for v in given.values()], 0)
         bodies[:, self._sums @ is_given == 0] = np.nan

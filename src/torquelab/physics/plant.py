@@ -98,7 +98,7 @@ class Plant:
 
     @property
     def parameters(self) -> Array | None:
-        """What replaces its model's numbers, as `parameter_rows` gives one. They outlast `place`."""
+        """A row of `parameter_rows` that replaces its model's numbers. It outlasts `place`."""
         return None if (values := self._state.parameters) is None else np.array(values)
 
     @parameters.setter
@@ -293,7 +293,9 @@ class Plant:
             raise InputError(
                 f"the world has {count} velocities, and derivatives take {MOST_DIFFERENTIATED}"
             )
-        found: Array = self._stepper.jacobians(self._state, commands, motions, has_efforts, has_gauges)
+        found: Array = self._stepper.jacobians(
+            self._state, commands, motions, has_efforts, has_gauges
+        )
         return found
 
     def copies(self, count: int) -> Any:

@@ -16,6 +16,9 @@ from torquelab.signals import Array
 
 WORLD = "world"
 _ORIGIN = np.zeros(3)
+INERTIA_PLACES = np.array(
+    [[0, 3, 4], [3, 1, 5], [4, 5, 2]]
+)  # of xx, yy, zz, xy, xz, yz in a matrix
 MOST_JOINTS = 600
 EFFORT_UNITS = {"rad": "N·m", "m": "N"}  # by the unit of the joint's position
 

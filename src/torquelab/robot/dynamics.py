@@ -217,7 +217,7 @@ class Dynamics:
     @property
     def kinetic_energy(self) -> float:
         """v' M v / 2, in J."""
-        return float(pin.computeKineticEnergy(*self._state, self.velocity))
+        return float(rigid_energies(self._robot, self.configuration, self.velocity)[0])
 
     @property
     def potential_energy(self) -> float:
@@ -229,7 +229,10 @@ class Dynamics:
 def rigid_energies(robot: Multibody, q: Array, v: Array) -> tuple[float, float]:
     """Return the kinetic energy and gravity's, at the model's q and v. It places the links."""
     model, data = robot.model, robot.data
-    return pin.computeKineticEnergy(model, data, q, v), pin.computePotentialEnergy(model, data)
+    bare, armature = robot.without_armature
+    kinetic = pin.computeKineticEnergy(bare, data, q, v)
+    rotors = 0.0 if armature is None else armature.dot(v * v) / 2
+    return kinetic + rotors, pin.computePotentialEnergy(model, data)
 
 
 def along(

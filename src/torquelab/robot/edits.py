@@ -9,17 +9,19 @@ import pinocchio as pin
 
 from torquelab.errors import InputError, listed, unknown, within
 from torquelab.robot.description import (
+    INERTIA_PLACES,
     WORLD,
     Description,
     Joint,
     Keyframe,
     Link,
     Surface,
+    inertia_of,
     placement,
 )
 from torquelab.robot.joint_edits import with_joint_options
 from torquelab.robot.linkages import Anchor
-from torquelab.robot.options import FrameOptions, Payload, RobotOptions, SurfaceOptions
+from torquelab.robot.options import FrameOptions, LinkOptions, Payload, RobotOptions, SurfaceOptions
 from torquelab.settings import matching
 
 
@@ -38,7 +40,9 @@ def edited(description: Description, options: RobotOptions) -> Description:
     with within("links"):
         for pattern in sorted(options.links, key=lambda pattern: pattern in links):
             for name in matching(pattern, list(links), "link"):
-                links[name] = with_surface(links[name], options.links[pattern])
+                with within(pattern):
+                    given = options.links[pattern]
+                    links[name] = _with_inertia(with_surface(links[name], given), given)
     description = with_scaled_masses(replace(description, links=links), options.mass_scale)
     with within("payload"):
         return _with_payload(description, options.payload) if options.payload else description
@@ -65,6 +69,21 @@ def at_keyframe(scene: Description, keyframe: Keyframe, is_posed: bool) -> Descr
     joints, actuators = (tuple(map(started, each)) for each in (scene.joints, scene.actuators))
     suckers = (replace(s, start=keyframe.suction.get(s.name, s.start)) for s in scene.suckers)
     return replace(scene, joints=joints, actuators=actuators, suckers=tuple(suckers))
+
+
+def _with_inertia(link: Link, options: LinkOptions) -> Link:
+    if not (options.mass or options.com or options.inertia) or link.name == WORLD:
+        return link
+    own, mass = link.inertia, options.mass or link.inertia.mass
+    moments = own.inertia * mass / own.mass if own.mass else own.inertia
+    if options.inertia:
+        moments = np.array(options.inertia)[INERTIA_PLACES]
+        if np.linalg.eigvalsh(moments).min() < -1e-12:
+            raise InputError("no body can have an inertia with a negative moment", ("inertia",))
+    inertia = inertia_of(mass, np.array(options.com or own.lever), moments)
+    return replace(
+        link, inertia=inertia, principal_axes=None if options.inertia else link.principal_axes
+    )
 
 
 def with_surface(link: Link, options: SurfaceOptions) -> Link:

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 import pinocchio as pin
@@ -43,6 +44,15 @@ class Multibody:
         except AttributeError:
             self.workspace.data = pin.Data(self.model)  # createData() would need twice the memory
             return self.workspace.data
+
+    @cached_property
+    def without_armature(self) -> tuple[pin.Model, Array | None]:
+        """Pinocchio's kinetic energy leaves out the armature on any axis but x, y and z."""
+        if not self.model.armature.any():
+            return self.model, None
+        bare = self.model.copy()
+        bare.armature = np.zeros(bare.nv)
+        return bare, self.model.armature.copy()
 
     def carrier(self, link: str) -> tuple[int, pin.SE3]:
         """Return the model's joint that moves a link, or 0, and where the link is on it."""

@@ -68,6 +68,17 @@ class SurfaceOptions:
 
 
 @dataclass(frozen=True)
+class LinkOptions(SurfaceOptions):
+    """Replaces what the file says of a link."""
+
+    mass: float | None = setting(None, "kg; alone, it scales the inertia too", above=0)
+    com: Vector3 | None = setting(None, "Its centre of mass in its own frame, m")
+    inertia: tuple[float, float, float, float, float, float] | None = setting(
+        None, "About that centre and in its own axes: xx, yy, zz, xy, xz, yz, kg·m²"
+    )
+
+
+@dataclass(frozen=True)
 class Payload:
     link: str = setting(description="The link that carries it")
     mass: float = setting(description="kg, as a point", above=0)
@@ -103,7 +114,7 @@ class RobotOptions:
     joint_limits: bool = setting(True, "Stop each joint at the ends of its range")
     lock: list[str] | dict[str, float] = setting(list, "Joints to weld, optionally at a position")
     joints: dict[str, JointOptions] = setting(dict, "Changes by joint name or pattern")
-    links: dict[str, SurfaceOptions] = setting(dict, "Surfaces by link name or pattern")
+    links: dict[str, LinkOptions] = setting(dict, "Masses and surfaces by link name or pattern")
     frames: dict[str, FrameOptions] = setting(dict, "More frames, for sensors or as a tool")
     self_collision: bool = setting(True, "Whether its links touch each other")
     srdf: str | None = setting(None, "An SRDF, whose disable_collisions pairs don't touch")

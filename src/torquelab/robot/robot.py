@@ -45,6 +45,7 @@ class Robot(Multibody):
         super().__init__(description)
         self.joints = self.coordinates.names
         self.objects: Mapping[str, ObjectState] = {}  # around it at the start, for a controller
+        self.scene: Any = None  # likewise: the Pairs of its world
         self.start_base = self.default_base  # where the scenario puts it
         self.collides: Collides | None = None  # with itself or with what is fixed
         self.default_positions = self.by_joint(lambda joint: joint.default_position)

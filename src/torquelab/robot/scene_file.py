@@ -113,3 +113,11 @@ def parted(
     )
     objects = {name: tree(name, Link(WORLD, hidden=True)) for name in trees if name}
     return replace(robot, remarks=robot.remarks + remarks), objects
+
+
+def as_a_part(scene: Description) -> Description:
+    """Return what is attached of a file: all that is bolted to its world, and nothing loose."""
+    loose = {joint.child for joint in scene.joints if joint.kind == "floating"}
+    return parted(
+        replace(scene, objects=tuple(name for name in scene.objects if name in loose)), ()
+    )[0]

@@ -127,7 +127,8 @@ class Entry:
         Of a law that is not ours, we know that if it reads one or the scenario gives one.
         """
         is_meant = self.surroundings.has_reference or self.law.reads_reference
-        return bool(self.law.type.tracks_reference and is_meant)
+        leads_frame = self.type == "mpc" and self.settings.get("frame")
+        return bool(self.law.type.tracks_reference and is_meant and not leads_frame)
 
     @cached_property
     def led_axes(self) -> Array:

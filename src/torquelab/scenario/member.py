@@ -1,6 +1,7 @@
 """One robot of a scenario, with all that is its own: its start, reference, sensors and laws."""
 
 from dataclasses import replace
+from difflib import get_close_matches
 from functools import cache, cached_property
 from pathlib import Path
 
@@ -102,6 +103,11 @@ class Member:
                 f"{file} has no column JOINT/position for any of {listed(joints)} "
                 f"(it has: {listed(log.columns)})"
             )
+        lacking = [j for j, column in zip(joints, columns, strict=True) if column is None]
+        known = {*joints, *joints.followers, *joints.aliases}
+        for name in (c.removesuffix("/position") for c in log.columns if c.endswith("/position")):
+            if name not in known and (meant := get_close_matches(name, lacking, 1, 0.9)):
+                raise InputError(f"{file} has a column of '{name}', and none of '{meant[0]}'")
         return log.times, np.column_stack([log.times * np.nan if c is None else c for c in columns])
 
     @cached_property
@@ -162,11 +168,12 @@ class Member:
         self.tool = options.robot.tool or self.robot.tip
         with within("robot", "tool"):
             self.robot.frame_id(self.tool)
-        # The frame that each impedance law leads, by the signal of its target.
+        # The frame that each law of a pose leads, by the signal of its target.
         self.pose_targets = {
             f"{name}/{TARGET_POSE}": str(entry.get("frame") or self.robot.tip)
             for name, entry in options.controllers.items()
             if entry.get("type") == "impedance"
+            or (entry.get("type") == "mpc" and entry.get("frame"))
         }
         default = [self.tool, *self.pose_targets.values()]
         self.frames = tuple(dict.fromkeys(default if options.frames is None else options.frames))
@@ -184,6 +191,7 @@ class Member:
         robot = Robot(with_scaled_masses(description, model.mass_scale))
         robot.objects = ObjectStates(self._around, self._around.initial_q, self._around.initial_v)
         robot.start_base, robot.collides = self.robot.start_base, self.robot.collides
+        robot.scene = self.model.pairs
         return robot
 
     def _load_controllers(self, plant_only: bool) -> None:

@@ -23,7 +23,7 @@ from torquelab.robot.macros import expanded
 from torquelab.robot.options import Attachment, RobotOptions
 from torquelab.robot.packages import find_file
 from torquelab.robot.reading import locate_robot, read_description
-from torquelab.robot.scene_file import parted
+from torquelab.robot.scene_file import as_a_part, parted
 from torquelab.robot.xml_file import read_xml, xml_text
 from torquelab.scenario.events import Event
 from torquelab.scenario.timeline import MOST_EVENT_BYTES, parse_events
@@ -79,7 +79,7 @@ class Sources:
             whole = read(options)
             for name, part in options.attach.items():
                 with within("attach", name):
-                    whole = attached(whole, name, parted(read(part), ())[0], part)
+                    whole = attached(whole, name, as_a_part(read(part)), part)
             return whole
 
         key = repr((options.model, options.arguments, options.attach))

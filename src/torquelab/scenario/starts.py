@@ -21,7 +21,7 @@ def motion_parts(world: World, motions: Array) -> list[Array]:
 
 
 def free_bodies(world: World, motions: Array) -> dict[str, tuple[Array, Array]]:
-    """Return views of the pose and the velocity of each floating robot and loose object, by name."""
+    """Return views of the pose and velocity of each floating robot and loose object, by name."""
     (q, object_q, v, object_v), objects = motion_parts(world, motions), world.objects
     robots = (name for name, robot in world.robots.items() if robot.floating)
     loose = (each.name for each in objects.moving if each.mechanism.floating)
@@ -31,7 +31,7 @@ def free_bodies(world: World, motions: Array) -> dict[str, tuple[Array, Array]]:
 
 
 def changed_motions(world: World, motion: Array, changes: Mapping[str, Any], runs: int) -> Array:
-    """Return a row of all of q and v for each run. `changes` has arrays, as a rollout gives them."""
+    """Return a row of all of q and v for each run. `changes` has arrays, as Paths has them."""
     for key in changes.keys() - {*_KEYS}:
         raise unknown("key", key, _KEYS, (key,))
     motions = np.tile(motion, (runs, 1))

@@ -32,5 +32,5 @@ class BatchReadings(Observation):
     def _read(self, attribute: str) -> Any:
         if attribute not in self._known:
             kind, sensors = self._sensors.kinds[attribute]
-            self._known[attribute] = kind.gathered(sensors, lambda s: s.present_all(self.of(s)))
+            self._known[attribute] = kind.gathered(sensors, self.of, of_many=True)
         return self._known[attribute]

@@ -66,9 +66,11 @@ class InertialUnit(Sensor):
         return np.concatenate(parts)
 
     @classmethod
-    def gathered(cls, sensors: Sequence[Self], read: Callable[[Self], Array]) -> Any:
+    def gathered(
+        cls, sensors: Sequence[Self], read: Callable[[Self], Array], of_many: bool = False
+    ) -> Any:
         imu = super().gathered(sensors, read)
-        return _PartialImu(imu) if imu and np.isnan(read(sensors[0])).any() else imu
+        return _PartialImu(imu) if imu and not of_many and np.isnan(read(sensors[0])).any() else imu
 
     def present(self, reading: Array) -> Imu:
         return Imu(reading[..., :4], reading[..., 4:7], reading[..., 7:])

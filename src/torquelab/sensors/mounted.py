@@ -84,11 +84,11 @@ class MountedSensor(Sensor):
     def __init__(self, rig: Rig, name: str) -> None:
         self.name, self.mount = name, rig.robot.description.sensors[name]
         self.frame_id = rig.prefix + self.mount.frame
-        self.options = given = getattr(rig.options, self.key).get(name)
+        self.options = getattr(rig.options, self.key).get(name)
         self.delay = self._setting("delay", self.mount.delay)
         self.rate = self._setting("rate", self.mount.rate)
         std = np.zeros(len(self.parts)) + self._setting("std", self.mount.std)
-        bias = given.bias if given else 0.0
+        bias = self._setting("bias", 0.0)
         errors = rig.errors(f"{self.key}/{name}", std, bias, self.cutoff())
         self.imperfection = Imperfection(rig.seed, errors)
         if gauge := rig.layout.gauges.get(name):
@@ -100,8 +100,10 @@ class MountedSensor(Sensor):
         return (cls(rig, name) for name, mount in mounts.items() if mount.kind == cls.key)
 
     @classmethod
-    def gathered(cls, sensors: Sequence[Self], read: Callable[[Self], Any]) -> Any:
-        return {sensor.name: read(sensor) for sensor in sensors}
+    def gathered(
+        cls, sensors: Sequence[Self], read: Callable[[Self], Array], of_many: bool = False
+    ) -> Any:
+        return {s.name: (s.present_all if of_many else s.present)(read(s)) for s in sensors}
 
     def cutoff(self) -> Any:
         return self.mount.cutoff

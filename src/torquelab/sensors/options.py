@@ -94,6 +94,7 @@ class RangeOptions(MountedOptions):
 
 @dataclass(frozen=True)
 class RayOptions(RangeOptions):
+    bias: float | None = setting(None, "m")  # type: ignore[assignment]
     rate: float | None = setting(None, "Hz; default: 10, or 30 for a camera", minimum=LOWEST_RATE)
     reach: float | None = setting(None, "m; default: 30. Past it, it sees nothing.", above=0)
     nearest: float | None = setting(None, "m; what is nearer reads minus infinity", minimum=0)
@@ -103,7 +104,10 @@ class RayOptions(RangeOptions):
 class LidarOptions(RayOptions):
     rays: int | None = setting(None, "In each ring; default: 360", minimum=1)
     angles: tuple[float, float] | None = setting(
-        None, "Of the first and last ray, from x about z, rad; default: a full turn from -π"
+        None,
+        "Of the first and last ray, from x about z, rad; default: a full turn from -π",
+        minimum=-6.284,
+        maximum=6.284,
     )
     rings: int | None = setting(None, "Default: 1", minimum=1)
     elevations: tuple[float, float] | None = setting(

@@ -113,9 +113,13 @@ class Sensor:
         yield cls(rig)
 
     @classmethod
-    def gathered(cls, sensors: Sequence[Self], read: Callable[[Self], Any]) -> Any:
-        """Return the Observation's attribute, from what each sensor of this kind presents."""
-        return read(sensors[0]) if sensors else None
+    def gathered(
+        cls, sensors: Sequence[Self], read: Callable[[Self], Array], of_many: bool = False
+    ) -> Any:
+        """Return the Observation's attribute, from the readings of each sensor of this kind."""
+        if not sensors:
+            return None
+        return (sensors[0].present_all if of_many else sensors[0].present)(read(sensors[0]))
 
     def reseeded(self, seed: int) -> Self:
         """Return one that differs only in its noise."""

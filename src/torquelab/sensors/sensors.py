@@ -146,7 +146,9 @@ class Sensors:
 
     def first_of(self, batch: Any) -> "Readings":
         """Return the first observation of a BatchReadings."""
-        return Readings(float(batch.time[0]), batch.q[0], batch.v[0], self, lambda s: batch.of(s)[0])
+        return Readings(
+            float(batch.time[0]), batch.q[0], batch.v[0], self, lambda s: batch.of(s)[0]
+        )
 
     def _with_encoders(self, seen: "Readings") -> "Readings":
         # Copies, so that a law gets arrays that are aligned and writable under either carrier.
@@ -213,7 +215,7 @@ class Readings(Observation):
             kind, sensors = self._sensors.kinds[attribute]
             if type(source) is not tuple:
                 _refuse_absent(sensors, self.of)
-            value = kind.gathered(sensors, lambda each: each.present(self.of(each)))
+            value = kind.gathered(sensors, self.of)
         known[attribute] = value
         return value
 

@@ -107,8 +107,12 @@ def _parts_of(simulation: "Simulation", commands: Any) -> Parts:
     except ValueError:
         shape = ()
     if len(shape) != 3 or shape[2] != count:
-        which = "the parts of the command must broadcast to" if is_whole else "the efforts must have"
-        raise InputError(f"{which} the shape (runs, steps, {count}), not {', '.join(map(str, shapes))}")
+        which = (
+            "the parts of the command must broadcast to" if is_whole else "the efforts must have"
+        )
+        raise InputError(
+            f"{which} the shape (runs, steps, {count}), not {', '.join(map(str, shapes))}"
+        )
     for name in arrays.keys() & {"kp", "kd"}:
         if arrays[name].min(initial=0) < 0:
             raise InputError(f"{name} must be at least 0")
@@ -160,7 +164,8 @@ def _fill(
     work: Callable[[Any], None] = natively if acting else by_hand
     tasks = [acting or copy.copy(simulation) for _ in range(threads)]
     if threads == 1:
-        return work(tasks[0])
+        work(tasks[0])
+        return
     with ThreadPoolExecutor(threads) as pool:
         list(pool.map(work, tasks))
 
@@ -179,7 +184,9 @@ def _as_they_act(simulation: "Simulation", parts: Parts) -> Parts | None:
     if not slot.delay:
         return parts
     queue, first = slot.queue.copy(), simulation.step
-    early = [queue.command(simulation.plant, first + i, 1)[0] for i in range(min(slot.delay, steps))]
+    early = [
+        queue.command(simulation.plant, first + i, 1)[0] for i in range(min(slot.delay, steps))
+    ]
     if any((a is None) != (b is None) for c in early for a, b in zip(c.parts, parts, strict=True)):
         return None
 

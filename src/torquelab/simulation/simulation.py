@@ -250,7 +250,9 @@ class Simulation:
             effort: for each joint, or a Command, whose setpoints and gains are held.
         """
         parts = self._checked(effort).parts
-        found = self.plant.jacobians(tuple(None if each is None else each[None] for each in parts))[0]
+        found = self.plant.jacobians(tuple(None if each is None else each[None] for each in parts))[
+            0
+        ]
         if found[0, 0] != found[0, 0]:
             raise DivergenceError(f"the step at {self.time:g} s would diverge")
         return Derivatives(found[:, : len(found)], found[:, len(found) :], self._dof_names)

@@ -44,7 +44,7 @@ class Worlds:
         longest_delay: int,
         threads: int,
     ) -> None:
-        """With `is_servoed`, a command is positions, and otherwise efforts. The delay is in steps."""
+        """With `is_servoed`, a command is positions, and else efforts. The delay is in steps."""
         self.scenario, self._simulation = scenario, Simulation(scenario)
         self.sensors, self._ticks = self._simulation.sensors, scenario.clock.ticks(rate)
         self._plants = [scenario.create_plant() for _ in range(min(threads, count))]
@@ -53,11 +53,17 @@ class Worlds:
         self._native, self._from_file = plant.copies(count), plant.save()
         plant.place(scenario.initial_q, scenario.initial_v)
         self._posed, self.first_motion = plant.save(), np.concatenate(scenario.initial_motion)
-        self._first_past = self._simulation.events.save()._replace(done=0, pushes={}), plant.holds, ()
+        self._first_past = (
+            self._simulation.events.save()._replace(done=0, pushes={}),
+            plant.holds,
+            (),
+        )
         self._pasts: dict[int, _Past] = {}
         self._lent: int | None = None
         self._first_event = min([NEVER, *scenario.timeline.steps[:1]])
-        self.steps, self._delays, self._next_events, self.last_steps = np.zeros((4, count), np.int64)
+        self.steps, self._delays, self._next_events, self.last_steps = np.zeros(
+            (4, count), np.int64
+        )
         # A ring of the last rows of each world, for the sensors that lag.
         self._rows = np.empty((count, self.sensors.history.maxlen or 1, plant.layout.width))
         self._all, self._is_servoed = np.arange(count), is_servoed
@@ -79,7 +85,9 @@ class Worlds:
         self._take_back()
         plant, start = self._plants[0], self._from_file if motions is None else self._posed
         values = plant.parameter_rows(parameters, len(chosen)) if parameters else None
-        rows = self._rows[chosen, 0] = plant.restart_copies(self._native, start, chosen, motions, values)
+        rows = self._rows[chosen, 0] = plant.restart_copies(
+            self._native, start, chosen, motions, values
+        )
         self.steps[chosen], self._delays[chosen], self._due[:, chosen] = 0, delays, NEVER
         self._next_events[chosen], self.last_steps[chosen] = self._first_event, self._first_end
         self._held[chosen] = self.scenario.world.positions(rows) if self._is_servoed else 0
@@ -166,7 +174,9 @@ class Worlds:
                 arrays = some((self.steps, until, self._rows), own)
                 plant.advance_copies(self._native, first, some(parts, own), *arrays)
 
-        others = [self._pool.submit(work, plant) for plant in self._plants[1:]] if self._pool else []
+        others = (
+            [self._pool.submit(work, plant) for plant in self._plants[1:]] if self._pool else []
+        )
         work(self._plants[0])
         for each in others:
             each.result()

@@ -164,8 +164,11 @@ class ObjectStates(Mapping[str, ObjectState]):
         self._objects, self.q, self.v = objects, q, v
 
     def __getitem__(self, name: str) -> ObjectState:
-        objects = self._objects
-        return objects.by_name[name].state(self.q[..., objects.in_q[name]], self.v[..., objects.in_v[name]])
+        return self._objects.by_name[name].state(*self.motion(name))
+
+    def motion(self, name: str) -> tuple[Array, Array]:
+        """Return the q and v of its model."""
+        return self.q[..., self._objects.in_q[name]], self.v[..., self._objects.in_v[name]]
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._objects.by_name)

@@ -40,6 +40,19 @@ class Pairs:
                 if not any(shape.geom for shape in owner.description.links[joint.child].collisions):
                     self.apart.add(frozenset(((owner, joint.parent), (owner, joint.child))))
 
+    @property
+    def world(self) -> World:
+        return self._world
+
+    def of_twin(self, world: World, meets_itself: bool) -> "Pairs":
+        """Return the same rules for a world that has another model of the robot."""
+        twin, own = Pairs(world, self.self_collision and meets_itself), self._world.robot
+        twin.apart |= {
+            frozenset((world.robot if owner is own else owner, link) for owner, link in pair)
+            for pair in self.apart
+        }
+        return twin
+
     @classmethod
     def of_all(cls, world: World, of_each: Sequence["Pairs"]) -> "Pairs":
         """Join what holds for each of a world's robots alone."""

@@ -10,7 +10,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from torquelab.errors import InputError, refuse_features
+import numpy as np
+
+from torquelab.errors import InputError, refuse_features, unknown
 from torquelab.robot.description import WORLD, Description, Joint, Link, Mimic
 from torquelab.robot.urdf.attributes import about, parsed
 from torquelab.robot.xml_file import Element, prefixed_tag
@@ -31,6 +33,7 @@ _REFUSED_IN_GAZEBO = {
     "dampingFactor": "drag on links",
 }
 # By the path from a <link> or its <gazebo>. Where several give one field, the last counts.
+_ODE = "collision/surface/friction/ode"
 _SURFACE_FIELDS = {
     "contact/lateral_friction": "friction",
     "contact/spinning_friction": "torsional_friction",
@@ -107,8 +110,11 @@ def with_surface(link: Link, element: Element) -> Link:
     if min(given.values(), default=0) < 0:
         raise InputError("a friction must not be negative")
     given = {field: value for field, value in given.items() if value or field == "friction"}
-    directions = [parsed(_text(d), 3, "<fdir1>") for h in holders for d in h.findall("fdir1")]
-    along, across = given.get("friction", 1.0), (values("mu2") or [1.0])[-1]  # Gazebo's defaults
+    directions = [parsed(_text(each), 3, "<fdir1>") for each in _friction_directions(element)]
+    along, across = (
+        given.get("friction", 1.0),
+        (values("mu2") or values(f"{_ODE}/mu2") or [1.0])[-1],
+    )  # Gazebo's defaults
     if directions and directions[-1].any() and along != across:
         direction = tuple(directions[-1].tolist())
         given |= {
@@ -124,6 +130,35 @@ def with_surface(link: Link, element: Element) -> Link:
         for shape in link.collisions
     )
     return replace(link, collisions=tuple(shapes))
+
+
+def with_directions_turned(robot: Element, description: Description) -> Description:
+    """Put each friction direction that is `expressed_in` another link into its own link's axes."""
+    axes, links = {WORLD: np.eye(3)}, dict(description.links)
+    for joint in description.joints:
+        axes[joint.child] = axes[joint.parent] @ joint.origin.rotation
+    for element in robot.findall("link"):
+        given = (item for each in _friction_directions(element) for item in each.items())
+        for frame in [value for key, value in given if key.endswith("expressed_in")][-1:]:
+            if frame not in axes:
+                raise unknown("link in <fdir1 expressed_in>", frame, description.links)
+            link = links[element.get("name")]
+            turn = axes[link.name].T @ axes[frame]
+            shapes = (
+                replace(
+                    s, surface=replace(s.surface, friction_direction=tuple((turn @ way).tolist()))
+                )
+                if (way := s.surface.friction_direction)
+                else s
+                for s in link.collisions
+            )
+            links[link.name] = replace(link, collisions=tuple(shapes))
+    return replace(description, links=links)
+
+
+def _friction_directions(link: Element) -> list[Element]:
+    path = f"(. | ../gazebo[@reference=$name])/fdir1 | ../gazebo[@reference=$name]/{_ODE}/fdir1"
+    return list(link.xpath(path, name=link.get("name")))
 
 
 def with_extensions(joint: Joint, robot: Element) -> Joint:

@@ -73,7 +73,7 @@ def read_urdf(robot: Element, folder: Path) -> Description:
             raise InputError(f"the link '{WORLD}' must be the root, but '{root}' is")
         links[WORLD] = Link(WORLD, hidden=True)
         joints.append(Joint(f"{WORLD}_to_{root}", "fixed", WORLD, root))
-    return Description(
+    description = Description(
         robot.get("name", "robot"),
         links,
         _depth_first(joints),
@@ -84,6 +84,7 @@ def read_urdf(robot: Element, folder: Path) -> Description:
         folder=folder,
         gravity=extensions.gravity_of(robot),
     )
+    return extensions.with_directions_turned(robot, description)
 
 
 def _uniquely_named(robot: Element, tag: str) -> list[Element]:

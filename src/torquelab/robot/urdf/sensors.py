@@ -1,9 +1,11 @@
 """The force-torque sensors, lidars and depth cameras that a URDF declares for other tools."""
 
+import math
 import re
 from collections.abc import Iterator
 from typing import Any
 
+from torquelab.errors import InputError
 from torquelab.robot.description import Joint, Link, SensorMount, placement
 from torquelab.robot.urdf.attributes import about, parsed
 from torquelab.robot.xml_file import Element
@@ -21,12 +23,14 @@ _RAY_PATHS: dict[
         "elevations": ("scan/vertical/min_angle", "scan/vertical/max_angle"),
         "nearest": ("range/min",),
         "reach": ("range/max",),
+        "bias": ("noise/mean",),
     },
     "depth": {
         "size": ("image/width", "image/height"),
         "fov": ("horizontal_fov",),
         "nearest": ("clip/near",),
         "reach": ("clip/far",),
+        "bias": ("noise/mean",),
     },
 }
 _FLANGE = "tool0"  # by ROS-Industrial's convention
@@ -74,6 +78,11 @@ def ray_sensors(
         elif kind:
             with about(element):
                 place = parsed(_word(element, "pose") or "0 0 0 0 0 0", 6, "<pose>")
+                place[3:] *= (
+                    math.pi / 180 if _word(element, "pose/@degrees") in ("true", "1") else 1
+                )
+                if _word(element, "pose/@relative_to") not in ("", link):
+                    raise InputError(f"its <pose> must be relative to its own link, '{link}'")
                 found[name + f"_{link}" * (name in found)] = SensorMount(
                     kind,
                     link,
@@ -87,7 +96,7 @@ def ray_sensors(
 
 def _ray_settings(element: Element, paths: dict[str, tuple[str, ...]]) -> Iterator[tuple[str, Any]]:
     for key, own in paths.items():
-        texts = [_word(element, f"*/{path}") for path in own]
+        texts = [_word(element, f"*/depth_camera/{p}") or _word(element, f"*/{p}") for p in own]
         if all(texts):
             values = parsed(" ".join(texts), len(own), f"<{own[0].rpartition('/')[2]}>").tolist()
             yield key, tuple(values) if own[1:] else values[0]

@@ -6,9 +6,8 @@ namespace torquelab {
 
 namespace {
 
-// m. An exact fit overlaps by a mesh file's rounding, or the solver's, and that is to press
-// nothing.
-constexpr double rounding = 1e-7;
+// m. An exact fit overlaps by a mesh file's rounding, and that is to press nothing.
+constexpr double mesh_rounding = 1e-7;
 
 Vec3 belt_velocity(const Geom& geom, const Pose& pose, Vec3 point) {
   return geom.belt ? pose.rotation * velocity_at(pose.seeing(point), *geom.belt) : Vec3{};
@@ -26,7 +25,9 @@ double crowding_of(Range<const ContactPoint> points) {
 }
 
 Law ContactModel::push(double gap, double velocity) const {
-  return spring->push(gap + rounding, velocity, most_depth);
+  const bool is_mesh = second->shape->is_bounded() &&
+                       std::max(first->shape->kind, second->shape->kind) == Shape::hull;
+  return spring->push(gap + is_mesh * mesh_rounding, velocity, most_depth);
 }
 
 void ContactModel::fill(Contact& contact, const ContactPoint& found) const {
@@ -36,12 +37,15 @@ void ContactModel::fill(Contact& contact, const ContactPoint& found) const {
   const Vec3 along = cross(across, n);
   // The point is on a shape that moves, or midway between two, so that both feel one wrench.
   const double towards_second = second->tree < 0 ? 0 : first->tree >= 0 ? 0.5 : 1;
-  const Vec3 point = contact.point = found.point - towards_second * (found.gap + surface->margin) * n;
+  const Vec3 point = contact.point =
+      found.point - towards_second * (found.gap + surface->margin) * n;
   contact.normal = force_at(point, n);
   // Each axis is scaled by its share of the coefficient, which makes the cone round.
   const bool has_grain = grain && sliding > 0;
-  contact.friction_axes[0] = force_at(point, (has_grain ? std::min(grain->along / sliding, 1.0) : 1) * along);
-  contact.friction_axes[1] = force_at(point, (has_grain ? std::min(grain->across / sliding, 1.0) : 1) * across);
+  contact.friction_axes[0] =
+      force_at(point, (has_grain ? std::min(grain->along / sliding, 1.0) : 1) * along);
+  contact.friction_axes[1] =
+      force_at(point, (has_grain ? std::min(grain->across / sliding, 1.0) : 1) * across);
   contact.friction_coefficient = sliding;
   contact.friction.axes = surface->friction_axes();
   if (contact.friction.axes > 2) {
@@ -50,7 +54,8 @@ void ContactModel::fill(Contact& contact, const ContactPoint& found) const {
     contact.friction_axes[4] = vec6({}, rolling / sliding * across);
   }
   if (first->belt || second->belt) {
-    const Vec3 carried = belt_velocity(*second, second_pose, point) - belt_velocity(*first, first_pose, point);
+    const Vec3 carried =
+        belt_velocity(*second, second_pose, point) - belt_velocity(*first, first_pose, point);
     for (int i : {0, 1}) contact.sliding_target[i] = dot(linear(contact.friction_axes[i]), carried);
   }
   contact.push = push(found.gap, dot(contact.normal, twist));

@@ -8,7 +8,7 @@ constexpr double stiff_give = 1e-5;
 constexpr double closing_steps = 5;     // in which a stiff overlap falls to 1/e
 // m or rad. The last of a gap closes as an overlap does, so that what rests is not at a kink of its
 // law, and has derivatives.
-constexpr double settling_gap = 1e-5;
+constexpr double settling_gap = 2e-6;
 constexpr double shortest_bounce = 20;  // steps that can be followed
 constexpr double gentle_exit = 0.5;     // m/s or rad/s, so that an overlap shoots nothing out
 

@@ -67,7 +67,8 @@ void integrate(const Model& model, const double* row, const double* next_row,
   position.diagonal().array() += 1;
   for (const auto& tree : model.trees)
     for (int dof : tree->first_ball_dofs) {
-      const int at = shape.independent[tree->first_v + dof], slot = tree->first_q + tree->slots[dof];
+      const int at = shape.independent[tree->first_v + dof],
+                slot = tree->first_q + tree->slots[dof];
       const Vec3 spin = vec3(next_row + model.layout.v.start + tree->first_v + dof);
       const double angle = std::max(model.step * norm(spin), 1e-4);
       const Matrix3d turn = crossing(model.step * spin);
@@ -110,7 +111,7 @@ bool differentiate(Stepper& stepper, const State& given, const Command& command,
   State state = given;
   state.warm.sleep.wake_all();
   State after = state;
-  if (!stepper.step(after, command, true)) return false;
+  if (!stepper.step(after, command)) return false;
   // A bounce is several solves, and a higher order several stages.
   if (!stepper.was_one_solve()) return take_differences(stepper, state, command, shape, 0, values);
 
@@ -126,8 +127,8 @@ bool differentiate(Stepper& stepper, const State& given, const Command& command,
 
   Jacobian jacobian(values, shape.states(), shape.inputs());
   const MatrixXd stiffness = gathered_columns(gathered_rows(step.stiffness, shape), shape, 1);
-  const MatrixXd rates = stiffness.partialPivLu().solve(
-      gathered_columns(gathered_rows(step.slopes, shape), shape, 2));
+  const MatrixXd rates =
+      stiffness.partialPivLu().solve(gathered_columns(gathered_rows(step.slopes, shape), shape, 2));
   jacobian.middleRows(shape.dofs, shape.dofs) = rates;
   if (shape.efforts > 0)
     jacobian.middleRows(2 * shape.dofs, shape.efforts) =

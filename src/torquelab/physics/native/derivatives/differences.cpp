@@ -1,3 +1,5 @@
+#include <utility>
+
 #include "derivatives/linear_step.hpp"
 
 namespace torquelab {
@@ -51,6 +53,8 @@ bool take_differences(Stepper& stepper, const State& state, const Command& comma
                       const JacobianShape& shape, int first_row, double* values) {
   const Model& model = *stepper.model;
   Eigen::Map<Eigen::MatrixXd> jacobian(values, shape.states(), shape.inputs());
+  // The solver's error would be divided by the nudge.
+  const double tolerance = std::exchange(stepper.model->tolerance, 1e-12);
   State origin = state, moved = state;
   bool is_sound = stepper.step(origin, command, true);
   const auto stepped = [&](int input, double by) {
@@ -74,8 +78,10 @@ bool take_differences(Stepper& stepper, const State& state, const Command& comma
   const int count = shape.states() - first_row;
   for (int input = 0; input < shape.inputs(); ++input) {
     const double by = input < 2 * shape.dofs ? nudge : 100 * nudge;  // an effort does far less
-    jacobian.col(input).tail(count) = (stepped(input, by) - stepped(input, -by)).tail(count) / (2 * by);
+    jacobian.col(input).tail(count) =
+        (stepped(input, by) - stepped(input, -by)).tail(count) / (2 * by);
   }
+  stepper.model->tolerance = tolerance;
   return is_sound;
 }
 

@@ -36,7 +36,7 @@ class ForceSlopes {
   void find_coupled();
   void nudge_input(int column, double by);
   void evaluate(Range<const Input> inputs, double by, VectorXd& values);
-  void add_columns(Range<const Input> inputs, double by);
+  void add_columns(Range<const Input> inputs);
 
   Stepper& stepper_;
   const Stepper::Parts parts_;
@@ -52,7 +52,8 @@ class ForceSlopes {
   std::vector<int> motor_dofs_;  // or -1
   std::vector<char> is_q_coupled_, is_v_coupled_;
   bool needs_poses_ = false;
-  VectorXd up_, down_;  // the impulses by dof, the efforts by motor, and then each row's shortfall
+  // The impulses by dof, the efforts by motor, and then each row's shortfall.
+  VectorXd up_, middle_, down_;
 };
 
 ForceSlopes::ForceSlopes(Stepper& stepper, const State& state, const Command& command,
@@ -126,8 +127,10 @@ void ForceSlopes::find_coupled() {
     needs_poses_ |= !tree.is_lone;
   };
   for (const auto& tree : model_.trees) {
-    const bool is_dragged = tree->is_lone || !tree->drag_boxes.empty();
-    if (is_dragged || !tree->pushes.empty()) couple(tree->number, is_dragged);
+    const bool is_dragged = !tree->drag_boxes.empty();
+    const bool is_off_centre = tree->is_lone && norm(tree->bodies[1].inertia.centre) > 0;
+    if (is_dragged || is_off_centre || !tree->pushes.empty()) couple(tree->number, is_dragged);
+    if (tree->is_lone) std::fill_n(&is_v_coupled_[tree->first_v + 3], 3, true);
     for (int dof : tree->first_ball_dofs)
       if (dof != 3 || !tree->floats()) std::fill_n(&is_q_coupled_[tree->first_v + dof], 3, true);
   }
@@ -165,8 +168,8 @@ void ForceSlopes::evaluate(Range<const Input> inputs, double by, VectorXd& value
   double* shortfall = values.data() + step_.nv + step_.motors;
   for (const Acting& acting : rows_) {
     const Row& row = parts_.problem.rows[acting.number];
-    const double impulse = acting.stiffness > 0 ? acting.impulse
-                           : acting.is_at_upper ? row.law.upper
+    const double impulse = acting.stiffness > 0        ? acting.impulse
+                           : acting.is_at_upper        ? row.law.upper
                            : row.law.lower > -INFINITY ? row.law.lower
                                                        : 0;
     for (int i = 0; i < row.dofs.size(); ++i) values[row.dofs[i]] += impulse * row.slopes[i];
@@ -174,15 +177,20 @@ void ForceSlopes::evaluate(Range<const Input> inputs, double by, VectorXd& value
   }
 }
 
-void ForceSlopes::add_columns(Range<const Input> inputs, double by) {
+void ForceSlopes::add_columns(Range<const Input> inputs) {
   if (inputs.empty()) return;
-  evaluate(inputs, by, up_), evaluate(inputs, -by, down_);
-  VectorXd& slopes = up_ = (up_ - down_) / (2 * by);
+  // Those that are nudged alone are many, so they share one evaluation with no nudge.
+  const bool is_alone = inputs[0].dof < 0;
+  if (is_alone && middle_.size() == 0) evaluate({}, 0, middle_);
+  if (!is_alone) evaluate(inputs, -nudge, down_);
+  const double by = is_alone ? nudge / 10 : nudge;
+  evaluate(inputs, by, up_);
+  VectorXd& slopes = up_ = is_alone ? (up_ - middle_) / by : (up_ - down_) / (2 * by);
   const double* shortfall = slopes.data() + step_.nv + step_.motors;
   for (const Acting& row : rows_) {
     const double impulse = row.stiffness * *shortfall++;
     // Where several are nudged, none bears on a wide row, and rounding alone would.
-    for (std::size_t i = 0; i < row.dofs.size() && (row.dofs.size() == 1 || inputs[0].dof < 0); ++i)
+    for (std::size_t i = 0; i < row.dofs.size() && (row.dofs.size() == 1 || is_alone); ++i)
       slopes[row.dofs[i]] += impulse * row.slopes[i];
   }
   for (const auto& [column, dof] : inputs) {
@@ -198,21 +206,21 @@ void ForceSlopes::add_columns(Range<const Input> inputs, double by) {
 
 void ForceSlopes::add(bool of_last_efforts) {
   std::vector<Input> together;
-  const auto take = [&](int column, int dof, bool is_coupled, double by) {
+  const auto take = [&](int column, int dof, bool is_coupled) {
     const Input alone{column, -1};
-    is_coupled ? add_columns({&alone, &alone + 1}, by) : together.push_back({column, dof});
+    is_coupled ? add_columns({&alone, &alone + 1}) : together.push_back({column, dof});
   };
   for (int set : {0, 1}) {
     for (const auto& tree : model_.trees)
       for (int dof = tree->first_v; dof < tree->first_v + tree->size(); ++dof)
-        take(set * step_.nv + dof, dof, (set ? is_v_coupled_ : is_q_coupled_)[dof], nudge);
-    add_columns(together, nudge), together.clear();
+        take(set * step_.nv + dof, dof, (set ? is_v_coupled_ : is_q_coupled_)[dof]);
+    add_columns(together), together.clear();
   }
   for (int set = !of_last_efforts; set < 2; ++set) {
     for (int motor = 0; motor < step_.motors; ++motor)
       take(2 * step_.nv + set * step_.motors + motor, motor_dofs_[motor],
-           motor_dofs_[motor] < 0 || !model_.shared_bounds.empty(), nudge);
-    add_columns(together, nudge), together.clear();
+           motor_dofs_[motor] < 0 || !model_.shared_bounds.empty());
+    add_columns(together), together.clear();
   }
 }
 

@@ -1,10 +1,12 @@
 """The linear-quadratic regulator that holds a robot at a pose."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.linalg import solve_discrete_are
 
 from torquelab.errors import InputError
-from torquelab.physics.linearization import Linearization, unconstrained
+from torquelab.physics.linearization import Linearization, smoothed
 from torquelab.physics.options import PhysicsOptions
 from torquelab.robot.robot import Robot
 from torquelab.signals import Array, Indices
@@ -35,7 +37,10 @@ class Regulator:
         motors = owned[robot.effort_limits[owned] > 0]
         if not len(motors):
             raise InputError("needs a joint with a motor", ("type",))
-        linear = Linearization(unconstrained(robot, PhysicsOptions(), step), state)
+        alone = (
+            Robot(replace(robot.description, linkages=())) if robot.description.linkages else robot
+        )
+        linear = Linearization.at(smoothed(alone, PhysicsOptions(), step), state)
         a, b = linear.without_lag()
         # Other controllers hold their own joints, and a drive's lag is taken as short.
         free = np.union1d(owned, np.flatnonzero(robot.effort_limits == 0))

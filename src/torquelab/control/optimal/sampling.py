@@ -1,16 +1,17 @@
-"""Rollouts of a controller's own model under a law that holds a target, with corrections."""
+"""The best of random plans, each of which corrects a law that holds the target."""
 
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from torquelab.control.regulator import Regulator
+from torquelab.control.optimal.regulator import Regulator
 from torquelab.physics.model import Model
 from torquelab.physics.options import PhysicsOptions
 from torquelab.physics.plant import Plant
+from torquelab.robot.dynamics import Dynamics
 from torquelab.robot.robot import Robot
-from torquelab.signals import Array, Command, Indices, Observation
+from torquelab.signals import Array, Command, Indices
 from torquelab.world.pairs import Pairs
 from torquelab.world.world import World
 
@@ -22,7 +23,12 @@ _PROBES = 8  # poses at which it looks for gravity's greatest effort
 _CORRECTION = 0.02  # rad or m; a correction is about what a servo gives for this error
 
 
-class Prediction(NamedTuple):
+_STEPS, _STEPS_PER_KNOT = 40, 4  # of a plan, which is constant over each knot
+_DISTANCE_WEIGHT = 0.2  # of a radian, beside an error in energy of one peak gravity torque
+_EFFORT_WEIGHT, _ARRIVAL_WEIGHT = 0.01, 0.3
+
+
+class Outcome(NamedTuple):
     """Each has a row for each plan, and then a column for each step."""
 
     distance: Array  # from the target, summed over the joints, in rad or m
@@ -31,8 +37,11 @@ class Prediction(NamedTuple):
     first_efforts: Array
 
 
-class Predictor:
+class Sampler:
     """A tree on a fixed base is held by a Regulator. Any other robot is held by its drives' PD.
+
+    The best plan at the target is no correction at all. The cost is the distance to the target,
+    plus, for a robot whose motors cannot simply lift it there, the error in energy.
 
     Attributes:
         strength: the size of a correction, for each joint; zero where it has no say.
@@ -42,12 +51,20 @@ class Predictor:
         self,
         robot: Robot,
         owned: Indices,
-        step: float,
+        horizon: float,
+        samples: int,
         period: float,
         bandwidth: float,
         target: Array,
     ) -> None:
         self._robot, self._owned, self._bandwidth = robot, owned, bandwidth
+        self._horizon, self._samples, self._period, step = (
+            horizon,
+            samples,
+            period,
+            horizon / _STEPS,
+        )
+        self._plan = np.zeros((_STEPS // _STEPS_PER_KNOT, len(target)))
         self._hold_step, description = max(step, period), robot.description
         joints = tuple(replace(joint, delay=0) for joint in description.joints)
         ground = description.ground if robot.floating else None
@@ -84,16 +101,38 @@ class Predictor:
                 self._robot, self._owned, target, self._hold_step, self._bandwidth
             )
 
-    def command(self, effort: Array) -> Array | Command:
-        return effort if self._is_tree else self._servo(effort)
+    def command(
+        self, target: Array, start: Array, effort: Array, random: np.random.Generator
+    ) -> Array | Command:
+        """`start` is a row of q and v."""
+        self.aim(target)
+        plans = self._plans(random)
+        path = self._predict(start, effort, (plans * self.strength).repeat(_STEPS_PER_KNOT, axis=1))
+        running = _DISTANCE_WEIGHT * path.distance + path.energy_error
+        costs = running.mean(axis=1) + _EFFORT_WEIGHT * abs(plans).mean(axis=(1, 2))
+        best = int(np.nan_to_num(costs + _ARRIVAL_WEIGHT * path.still_to_go, nan=np.inf).argmin())
+        self._plan, first = plans[best], path.first_efforts[best]
+        return first if self._is_tree else self._servo(first)
 
-    def predict(self, seen: Observation, corrections: Array) -> Prediction:
+    def _plans(self, random: np.random.Generator) -> Array:
+        """Return them in shares of each motor's strength. The first is no correction."""
+        knots = np.linspace(0, self._horizon, len(self._plan), endpoint=False)
+        shifted = np.transpose(
+            [np.interp(knots + self._period, knots, own) for own in self._plan.T]
+        )
+        spreads = np.geomspace(0.05, 4, self._samples)[:, None, None]
+        plans = shifted + spreads * random.standard_normal((self._samples, *shifted.shape))
+        plans[0], plans[1] = 0, shifted
+        return np.array(plans.clip(-2, 2) * (self.strength > 0))
+
+    def _predict(self, start: Array, effort: Array, corrections: Array) -> Outcome:
         """`corrections` has the shape (plans, steps, joints). The first plan always holds."""
         robot, plant, (runs, steps, _) = self._robot, self._plant, corrections.shape
-        state, nq = robot.at(seen.q, seen.v, seen.base), robot.model.nq
-        plant.place(state.configuration, state.velocity, seen.effort)
+        nq = robot.model.nq
+        state = Dynamics(robot, start[:nq], start[nq:])
+        plant.place(state.configuration, state.velocity, effort)
         motions = np.empty((runs, steps + 1, plant.layout.motion_width))
-        motions[:, 0] = np.append(state.configuration, state.velocity)
+        motions[:, 0] = start
         servo = self._servo(0 * self._target) if self._kp.any() else Command(self._target)
         if self._regulator:
             efforts = self._roll_out_regulated(self._regulator, corrections, motions, servo)
@@ -112,7 +151,7 @@ class Predictor:
             moved = np.linalg.norm(motions[:, 1:, :3] - motions[:, :1, :3], axis=2)
             distance += 10 * (moved + np.linalg.norm(motions[:, 1:, 3:5], axis=2))
         if not (self._swings and self._regulator):
-            return Prediction(distance, 0.0, 0.0, efforts[:, 0])
+            return Outcome(distance, 0.0, 0.0, efforts[:, 0])
         v = robot.coordinates.velocities(motions[..., nq:])
         damping = robot.passive.damping[robot.coordinates.dofs]
         work = (
@@ -125,7 +164,7 @@ class Predictor:
         to_go = np.sqrt(
             ((last @ self._regulator.cost) * last).sum(axis=1) / self._regulator.cost.trace()
         )
-        return Prediction(distance, abs(excess) / self._weight, to_go / (1 + to_go), efforts[:, 0])
+        return Outcome(distance, abs(excess) / self._weight, to_go / (1 + to_go), efforts[:, 0])
 
     def _roll_out_regulated(
         self, regulator: Regulator, corrections: Array, motions: Array, servo: Command

@@ -1,0 +1,1 @@
+"""What `lqr` and `mpc` are made of."""

@@ -1,0 +1,182 @@
+"""What `mpc` minimises, as residuals in rad/s²."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import pinocchio as pin
+
+from torquelab.control.spline import Reference
+from torquelab.control.task_path import TaskPath
+from torquelab.physics.tangent import Tangent
+from torquelab.robot.robot import Robot
+from torquelab.signals import Array, Indices
+from torquelab.world.world import World
+
+_LEVER = 0.3  # m, which count as much as a radian
+_POSTURE = 0.01, 0.3  # what is left of the weights on the joints' positions and velocities
+_LIMIT_WEIGHT = 30.0  # times the weight on an error
+_STOP_MARGIN = 0.01  # of a joint's range
+_NUDGE = 1e-6
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """Planned states. Each array has the shape (plans, steps, ...).
+
+    Attributes:
+        time: s, of each step.
+        q, v: of the joints.
+        objects: the position and quaternion of each loose object that the plan knows, by name.
+    """
+
+    time: Array
+    q: Array
+    v: Array
+    objects: dict[str, Array]
+
+
+OwnCost = Callable[[Prediction], Array]
+
+
+class TrackingCost:
+    """ω⁴ e² + 2 ω² ė² + ë² for each joint, so that with nothing in the way it is critically damped.
+
+    A frame's error may take the place of the joints'. Passing a joint's stop or its velocity limit
+    costs far more. The last step counts for all the time after it.
+    """
+
+    def __init__(
+        self,
+        world: World,
+        tangent: Tangent,
+        led: Indices,
+        bandwidth: float,
+        offsets: Array,
+        frame: str | None,
+        own: OwnCost | None,
+    ) -> None:
+        """`led` are the joints that count, and `offsets` the s from now to each step's end."""
+        self._world, self._tangent, self._led, self._own = world, tangent, led, own
+        self._robot: Robot = world.robot
+        self._offsets, self._step = np.append(0, offsets), offsets[0]
+        robot, count, size = self._robot, len(led), tangent.size
+        self._frame = robot.frame_id(frame) if frame else None
+        lasting = np.ones((len(offsets), 1))
+        lasting[-1] = np.sqrt(1 + 2 / (bandwidth * self._step))
+        self._of_error, self._of_rate = bandwidth**2 * lasting, 2**0.5 * bandwidth * lasting
+        self._shares = _POSTURE if frame else (1.0, 1.0)
+        self._columns = robot.coordinates.base_dofs + led
+        self._in_v = robot.model.nq + len(world.objects.initial_q)
+        self._fastest = robot.velocity_limits[led]
+        self._select = np.zeros((2, count, 2 * size))
+        self._select[0, range(count), self._columns] = 1
+        self._select[1, range(count), size + self._columns] = 1
+        self._task_weights = np.repeat([1 / _LEVER, count >= 6], 3)
+
+    def aim(self, time: float, reference: Reference, path: TaskPath | None) -> None:
+        robot, led, self._times = self._robot, self._led, time + self._offsets
+        points = [reference.at(each) for each in self._times.tolist()]
+        q = np.array([point.q for point in points])
+        v, a = np.swapaxes(
+            [robot.rates(p) if robot.coordinates.balls else p[1:] for p in points], 0, 1
+        )
+        # As semi-implicit steps would follow it, or a plan would lag by half of one.
+        half = self._step / 2
+        self._q = (q + half * a[0] * self._offsets[:, None])[1:].clip(robot.lower, robot.upper)
+        self._v = (v - half * (a - a[0]))[1:, led]
+        self._a = a[:-1, led]
+        margin = np.nan_to_num(_STOP_MARGIN * (robot.upper - robot.lower), posinf=0)
+        self._stops = (
+            np.minimum(robot.lower + margin, self._q)[:, led],
+            np.maximum(robot.upper - margin, self._q)[:, led],
+        )
+        self._targets = [path.at(each)[:2] for each in self._times[1:].tolist()] if path else []
+
+    def residuals(self, motions: Array) -> Array:
+        (q, v), led = self._joints(motions), self._led
+        own_q, own_v = q[:, 1:, led], v[:, 1:, led]
+        parts = [
+            -self._shares[0]
+            * self._of_error
+            * self._robot.coordinates.difference(q[:, 1:], self._q)[..., led],
+            self._shares[1] * self._of_rate * (own_v - self._v),
+            (own_v - v[:, :-1, led]) / self._step - self._a,
+            _LIMIT_WEIGHT * self._of_error * (own_q - np.clip(own_q, *self._stops)),
+            _LIMIT_WEIGHT * self._of_rate * (own_v - own_v.clip(-self._fastest, self._fastest)),
+        ]
+        if self._targets:
+            parts.append(np.array([self._of_frame(plan[1:])[0] for plan in motions]))
+        if self._own:
+            parts.append(self._of_own(motions[:, 1:]))
+        return np.concatenate(parts, axis=-1)
+
+    def slopes(self, motions: Array) -> tuple[Array, Array]:
+        q, v = (each[1:, self._led, None] for each in self._joints(motions))
+        position, velocity = self._select
+        of_error, of_rate = self._of_error[..., None], self._of_rate[..., None]
+        is_past = (q < self._stops[0][..., None]) | (q > self._stops[1][..., None])
+        parts = [
+            self._shares[0] * of_error * position,
+            self._shares[1] * of_rate * velocity,
+            np.broadcast_to(velocity / self._step, (len(q), *velocity.shape)),
+            _LIMIT_WEIGHT * of_error * is_past * position,
+            _LIMIT_WEIGHT * of_rate * (abs(v) > self._fastest[:, None]) * velocity,
+        ]
+        if self._targets:
+            parts.append(self._of_frame(motions[1:])[1])
+        if self._own:
+            nudges = _NUDGE * np.eye(2 * self._tangent.size)[:, None]
+            up, down = (self._of_own(self._tangent.moved(motions[1:], s * nudges)) for s in (1, -1))
+            parts.append(np.moveaxis(up - down, 0, -1) / (2 * _NUDGE))
+        of_end, count = np.concatenate(parts, axis=1), len(self._led)
+        of_start = np.zeros(of_end.shape[1:])
+        of_start[2 * count : 3 * count] = -velocity / self._step
+        return of_start, of_end
+
+    def distances(self, motions: Array) -> Array:
+        """Return about how many rad each step of one plan ends from the goal."""
+        residuals, count = self.residuals(motions[None])[0], len(self._led)
+        goal = np.delete(residuals, np.s_[count : 5 * count + 6 * bool(self._targets)], axis=1)
+        return np.array(np.linalg.norm(goal, axis=1) / self._of_error[:, 0])
+
+    def _joints(self, motions: Array) -> tuple[Array, Array]:
+        coordinates, model = self._robot.coordinates, self._robot.model
+        v = motions[..., self._in_v : self._in_v + model.nv]
+        return coordinates.positions(motions[..., : model.nq]), coordinates.velocities(v)
+
+    def _of_frame(self, motions: Array) -> tuple[Array, Array]:
+        """Return the residuals of its velocity and its pose, and their slopes."""
+        robot, size = self._robot, self._tangent.size
+        model, data = robot.model, robot.data
+        errors, jacobians = np.empty((len(motions), 2, 6)), np.empty((len(motions), 6, model.nv))
+        for step, (row, (target, twist)) in enumerate(zip(motions, self._targets, strict=True)):
+            found = pin.computeFrameJacobian(
+                model, data, row[: model.nq], self._frame, pin.LOCAL_WORLD_ALIGNED
+            )
+            jacobians[step], pose = found.reshape(6, -1), data.oMf[self._frame]
+            errors[step, 0] = jacobians[step].dot(row[self._in_v : self._in_v + model.nv]) - twist
+            errors[step, 1, :3] = pose.translation - target.position
+            errors[step, 1, 3:] = pin.log3(pose.rotation.dot(target.rotation.T))
+        weights = np.stack((self._of_rate, self._of_error), axis=1) * self._task_weights
+        columns = robot.coordinates.gathered(jacobians)
+        count = columns.shape[-1] - len(robot.description.actuators)
+        slopes = np.zeros((len(motions), 2, 6, 2 * size))
+        slopes[:, 0, :, size : size + count] = slopes[:, 1, :, :count] = columns[..., :count]
+        return (weights * errors).reshape(-1, 12), (weights[..., None] * slopes).reshape(
+            -1, 12, 2 * size
+        )
+
+    def _of_own(self, motions: Array) -> Array:
+        assert self._own
+        objects, first = self._world.objects, self._robot.model.nq
+        loose = (each.name for each in objects.moving if each.mechanism.floating)
+        poses = {name: motions[..., first:][..., objects.in_q[name]][..., :7] for name in loose}
+        given = np.asarray(
+            self._own(Prediction(self._times[1:], *self._joints(motions), poses)), float
+        )
+        if given.shape[:2] != motions.shape[:2]:
+            raise ValueError(
+                f"residuals must return the shape (plans, steps, ...), not {given.shape}"
+            )
+        return np.array(self._of_error * given.reshape(*motions.shape[:2], -1))
