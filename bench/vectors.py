@@ -17,6 +17,7 @@ from mujoco.rollout import Rollout
 from twin import Twin, actuated, gains, scenario_of
 
 import torquelab.gym
+from torquelab import load_scenario
 
 WORLDS, ACTIONS, THREADS, RATE = 256, 100, 2, 50
 CASES = {"arm": "kuka_iiwa_14", "quadruped": "unitree_go2", "humanoid": "unitree_g1"}
@@ -100,10 +101,12 @@ def megabytes():
 
 
 def measure():
-    kept = []
+    scenario = load_scenario("quadruped_policy")
+    kept = [torquelab.gym.make(scenario)]
     for count in (256, 1024, 4096):
-        before, envs = megabytes(), task(MENAGERIE / "unitree_go2" / "scene.xml", count)[0]
-        envs.reset(), envs.step(np.tile(envs.scenario.initial_positions, (count, 1)))
+        before = megabytes()
+        envs = torquelab.gym.make_vec(scenario, count, action="position", rate=RATE)
+        envs.reset(), envs.step(np.tile(scenario.initial_positions, (count, 1)))
         kept.append(envs)
         yield f"{count} quadrupeds: {megabytes() - before:.0f} MB"
     for name, folder in CASES.items():

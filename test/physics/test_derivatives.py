@@ -44,11 +44,11 @@ def test_linearize_has_the_ground_and_the_loops():
     assert a[18 + 2, 18 + 2] < 0.9  # in the air, a vertical velocity would stay as it is
     a, b = linearize(scenario_of("four_bar"))
     crank = scenario_of("four_bar").robot.joints.index("crank_joint")
-    driven = simulate(
-        "four_bar", "duration=0.02", "controllers={c: {type: constant, effort: 0.001}}"
+    push, pull = (  # about the effort that holds it
+        simulate("four_bar", "duration=0.02", f"controllers={{c: {{type: constant, effort: {u}}}}}")
+        for u in (-0.325, -0.345)
     )
-    limp = simulate("four_bar", "duration=0.02")
-    assert b[3:, crank] == approx(1000 * (driven.v[1] - limp.v[1]), rel=1e-3)
+    assert b[3:, crank] == approx((push.v[1] - pull.v[1]) / 0.02, rel=1e-3)
 
 
 @pytest.mark.parametrize("kd", [0.2, 6])

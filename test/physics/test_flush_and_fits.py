@@ -89,7 +89,12 @@ def test_a_peg_with_a_head_slides_in_along_the_wall_by_friction_alone():
     plate = mesh("plate", solids.ring(0.01005, 0.05, 0.04, 48), position=[0, 0, -0.02], fixed=True)
     run = with_objects({"plate": plate, "peg": peg}, 0.15, "world.gravity=[1,0,-9]", ground="none")
     assert run.object_q[-1, 2] == approx(0, abs=1e-5)
-    assert -run.object_v[65, 2] == approx(0.065 * (9 - 0.2), rel=0.05)
+    # While its centre of mass is above the rim, it is cocked, and presses on both sides.
+    depth, speed = 0.005, 0.0
+    for _ in range(65):
+        speed += 1e-3 * (9 - 0.2 * (1 + 2 * max(0.0221 - depth, 0) / depth))
+        depth += 1e-3 * speed
+    assert -run.object_v[65, 2] == approx(speed, rel=0.05)
 
 
 def threaded(heights, plain_radius, play, sides=64):

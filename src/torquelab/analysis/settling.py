@@ -18,7 +18,7 @@ from torquelab.simulation.notes import Activation
 from torquelab.simulation.shares import Share, merged
 
 _LONGEST_WAIT, _STILL_TIME = 4.0, 0.1  # s
-_STILL = 1e-3  # rad/s or m/s
+_STILL = 0.01  # rad/s or m/s
 _DAMPING = 20.0  # 1/s
 _STEADY = 1e-3  # of the demand, in a tick
 # The inertia that is added, in multiples of each joint's own, and the steps for which a tick holds.

@@ -150,6 +150,7 @@ class Mpc(Controller):
             plant.world,
             self._law.solver.tangent,
             self._led,
+            (robot.lower, robot.upper),
             self.bandwidth,
             step * np.arange(1, count + 1, dtype=np.float64),
             self.frame,

@@ -51,9 +51,11 @@ class Planner:
         if plan is None:
             holding = self._holding(start)
             gains = np.zeros((self._steps, len(holding), 2 * solver.tangent.size))
-            still = Plan(
-                np.tile(start, (self._steps + 1, 1)), np.tile(holding, (self._steps, 1)), gains
-            )
+            motions = np.tile(start, (self._steps + 1, 1))
+            motions[:, solver.tangent.velocities] = 0
+            still = Plan(motions, np.tile(holding, (self._steps, 1)), gains)
+            if start[solver.tangent.velocities].any():  # with no gains yet, it would tumble
+                still = solver.improved(still, cost, lambda *_: True)[0]
             plan = self._from(start, still) or still
         self._ticks += 1
         if self.is_stalled and self._ticks % _TICKS_PER_SEARCH == 0:

@@ -51,12 +51,17 @@ class TrackingCost:
         world: World,
         tangent: Tangent,
         led: Indices,
+        limits: tuple[Array, Array],
         bandwidth: float,
         offsets: Array,
         frame: str | None,
         own: OwnCost | None,
     ) -> None:
-        """`led` are the joints that count, and `offsets` the s from now to each step's end."""
+        """`led` are the joints that count, and `offsets` the s from now to each step's end.
+
+        `limits` are the robot's lower and upper stops, which the plan's own world doesn't have.
+        """
+        self._limits = limits
         self._world, self._tangent, self._led, self._own = world, tangent, led, own
         self._robot: Robot = world.robot
         self._offsets, self._step = np.append(0, offsets), offsets[0]
@@ -82,24 +87,26 @@ class TrackingCost:
             [robot.rates(p) if robot.coordinates.balls else p[1:] for p in points], 0, 1
         )
         # As semi-implicit steps would follow it, or a plan would lag by half of one.
-        half = self._step / 2
-        self._q = (q + half * a[0] * self._offsets[:, None])[1:].clip(robot.lower, robot.upper)
+        half, (lower, upper) = self._step / 2, self._limits
+        lagged = q - half * (v - v[0] - a[0] * self._offsets[:, None])
+        self._q = lagged[1:].clip(lower, upper)
         self._v = (v - half * (a - a[0]))[1:, led]
         self._a = a[:-1, led]
-        margin = np.nan_to_num(_STOP_MARGIN * (robot.upper - robot.lower), posinf=0)
+        margin = np.nan_to_num(_STOP_MARGIN * (upper - lower), posinf=0)
         self._stops = (
-            np.minimum(robot.lower + margin, self._q)[:, led],
-            np.maximum(robot.upper - margin, self._q)[:, led],
+            np.minimum(lower + margin, self._q)[:, led],
+            np.maximum(upper - margin, self._q)[:, led],
         )
         self._targets = [path.at(each)[:2] for each in self._times[1:].tolist()] if path else []
 
     def residuals(self, motions: Array) -> Array:
         (q, v), led = self._joints(motions), self._led
-        own_q, own_v = q[:, 1:, led], v[:, 1:, led]
+        q = self._reached(q, v)
+        own_q, own_v = q[..., led], v[:, 1:, led]
         parts = [
             -self._shares[0]
             * self._of_error
-            * self._robot.coordinates.difference(q[:, 1:], self._q)[..., led],
+            * self._robot.coordinates.difference(q, self._q)[..., led],
             self._shares[1] * self._of_rate * (own_v - self._v),
             (own_v - v[:, :-1, led]) / self._step - self._a,
             _LIMIT_WEIGHT * self._of_error * (own_q - np.clip(own_q, *self._stops)),
@@ -112,8 +119,10 @@ class TrackingCost:
         return np.concatenate(parts, axis=-1)
 
     def slopes(self, motions: Array) -> tuple[Array, Array]:
-        q, v = (each[1:, self._led, None] for each in self._joints(motions))
-        position, velocity = self._select
+        q, v = self._joints(motions)
+        q, v = self._reached(q, v)[:, self._led, None], v[1:, self._led, None]
+        velocity = self._select[1]
+        position = self._select[0] - self._step / 2 * velocity
         of_error, of_rate = self._of_error[..., None], self._of_rate[..., None]
         is_past = (q < self._stops[0][..., None]) | (q > self._stops[1][..., None])
         parts = [
@@ -139,6 +148,10 @@ class TrackingCost:
         residuals, count = self.residuals(motions[None])[0], len(self._led)
         goal = np.delete(residuals, np.s_[count : 5 * count + 6 * bool(self._targets)], axis=1)
         return np.array(np.linalg.norm(goal, axis=1) / self._of_error[:, 0])
+
+    def _reached(self, q: Array, v: Array) -> Array:
+        """A semi-implicit step that brakes goes less far than the robot will."""
+        return np.array(q + self._step / 2 * (v[..., :1, :] - v))[..., 1:, :]
 
     def _joints(self, motions: Array) -> tuple[Array, Array]:
         coordinates, model = self._robot.coordinates, self._robot.model

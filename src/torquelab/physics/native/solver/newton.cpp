@@ -31,6 +31,8 @@ Convergence Newton::solve(Island& island, int most_iterations, double tolerance,
     if (const Error error = law_error(); std::max(error.law, error.bound) < 1e-3 * tolerance)
       return {1, imbalance};
   const double allowed = slack * tolerance;
+  double first_bounds = 0;
+  island.for_each_contact([&](const Contact& contact) { first_bounds += contact.friction.bound; });
   Error previous{INFINITY, INFINITY};
   double moved = INFINITY;  // since the laws were last updated
   double relaxation = 1, growth = 1;
@@ -39,14 +41,17 @@ Convergence Newton::solve(Island& island, int most_iterations, double tolerance,
     moved += advance(search_line());
     const double imbalance = find_gradient();
     Error error = law_error();
+    // The slack is for errors that the next step takes back. A contact that its own friction lifts
+    // could end every step with none. An impact is over too soon for that.
+    const double most_stale = moved == INFINITY                 ? 0.05
+                              : error.bounds < 2 * first_bounds ? 0.2
+                                                                : INFINITY;
     // Where contacts outnumber the freedoms, load can shift among them for long and move nothing.
     error.bound = std::min(error.bound, moved);
     const double lawless = std::max(error.law, error.bound);
     const double residual = std::max(imbalance, lawless / slack);
     // A contact that is new would else slide for a step with no friction, however little that is.
-    // One that its own friction lifts could end every step so.
-    const bool needs_bounds =
-        error.staleness > (moved == INFINITY ? 0.05 : 0.2) && error.bound > tolerance;
+    const bool needs_bounds = error.staleness > most_stale && error.bound > tolerance;
     if (!(residual > tolerance || needs_bounds) || iteration >= most_iterations)
       return {iteration, residual};
     if ((lawless <= allowed && !needs_bounds) || imbalance > 0.3 * lawless) continue;
@@ -234,7 +239,7 @@ double Newton::advance(double step) {
 // How far the impulses are from the exact laws, as a velocity.
 Newton::Error Newton::law_error() const {
   Error error;
-  double bounds = 0, excesses = 0;
+  double excesses = 0;
   for (const Row* row : island_->rows)
     if (row->law.penalty < INFINITY) error.law = std::max(error.law, row->law.error());
   island_->for_each_contact([&](const Contact& contact) {
@@ -248,9 +253,9 @@ Newton::Error Newton::law_error() const {
         std::sqrt(std::inner_product(impulse.begin(), impulse.end(), impulse.begin(), 0.0));
     const double excess = friction.scale < 1 ? std::abs(size - bound) : size - bound;
     error.bound = std::max(error.bound, excess / contact.mass);
-    bounds += bound, excesses += std::max(excess, 0.0);
+    error.bounds += bound, excesses += std::max(excess, 0.0);
   });
-  error.staleness = excesses / (bounds + 1e-300);
+  error.staleness = excesses / (error.bounds + 1e-300);
   return error;
 }
 

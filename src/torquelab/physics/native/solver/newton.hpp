@@ -20,7 +20,8 @@ class Newton {
  private:
   struct Error {
     double law = 0, bound = 0;
-    double staleness = 0;  // the share by which the bounds differ from what the pushes allow
+    double bounds = 0;     // the sum of what the pushes allow
+    double staleness = 0;  // the share by which the bounds differ from that
   };
 
   void start(Island& island);
