@@ -105,7 +105,7 @@ def measure():
     kept = [torquelab.gym.make(scenario)]
     for count in (256, 1024, 4096):
         before = megabytes()
-        envs = torquelab.gym.make_vec(scenario, count, action="position", rate=RATE)
+        envs = torquelab.gym.make_vec(scenario, count, rate=RATE)
         envs.reset(), envs.step(np.tile(scenario.initial_positions, (count, 1)))
         kept.append(envs)
         yield f"{count} quadrupeds: {megabytes() - before:.0f} MB"

@@ -48,7 +48,10 @@ def calls():
         simulation.submit: {"command": q, "controller": None},
         simulation.forward: {"effort": q},
         simulation.advance: {"most": 1},
-        simulation.rollout: {"efforts": np.zeros((1, 1, 2)), "threads": 1},
+        simulation.rollout: {"efforts": np.zeros((1, 1, 2)), "threads": 1}
+        | {"starts": {"q": [q]}, "parameters": {}, "sensors": False, "contacts": False},
+        simulation.derivatives: {"effort": q},
+        simulation.set_parameters: {"parameters": {}},
         simulation.restore: {"saved": simulation.snapshot()},
         simulation.reset: {"seed": 0, "state": {}},
         simulation.switch: {"names": "passive"},
@@ -72,6 +75,8 @@ def gym_calls(scenario):
     environment.reset()
     return {
         make: {"scenario": scenario, "action": "effort", "randomize": {}} | dict.fromkeys(names),
+        torquelab.gym.make_vec: {"scenario": scenario, "num_envs": 2, "threads": 1}
+        | {"autoreset_mode": "NextStep"},
         environment.reset: {"seed": 0, "options": {}},
         environment.step: {"action": np.zeros(2)},
     }
