@@ -43,7 +43,8 @@ class Task:
                     _ = function and inspect.signature(function).bind(*range(count))
             except TypeError as error:
                 raise InputError(f"{name} is called with {count} arguments: {error}") from error
-        if self.rate is not None and not 0 < self.rate <= (most := self.scenario.clock.rate):
+        most = self.scenario.clock.rate
+        if self.rate is not None and not 0 < self.rate <= most:
             raise InputError(f"the rate must be above 0, and at most {most:g} Hz")
         if self.action == "position" and not self.scenario.robot.servo_kp.any():
             raise InputError("a position as the action needs servo_kp under robot.joints")
