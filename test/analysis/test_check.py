@@ -267,3 +267,13 @@ def test_links_that_a_loop_carries_along_are_not_said_to_collide():
     data = {"robot": {"model": path}, "reference": {"type": "ramp", "target": {"crank": -0.5}}}
     data |= {"controllers": {"s": {"type": "servo"}}, "duration": 1.5}
     assert findings(data) == [] and simulate(data).summary["self_collisions"] == []
+
+
+def test_a_law_that_pushes_on_is_not_called_stable_where_it_only_passes_through():
+    law = """from torquelab import Controller
+class Press(Controller):
+    def update(self, observation):
+        return 10 - 20 * observation.v"""
+    controllers = {"c": {"type": f"{write('press.py', law)}:Press"}}
+    scenario = scenario_of({"robot": {"model": rotor()}, "controllers": controllers})
+    assert Stability(scenario.member, THOROUGH).verdict("c").stable is None

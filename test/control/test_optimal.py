@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from support import joint, link, scenario_of, simulate, urdf, write_doc_files
+from support import joint, link, scenario_of, simulate, urdf, write, write_doc_files
 from torquelab import check_scenario
 
 
@@ -117,3 +117,31 @@ def test_lqr_takes_seven_joints_through_a_step_from_a_singular_pose(rate, delay)
     data |= {"controllers": {"c": {"type": "lqr", "rate": rate, "delay": delay}}, "duration": 3}
     assert check_scenario(scenario_of(data)).verdicts["c"].stable
     assert simulate(data).summary["final_error"] < 0.01
+
+
+def ram_under(residuals, *overrides):
+    law = f"from torquelab import Mpc\nclass Own(Mpc):\n def residuals(self, p): return {residuals}"
+    limit = '<limit lower="-1" upper="1" effort="60" velocity="0.5"/>'
+    model = urdf(link("a"), link("b", 2), joint("j", "a", "b", "prismatic", "1 0 0", inside=limit))
+    own = {"type": f"{write('own.py', law)}:Own", "rate": 50}
+    return simulate(
+        {"robot": {"model": model}, "controllers": {"m": own}, "duration": 3}, *overrides
+    )
+
+
+@pytest.mark.parametrize("weight", [3, 10, 100])
+def test_a_cost_of_the_users_breaks_no_limit_however_hard_it_pulls(weight):
+    run = ram_under(f"{weight} * (p.q - 3)")
+    assert abs(run.v).max() < 0.505 and 0.9 < run.q.max() < 0.999
+
+
+def test_a_cost_of_the_users_that_is_met_leaves_no_symptom():
+    run = ram_under("10 * (p.q - 0.3)")
+    assert run.q[-1] == approx(0.3, abs=0.005) and not run.summary["symptoms"]
+
+
+@pytest.mark.parametrize(
+    ("residuals", "words"), [("p.q * float('nan')", "NaN"), ("p.objects['box']", "loose objects")]
+)
+def test_a_cost_that_cannot_be_used_fails_by_name(residuals, words):
+    assert words in ram_under(residuals).summary["reason"]

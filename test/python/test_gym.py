@@ -190,3 +190,18 @@ def test_a_world_that_diverges_ends_alone():
     observed, _, terminated, _, info = envs.step([[0], [1e9]])
     assert terminated.tolist() == info["diverged"].tolist() == [False, True]
     assert np.isfinite(observed).all() and not envs.step([[0], [0]])[2].any()
+
+
+@pytest.mark.parametrize(
+    ("function", "words"),
+    [
+        ({"reward": lambda seen, action: -(seen.q**2).sum()}, "for each world"),
+        ({"terminated": lambda seen: abs(seen.q).max() > 1}, "for each world"),
+        ({"reward": lambda seen, action: seen.q[:, 0] * np.nan}, "NaN"),
+    ],
+)
+def test_a_verdict_on_all_the_worlds_at_once_is_refused(function, words):
+    envs = torquelab.gym.make_vec("pendulum_balance", num_envs=3, **function)
+    envs.reset(seed=0)
+    with pytest.raises(torquelab.InputError, match=words):
+        envs.step(np.zeros((3, 1)))

@@ -112,3 +112,37 @@ def test_a_parameter_acts_as_the_scenarios_key_does(key, value):
 def test_a_mistake_is_named(wrong, words):
     with pytest.raises(InputError, match=words):
         Simulation(scenario_of(DOG)).rollout(np.zeros((2, 3, 12)), **wrong)
+
+
+@pytest.mark.parametrize("event", ["state: {q: 1}", "reset: true"])
+def test_late_and_noisy_sensors_read_the_same_across_an_event(event):
+    sensors = "sensors={std: {position: 0.001}, delay: {encoders: 0.003}}"
+    simulation = Simulation(
+        scenario_of("pendulum_swing", sensors, f"events=[{{at: 0.01, {event}}}]")
+    )
+    seen = simulation.rollout(np.ones((1, 20, 1)), sensors=True).sensors
+    for q, time in zip(seen.q[0], seen.time[0], strict=True):
+        assert simulation.observe().q == q and simulation.time == time
+        simulation.submit([1])
+        simulation.advance()
+
+
+def test_behind_backlash_the_armature_is_the_rotors():
+    def loaded(armature):
+        joints = f"robot.joints={{'*': {{backlash: 0.01, armature: {armature}}}}}"
+        return Simulation(scenario_of("pendulum_swing", joints))
+
+    efforts = np.full((1, 300, 1), 2.0)
+    changed = loaded(0.1).rollout(efforts, parameters={"robot.joints.*.armature": [0.3]})
+    assert changed.q == approx(loaded(0.3).rollout(efforts).q, abs=1e-12)
+
+
+def test_a_state_that_is_set_has_its_loops_closed_as_the_scenarios_start_has():
+    simulation = Simulation(scenario := scenario_of("four_bar"))
+    crank, turned = scenario.robot.joints[0], scenario.initial_positions + np.array([0.5, 0, 0])
+    expected = scenario.with_value(f"initial.q.{crank}", float(turned[0])).initial_positions
+    assert simulation.rollout(np.zeros((1, 1, 3)), starts={"q": turned}).q[0, 0] == approx(expected)
+    simulation.steer(state={"q": {crank: turned[0]}})
+    assert simulation.observe().q == approx(expected)
+    simulation.reset(state={"q": {crank: turned[0]}})
+    assert simulation.observe().q == approx(expected)

@@ -157,13 +157,12 @@ class LinearLaw:
         A law with no effort at zero error only sags, and is taken to rest at its target.
         """
         plant, count = self._plant, len(motion)
-        if not self.effort[self.owned].any():
+        effort, holding = self.effort[self.owned], plant.holding[self.owned]
+        if not effort.any() or np.allclose(effort, holding):
             return 0.0
         into_velocity = self.b[count : 2 * count]
         stiffness = self.a[count : 2 * count, :count] + into_velocity @ self.gains[:count, :count]
-        push = np.linalg.norm(
-            into_velocity[:, self.owned] @ (self.effort - plant.holding)[self.owned]
-        )
+        push = np.linalg.norm(into_velocity[:, self.owned] @ (effort - holding))
         return float(push * np.linalg.norm(motion) / (np.linalg.norm(stiffness @ motion) + 1e-300))
 
     def _find_memory(self) -> None:
@@ -303,7 +302,7 @@ def least_stable_mode(
     worst = (abs(values) * (is_own @ energies >= energies.sum(axis=0) / 2)).argmax()
     growth = (math.log(max(abs(values[worst]), 1e-300)) + log_scale) / seconds
     oscillates = bool(values[worst].imag or values[worst].real < 0)
-    is_pushed_on = growth > SLOWEST_GROWTH and not (oscillates or plant.is_settled)
+    is_pushed_on = growth > -SLOWEST_GROWTH and not (oscillates or plant.is_settled)
     if is_pushed_on and law.distance_from_rest(motions[:, worst].real) > _NEAR:
         raise ElsewhereError(
             "it leads the robot away from the reference's pose, as a law with a target or a force "

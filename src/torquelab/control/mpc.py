@@ -54,6 +54,10 @@ class Mpc(Controller):
         """
         raise NotImplementedError
 
+    @classmethod
+    def has_own_cost(cls) -> bool:
+        return cls.residuals is not Mpc.residuals
+
     @property
     def led_axes(self) -> Array:
         """1 for each axis of the frame that it leads: its rotation too, if it has six joints."""
@@ -64,7 +68,6 @@ class Mpc(Controller):
         motors = self.owned[robot.effort_limits[self.owned] > 0]
         if not len(motors):
             raise InputError("needs a joint with a motor", ("type",))
-        self._has_own_cost = type(self).residuals is not Mpc.residuals
         # A plan's steps are too long for a light loop such as a gripper's, so servos hold those.
         is_tied = ~np.isin(robot.joints, robot.untied_joints)
         self._is_all_tied = bool(is_tied[motors].all())
@@ -103,13 +106,14 @@ class Mpc(Controller):
 
     def _planned(self, time: float, start: Array) -> Array | Command:
         robot, planner, motors = self.robot, self._law, self._motors
-        self._cost.aim(time, self.reference, self._path)
+        self._cost.aim(time, start, self.reference, self._path)
         planner.solver.disturbance = self._foresight.disturbance
         effort = np.zeros(len(robot.joints))
         effort[motors] = planner.first_effort(time, start, self._cost, self.random)
+        speeds = planner.next_velocities[robot.coordinates.base_dofs + self._led]
+        effort[motors] -= self._braking(start, speeds)
         self._foresight.send(effort)
         # In its model, dry friction would hide what a small effort does. So it is cancelled.
-        speeds = planner.next_velocities[robot.coordinates.base_dofs + self._led]
         effort[self._led] += self._friction * np.tanh(speeds / _CREEPING)
         self.log(STALLED, float(planner.is_stalled))
         if self._path:
@@ -119,6 +123,15 @@ class Mpc(Controller):
             return effort
         target = self.reference.at(time)
         return Command(effort, target.q, target.v, *self._servo_gains)
+
+    def _braking(self, start: Array, speeds: Array) -> Array | float:
+        """Return what slows the plan's first step to the velocity limits; its cost may not."""
+        robot, fastest = self.robot, self.robot.velocity_limits[self._led]
+        if not (excess := speeds - speeds.clip(-fastest, fastest)).any():
+            return 0.0
+        first, q = robot.coordinates.base_dofs, robot.coordinates.positions(start[: robot.model.nq])
+        inertia = robot.at(q).mass_matrix[np.ix_(first + self._motors, first + self._led)]
+        return np.array(inertia @ excess / self._step)
 
     def _start(self, seen: Observation) -> None:
         robot, motors, rate = self.robot, self._motors, self.robot.description.rate
@@ -142,7 +155,7 @@ class Mpc(Controller):
         own_gains = _STIFF * self.bandwidth**2 * inertia, _STIFF * self.bandwidth * inertia / 2
         gains = np.where(robot.servo_kp > 0, (robot.servo_kp, robot.servo_kd), own_gains)
         self._servo_gains = gains * np.isin(np.arange(len(inertia)), self._servoed)
-        step = max(self.horizon / _STEPS, self.period)
+        self._step = step = max(self.horizon / _STEPS, self.period)
         count, plant = max(round(self.horizon / step), 2), self._plant(seen, step)
         bounds = robot.effort_lower[motors], robot.effort_upper[motors]
         self._law = Planner(plant, motors, bounds, count, self.samples)
@@ -154,13 +167,13 @@ class Mpc(Controller):
             self.bandwidth,
             step * np.arange(1, count + 1, dtype=np.float64),
             self.frame,
-            self.residuals if self._has_own_cost else None,
+            self.residuals if self.has_own_cost() else None,
         )
 
     def _can_descend(self, q: Array) -> bool:
         """Whether going downhill in the cost will do."""
         robot = self.robot
-        if self.frame or self._has_own_cost:
+        if self.frame or self.has_own_cost():
             return True
         if robot.floating or self._is_all_tied or len(self._motors) < len(self._led):
             return False

@@ -1,6 +1,7 @@
 """What the environment of one world and that of many have in common."""
 
 import inspect
+import math
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -15,7 +16,7 @@ from torquelab.gym.spaces import action_range, gymnasium
 from torquelab.scenario.events import StateOptions
 from torquelab.scenario.scenario import Scenario
 from torquelab.scenario.starts import motion_parts
-from torquelab.scenario.states import Motion, changed_state
+from torquelab.scenario.states import Motion
 from torquelab.settings import fill
 from torquelab.signals import Array, Indices, Observation
 from torquelab.simulation.worlds import Mask, Worlds
@@ -71,7 +72,7 @@ class Episodes:
         self, random: np.random.Generator, chosen: Indices, options: Mapping[str, Any] | None = None
     ) -> None:
         """`options` changes the start, as an event's `state` does."""
-        draws, count, world = self._draws, len(chosen), self._task.scenario.world
+        draws, count, scenario = self._draws, len(chosen), self._task.scenario
         motions, given = draws.motions(random, count), dict(options or {})
         if not isinstance(nested := given.pop("state", {}), Mapping):
             raise InputError("the option 'state' must be a dict")
@@ -80,7 +81,8 @@ class Episodes:
                 change = fill(StateOptions, given)
                 rows = [self.worlds.first_motion] * count if motions is None else motions
                 starts = (
-                    changed_state(world, Motion(*motion_parts(world, r)), change) for r in rows
+                    scenario.changed_state(Motion(*motion_parts(scenario.world, row)), change)
+                    for row in rows
                 )
                 motions = np.array([np.concatenate(start) for start in starts])
         self.worlds.restart(
@@ -129,10 +131,13 @@ class Episodes:
 
 
 def _one_each(name: str, value: Any, shape: tuple[int, ...]) -> Array:
-    array = np.asarray(value)
-    if array.dtype.kind not in "fiub" or (array.ndim and array.size != np.prod(shape)):
+    """A plain constant serves for all. A NumPy scalar was reduced over the worlds by a slip."""
+    array, is_constant = np.asarray(value), type(value) in (bool, int, float)
+    if array.dtype.kind not in "fiub" or not (is_constant or array.size == math.prod(shape)):
         each = " for each world" * bool(shape)
         raise InputError(f"{name} must return one value{each}, not {value!r:.60}")
+    if np.isnan(array).any():
+        raise InputError(f"{name} returned NaN")
     return np.full(shape, array.reshape(shape) if array.ndim else array, dtype=float)
 
 

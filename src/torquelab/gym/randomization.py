@@ -121,7 +121,7 @@ class Draws:
             changes["v"] = robot.coordinates.velocities(scenario.initial_v) + v
         if not (changes or self._bodies):
             return None
-        motions = changed_motions(scenario.world, self._motion, changes, count)
+        motions = changed_motions(scenario, self._motion, changes, count)
         bodies = free_bodies(scenario.world, motions)
         for name, spread in self._bodies.items():
             shift, turn, linear, angular = (

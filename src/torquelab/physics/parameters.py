@@ -108,7 +108,11 @@ class Parameters:
             start += world.in_joints[name].start
             return field, [np.array([start + robot.joints.index(joint)]) for joint in joints]
         start += world.in_v[name].start
-        return field, [start + robot.coordinates.dofs[[robot.joints.index(j)]] for j in joints]
+        dofs = {j: robot.coordinates.dofs[[robot.joints.index(j)]] for j in joints}
+        for dof, joint in enumerate(robot.coordinates.owners if field == "armature" else ()):
+            if joint.mimic and joint.mimic.play and joint.mimic.leader in dofs:
+                dofs[joint.mimic.leader] = np.array([dof])  # behind backlash, the rotor has it
+        return field, [start + each for each in dofs.values()]
 
     def _geoms(self, owner: Robot | None, link: str | None = None) -> Indices:
         is_own = [geom.owner is owner and link in (None, geom.link) for geom in self._world.geoms]

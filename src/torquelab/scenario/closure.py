@@ -7,8 +7,10 @@ import pinocchio as pin
 from numpy.typing import NDArray
 
 from torquelab.errors import InputError
+from torquelab.physics.model import Model
 from torquelab.physics.plant import Plant
 from torquelab.robot.descent import descend
+from torquelab.robot.linkages import Gearing, Loop
 from torquelab.signals import Array, slices
 
 Mask = NDArray[np.bool_]
@@ -17,6 +19,10 @@ _CLOSED = 1e-11  # m or rad
 _ROUNDED = 2e-3  # by which a file's numbers may miss, in a direction that no joint can mend
 _STRIDE = 0.1  # rad or m that a joint moves at once, so that a loop stays in its assembly mode
 _RESTARTS = 8
+
+
+def has_rigid_loops(model: Model) -> bool:
+    return any(isinstance(each, Loop | Gearing) and not each.softness for each in model.linkages)
 
 
 class Closure:
@@ -78,6 +84,15 @@ class Closure:
             return self._first_closed(wanted, [choice & ~carriers for choice in choices])
         except InputError:
             return closed  # `check` tells of the overlap
+
+    def reclosed(self, before: Array, after: Array) -> Array:
+        """Return a q that was set, with any loop closed that this has pulled apart."""
+        if self._error(after) <= _ROUNDED:
+            return after
+        old, new = (
+            self._plant.robot.coordinates.positions(q[self._in_q[0]]) for q in (before, after)
+        )
+        return self.positions(before, after, old != new)
 
     def _carriers_of_sunk(self, before: Array, after: Array) -> Mask:
         """Return the robot's dofs that have carried a link into something."""

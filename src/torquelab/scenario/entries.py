@@ -13,6 +13,7 @@ from torquelab.control.base import Controller, ModelOptions
 from torquelab.control.catalog import Law
 from torquelab.control.external import External
 from torquelab.control.goals import TrajectoryOptions
+from torquelab.control.mpc import Mpc
 from torquelab.control.ros2_control import Ros2Control
 from torquelab.control.spline import Reference
 from torquelab.errors import InputError, within
@@ -126,9 +127,10 @@ class Entry:
 
         Of a law that is not ours, we know that if it reads one or the scenario gives one.
         """
-        is_meant = self.surroundings.has_reference or self.law.reads_reference
-        leads_frame = self.type == "mpc" and self.settings.get("frame")
-        return bool(self.law.type.tracks_reference and is_meant and not leads_frame)
+        law, is_given = self.law.type, self.surroundings.has_reference
+        if issubclass(law, Mpc):
+            return not self.settings.get("frame") and (is_given or not law.has_own_cost())
+        return bool(law.tracks_reference and (is_given or self.law.reads_reference))
 
     @cached_property
     def led_axes(self) -> Array:

@@ -17,9 +17,8 @@ from torquelab.robot.description import (
     rotation_of,
 )
 from torquelab.robot.edits import first_mount, with_base_at
-from torquelab.robot.linkages import Gearing, Loop
 from torquelab.robot.robot import Robot
-from torquelab.scenario.closure import Closure, Mask
+from torquelab.scenario.closure import Closure, Mask, has_rigid_loops
 from torquelab.scenario.options import BaseOptions, InitialOptions
 from torquelab.settings import JointValues, per_joint
 from torquelab.signals import Array, Base
@@ -79,7 +78,7 @@ def initial_state(model: Model, options: InitialOptions) -> tuple[Array, Array]:
     """Return the robot's q and v. To close a loop, it may also change the objects' start."""
     robot = model.world.robot
     q, v = _state(robot, options)
-    if any(isinstance(each, Loop | Gearing) and not each.softness for each in model.linkages):
+    if has_rigid_loops(model):
         q, v = _closed(Plant(model, q, v), options)
     is_placed = robot.description.base_is_placed or options.base.position is not None
     if robot.floating and (options.base.clearance is not None or not is_placed):

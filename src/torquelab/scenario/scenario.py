@@ -17,16 +17,18 @@ from torquelab.errors import InputError, listed, within
 from torquelab.physics.model import Model
 from torquelab.physics.options import PhysicsOptions
 from torquelab.physics.plant import Plant
+from torquelab.physics.state import Row
 from torquelab.robot.robot import Robot
+from torquelab.scenario.closure import Closure, has_rigid_loops
 from torquelab.scenario.document import Document
 from torquelab.scenario.entries import Entry
-from torquelab.scenario.events import JOINER, names_of
+from torquelab.scenario.events import JOINER, StateOptions, names_of
 from torquelab.scenario.expectations import Expectations
 from torquelab.scenario.member import Member
 from torquelab.scenario.options import ScenarioOptions
 from torquelab.scenario.robots import ENTRY_KEYS, robot_documents, within_entry
 from torquelab.scenario.sources import Sources
-from torquelab.scenario.states import Motion
+from torquelab.scenario.states import Motion, changed_state
 from torquelab.scenario.timeline import Timeline
 from torquelab.sensors.sensors import Sensors
 from torquelab.settings import fill, plain
@@ -156,6 +158,22 @@ class Scenario:
     def create_plant(self) -> Plant:
         return Plant(self.model, self.initial_q, self.initial_v)
 
+    def with_loops_closed(self, before: Row | Motion, after: Motion) -> Motion:
+        """Mend in place a state that was set, or rows of them. Raises InputError if none closes."""
+        for name, each in self.robots.items():
+            if has_rigid_loops(each.model):
+                closure, own = Closure(each.create_plant()), self.world.in_q[name]
+                first = np.append(before.q[own], before.object_q)
+                for q, object_q in zip(
+                    *np.atleast_2d(after.q[..., own], after.object_q), strict=True
+                ):
+                    closed = closure.reclosed(first, np.append(q, object_q))
+                    q[:], object_q[:] = np.split(closed, [len(q)])
+        return after
+
+    def changed_state(self, now: Row | Motion, change: StateOptions) -> Motion:
+        return self.with_loops_closed(now, changed_state(self.world, now, change))
+
     def create_sensors(self, plant: Plant) -> dict[str, Sensors]:
         """Return each robot's."""
         return {name: each.create_sensors(plant, name) for name, each in self.robots.items()}
@@ -284,6 +302,9 @@ class Scenario:
         if events and not self.kinematic:
             start = self.initial_motion
             self.timeline.check(self.controllers, self.model, start, self.options.duration)
+            for index, event in enumerate(events):
+                with within(index, "state"):
+                    _ = event.state and self.changed_state(start, event.state)
 
 
 @checks_arguments

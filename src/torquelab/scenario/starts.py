@@ -7,6 +7,8 @@ import numpy as np
 
 from torquelab.arguments import numbers
 from torquelab.errors import InputError, unknown, within
+from torquelab.scenario.scenario import Scenario
+from torquelab.scenario.states import Motion
 from torquelab.signals import Array, slices
 from torquelab.world.world import World
 
@@ -30,11 +32,13 @@ def free_bodies(world: World, motions: Array) -> dict[str, tuple[Array, Array]]:
     return {name: (own_q[..., :7], own_v[..., :6]) for name, (own_q, own_v) in whole.items()}
 
 
-def changed_motions(world: World, motion: Array, changes: Mapping[str, Any], runs: int) -> Array:
+def changed_motions(
+    scenario: Scenario, motion: Array, changes: Mapping[str, Any], runs: int
+) -> Array:
     """Return a row of all of q and v for each run. `changes` has arrays, as Paths has them."""
     for key in changes.keys() - {*_KEYS}:
         raise unknown("key", key, _KEYS, (key,))
-    motions = np.tile(motion, (runs, 1))
+    world, motions = scenario.world, np.tile(motion, (runs, 1))
     q, _, v, _ = motion_parts(world, motions)
     for key in changes.keys() & {"q", "v"}:
         values = _rows(key, changes[key], runs, len(world.joints))
@@ -58,6 +62,7 @@ def changed_motions(world: World, motion: Array, changes: Mapping[str, Any], run
                 raise InputError("has a quaternion of zero")
         pose[:, :3], pose[:, 3:] = values[:, :3], values[:, 3:7] / sizes
         velocity[:, : values.shape[1] - 7] = values[:, 7:]
+    scenario.with_loops_closed(*(Motion(*motion_parts(world, each)) for each in (motion, motions)))
     return motions
 
 

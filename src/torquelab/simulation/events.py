@@ -13,7 +13,7 @@ import numpy as np
 from torquelab.physics.holds import Holds
 from torquelab.physics.model import Push
 from torquelab.scenario.events import Event, names_of
-from torquelab.scenario.states import Motion, changed_state
+from torquelab.scenario.states import Motion
 from torquelab.settings import plain
 from torquelab.simulation.notes import Activation
 
@@ -96,7 +96,7 @@ class Events:
             self._scenario.world.locate(event.push.link)
         self._holds_after(event)
         if event.state:
-            changed_state(self._scenario.world, simulation.state, event.state)
+            self._scenario.changed_state(simulation.state, event.state)
         event = replace(event, switch=newcomers or None)
         if event != Event(event.at):
             self.note(event, is_live=True)
@@ -145,7 +145,7 @@ class Events:
         if (event.release or event.grip) and simulation.backend.is_simulated:
             simulation.plant.holds = self._holds_after(event)
         if event.state:
-            self._teleport(changed_state(scenario.world, simulation.state, event.state), index)
+            self._teleport(scenario.changed_state(simulation.state, event.state), index)
         if event.reset == "state":
             self._teleport(scenario.initial_motion, index)
         elif event.reset:

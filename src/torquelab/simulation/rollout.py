@@ -1,7 +1,7 @@
 """Many futures of one Simulation, each under its own commands."""
 
 import copy
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
@@ -68,14 +68,16 @@ def rollout(
     if starts is not None:
         now = np.frombuffer(plant.row)[: plant.layout.motion_width]
         with within("starts"):
-            motions = changed_motions(plant.world, now, starts, runs)
+            motions = changed_motions(simulation.scenario, now, starts, runs)
         simulation = copy.copy(simulation)
         simulation.reset(state={})
     if parameters:
         with within("parameters"):
             values = plant.parameter_rows(parameters, runs)
     rows = np.empty((runs, steps + 1, width))
-    _fill(simulation, parts, motions, values, rows, min(threads, max(runs, 1)))
+    acting = _as_they_act(simulation, parts)
+    samples = _Samples(simulation, rows.shape) if sensors and not acting else None
+    _fill(simulation, acting, parts, (motions, values), rows, samples, min(threads, max(runs, 1)))
     q, _, v, _ = motion_parts(plant.world, rows)
     bodies = free_bodies(plant.world, rows)
     base = np.concatenate(bodies.pop(""), axis=-1) if "" in bodies else None
@@ -87,7 +89,7 @@ def rollout(
         base,
         {name: pose for name, (pose, _) in bodies.items()},
         {name: velocity for name, (_, velocity) in bodies.items()},
-        _observed(simulation, rows, starts is None) if sensors else None,
+        _observed(simulation, rows, starts is None, samples) if sensors else None,
         {link: wrenches[..., 6 * i : 6 * i + 6] for i, link in links} if contacts else None,
     )
 
@@ -131,24 +133,39 @@ def _parts_of(simulation: "Simulation", commands: Any) -> Parts:
     return tuple(spread(arrays[name]) if name in arrays else None for name in names)
 
 
+class _Samples:
+    """The steps of runs that events may move in time, and the rows that late sensors then read."""
+
+    def __init__(self, simulation: "Simulation", shape: tuple[int, ...]) -> None:
+        self.steps, rigs = np.zeros(shape[:2], dtype=int), simulation.backend.rigs
+        self.late = {n: np.full((len(r.lagging), *shape), np.nan) for n, r in rigs.items()}
+
+    def take(self, simulation: "Simulation", run: int, index: int) -> None:
+        self.steps[run, index] = step = simulation.step
+        for name, rig in simulation.backend.rigs.items():
+            for sensor, rows in zip(rig.lagging, self.late[name], strict=True):
+                rows[run, index] = np.frombuffer(rig.history[rig.sampled(sensor, step) - step - 1])
+
+
 def _fill(
     simulation: "Simulation",
+    acting: Parts | None,
     parts: Parts,
-    motions: Array | None,
-    parameters: Array | None,
+    changes: Parts,
     rows: Array,
+    samples: _Samples | None,
     threads: int,
 ) -> None:
-    plant, runs = simulation.plant, len(rows)
+    plant, runs, (motions, parameters) = simulation.plant, len(rows), changes
     stride = max(runs // (8 * threads), 1)  # runs differ in cost, so they go a few at a time
     waiting = (slice(first, first + stride) for first in range(0, runs, stride))
-    shares, start, acting = iter([*waiting]), plant.save(), _as_they_act(simulation, parts)
+    shares, start = iter([*waiting]), plant.save()
 
     def natively(parts: Parts) -> None:
         with plant.spare() as worker:
             worker.restore(start)
             for own in shares:
-                worker.rollout(some(parts, own), rows[own], *some((motions, parameters), own))
+                worker.rollout(some(parts, own), rows[own], *some(changes, own))
 
     def by_hand(worker: "Simulation") -> None:
         saved = worker.snapshot()
@@ -159,7 +176,9 @@ def _fill(
             if motions is not None:
                 worker.events.done = 0
                 worker.events.restart(Motion(*motion_parts(plant.world, motions[run])))
-            _step_by_hand(worker, some(parts, run), rows[run])
+            for index in _step_by_hand(worker, some(parts, run), rows[run]):
+                if samples:
+                    samples.take(worker, run, index)
 
     work: Callable[[Any], None] = natively if acting else by_hand
     tasks = [acting or copy.copy(simulation) for _ in range(threads)]
@@ -197,9 +216,11 @@ def _as_they_act(simulation: "Simulation", parts: Parts) -> Parts | None:
     return tuple(None if part is None else delayed(i, part) for i, part in enumerate(parts))
 
 
-def _step_by_hand(simulation: "Simulation", parts: Parts, rows: Array) -> None:
+def _step_by_hand(simulation: "Simulation", parts: Parts, rows: Array) -> Iterator[int]:
+    """Yield the index of each row as it is filled."""
     plant, width = simulation.plant, rows.shape[1]
     rows[0], rows[1:] = np.frombuffer(plant.row)[:width], np.nan
+    yield 0
     with suppress(DivergenceError):
         for step, row in enumerate(rows[1:]):
             for slot in simulation.schedule.slots.values():
@@ -207,10 +228,13 @@ def _step_by_hand(simulation: "Simulation", parts: Parts, rows: Array) -> None:
                 simulation.take(slot, Command(*own))
             simulation.advance()
             row[:] = np.frombuffer(plant.row)[:width]
+            yield step + 1
 
 
-def _observed(simulation: "Simulation", rows: Array, has_past: bool) -> Any:
-    steps = simulation.step + np.arange(rows.shape[1])
+def _observed(
+    simulation: "Simulation", rows: Array, has_past: bool, samples: _Samples | None
+) -> Any:
+    steps = samples.steps if samples else simulation.step + np.arange(rows.shape[1])
 
     def of_robot(name: str) -> Observation:
         sensors = simulation.backend.rigs[name]
@@ -219,7 +243,12 @@ def _observed(simulation: "Simulation", rows: Array, has_past: bool) -> Any:
 
         def sampler(sensor: Sensor) -> tuple[Array, Indices]:
             sampled = sensors.sampled(sensor, steps)
-            own = rows if sampled is steps else known[:, sampled - steps[-1] - 1]
+            if sampled is steps:
+                own = rows
+            elif samples:
+                own = samples.late[name][sensors.lagging.index(sensor)]
+            else:
+                own = known[:, sampled - steps[-1] - 1]
             return own, np.broadcast_to(sampled, rows.shape[:2])
 
         time = np.broadcast_to(steps / simulation.clock.rate, rows.shape[:2])

@@ -15,7 +15,7 @@ from torquelab.physics.plant import Forward, State
 from torquelab.physics.state import Row
 from torquelab.scenario.events import JOINER, Event, StateOptions
 from torquelab.scenario.scenario import Scenario
-from torquelab.scenario.states import Motion, changed_state
+from torquelab.scenario.states import Motion
 from torquelab.sensors.sensors import Sensors
 from torquelab.settings import fill
 from torquelab.signals import Array, Command, Observation
@@ -314,7 +314,7 @@ class Simulation:
         start = self.scenario.initial_motion
         if state is not None:
             with within("state"):
-                start = changed_state(self.scenario.world, start, fill(StateOptions, dict(state)))
+                start = self.scenario.changed_state(start, fill(StateOptions, dict(state)))
         self.events.note(Event(self.time, reset=True), is_live=True)
         self.flush()
         self._reseed(self.seed if seed is None else seed)
@@ -385,7 +385,7 @@ class Simulation:
                 raise TypeError(f"a command is numbers, not {command!r:.40}")
             return checked(command, own)
         except (ControllerError, TypeError, ValueError) as error:
-            raise InputError(f"controller '{self.active}': {error}") from error
+            raise InputError(str(error).replace("its command", "the command")) from error
 
     def _reseed(self, seed: int) -> None:
         rigs = self.backend.rigs

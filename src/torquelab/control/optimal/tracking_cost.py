@@ -8,6 +8,7 @@ import pinocchio as pin
 
 from torquelab.control.spline import Reference
 from torquelab.control.task_path import TaskPath
+from torquelab.errors import unknown
 from torquelab.physics.tangent import Tangent
 from torquelab.robot.robot import Robot
 from torquelab.signals import Array, Indices
@@ -36,6 +37,13 @@ class Prediction:
     objects: dict[str, Array]
 
 
+class _Poses(dict[str, Array]):
+    def __missing__(self, name: str) -> Array:
+        raise LookupError(
+            f"a plan has only the nearest loose objects: {unknown('one', name, self)}"
+        )
+
+
 OwnCost = Callable[[Prediction], Array]
 
 
@@ -61,7 +69,7 @@ class TrackingCost:
 
         `limits` are the robot's lower and upper stops, which the plan's own world doesn't have.
         """
-        self._limits = limits
+        self._limits, self._limit_weight, self._farthest = limits, _LIMIT_WEIGHT, 0.0
         self._world, self._tangent, self._led, self._own = world, tangent, led, own
         self._robot: Robot = world.robot
         self._offsets, self._step = np.append(0, offsets), offsets[0]
@@ -79,7 +87,7 @@ class TrackingCost:
         self._select[1, range(count), size + self._columns] = 1
         self._task_weights = np.repeat([1 / _LEVER, count >= 6], 3)
 
-    def aim(self, time: float, reference: Reference, path: TaskPath | None) -> None:
+    def aim(self, time: float, start: Array, reference: Reference, path: TaskPath | None) -> None:
         robot, led, self._times = self._robot, self._led, time + self._offsets
         points = [reference.at(each) for each in self._times.tolist()]
         q = np.array([point.q for point in points])
@@ -98,6 +106,22 @@ class TrackingCost:
             np.maximum(upper - margin, self._q)[:, led],
         )
         self._targets = [path.at(each)[:2] for each in self._times[1:].tolist()] if path else []
+        if self._own:
+            self._weigh_limits(np.tile(start, (len(self._of_error), 1)))
+
+    def _weigh_limits(self, motions: Array) -> None:
+        """The harder the user's cost pulls at these states, the stiffer the limits must be."""
+        residuals = self._of_own(motions[None])[0] / self._of_error
+        if not np.isfinite(residuals).all():
+            raise ValueError("residuals returned NaN or infinity for the current state")
+        slopes = np.nan_to_num(self._own_slopes(motions)) / self._of_error[..., None]
+        pull = np.linalg.norm(residuals[:, None] @ slopes, axis=-1).max()
+        self._limit_weight = _LIMIT_WEIGHT * max(pull, 1) ** 0.5
+
+    def _own_slopes(self, motions: Array) -> Array:
+        nudges = _NUDGE * np.eye(2 * self._tangent.size)[:, None]
+        up, down = (self._of_own(self._tangent.moved(motions, s * nudges)) for s in (1, -1))
+        return np.array(np.moveaxis(up - down, 0, -1) / (2 * _NUDGE))
 
     def residuals(self, motions: Array) -> Array:
         (q, v), led = self._joints(motions), self._led
@@ -109,8 +133,10 @@ class TrackingCost:
             * self._robot.coordinates.difference(q, self._q)[..., led],
             self._shares[1] * self._of_rate * (own_v - self._v),
             (own_v - v[:, :-1, led]) / self._step - self._a,
-            _LIMIT_WEIGHT * self._of_error * (own_q - np.clip(own_q, *self._stops)),
-            _LIMIT_WEIGHT * self._of_rate * (own_v - own_v.clip(-self._fastest, self._fastest)),
+            self._limit_weight * self._of_error * (own_q - np.clip(own_q, *self._stops)),
+            self._limit_weight
+            * self._of_rate
+            * (own_v - own_v.clip(-self._fastest, self._fastest)),
         ]
         if self._targets:
             parts.append(np.array([self._of_frame(plan[1:])[0] for plan in motions]))
@@ -129,15 +155,13 @@ class TrackingCost:
             self._shares[0] * of_error * position,
             self._shares[1] * of_rate * velocity,
             np.broadcast_to(velocity / self._step, (len(q), *velocity.shape)),
-            _LIMIT_WEIGHT * of_error * is_past * position,
-            _LIMIT_WEIGHT * of_rate * (abs(v) > self._fastest[:, None]) * velocity,
+            self._limit_weight * of_error * is_past * position,
+            self._limit_weight * of_rate * (abs(v) > self._fastest[:, None]) * velocity,
         ]
         if self._targets:
             parts.append(self._of_frame(motions[1:])[1])
         if self._own:
-            nudges = _NUDGE * np.eye(2 * self._tangent.size)[:, None]
-            up, down = (self._of_own(self._tangent.moved(motions[1:], s * nudges)) for s in (1, -1))
-            parts.append(np.moveaxis(up - down, 0, -1) / (2 * _NUDGE))
+            parts.append(self._own_slopes(motions[1:]))
         of_end, count = np.concatenate(parts, axis=1), len(self._led)
         of_start = np.zeros(of_end.shape[1:])
         of_start[2 * count : 3 * count] = -velocity / self._step
@@ -146,8 +170,12 @@ class TrackingCost:
     def distances(self, motions: Array) -> Array:
         """Return about how many rad each step of one plan ends from the goal."""
         residuals, count = self.residuals(motions[None])[0], len(self._led)
-        goal = np.delete(residuals, np.s_[count : 5 * count + 6 * bool(self._targets)], axis=1)
-        return np.array(np.linalg.norm(goal, axis=1) / self._of_error[:, 0])
+        first = 0 if self._own and not self._targets else count  # the user's goal outranks ours
+        goal = np.delete(residuals, np.s_[first : 5 * count + 6 * bool(self._targets)], axis=1)
+        distances = np.linalg.norm(goal, axis=1) / self._of_error[:, 0]
+        if self._own:  # its units are unknown, so it is measured by how far it has been
+            self._farthest = max(self._farthest, distances[0])
+        return np.array(distances / max(self._farthest, 1))
 
     def _reached(self, q: Array, v: Array) -> Array:
         """A semi-implicit step that brakes goes less far than the robot will."""
@@ -184,7 +212,7 @@ class TrackingCost:
         assert self._own
         objects, first = self._world.objects, self._robot.model.nq
         loose = (each.name for each in objects.moving if each.mechanism.floating)
-        poses = {name: motions[..., first:][..., objects.in_q[name]][..., :7] for name in loose}
+        poses = _Poses({n: motions[..., first:][..., objects.in_q[n]][..., :7] for n in loose})
         given = np.asarray(
             self._own(Prediction(self._times[1:], *self._joints(motions), poses)), float
         )
