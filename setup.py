@@ -86,7 +86,7 @@ setup(
         "gym": ["gymnasium>=1.1"],
         "mjcf": ["mujoco>=4.2"],
         "policy": ["onnxruntime"],
-        "sweep": ["distributed"],
+        "sweep": ["cmaes", "distributed"],
         "view": ["viser>=1.1"],
         "test": ["pytest", "pytest-xdist", "jsonschema", "onnx"],
     },

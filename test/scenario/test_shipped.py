@@ -39,9 +39,9 @@ def test_no_command_or_observation_shares_memory(name):
     for entry in (entry for entry in scenario.controllers.values() if not entry.is_external):
         simulation, host, arrays = Simulation(scenario), Host(entry), []
         for _ in range(2):
-            seen = simulation.observe()
+            seen = simulation.observe(entry.robot)
             command = host.answer(Activation(), seen)
-            simulation.submit(command)
+            simulation.submit(command, entry.name if entry.robot else None)
             arrays += [command.effort, seen.q, seen.v, seen.effort, simulation.state.q]
             simulation.advance()
         assert not any(np.shares_memory(a, b) for i, a in enumerate(arrays) for b in arrays[:i])

@@ -1,17 +1,20 @@
 """What a controller would have commanded on the states of a recorded robot."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
 from torquelab.analysis.findings import Checkup
 from torquelab.analysis.summary import Scorer, Summary, aligned, not_judged
-from torquelab.errors import InputError
+from torquelab.errors import InputError, listed
 from torquelab.hardware.backend import MeasuredBackend
 from torquelab.hardware.measurements import JOINT_STATES, Measurements
 from torquelab.logs.bag_reading import Bag, opened_bag
+from torquelab.logs.log import TABLE_SUFFIXES, JointLog, read_log
 from torquelab.recording.folder import RunFiles
 from torquelab.robot.description import EFFORT_UNITS
 from torquelab.scenario.scenario import Scenario
@@ -25,23 +28,28 @@ _HOLD = 1e9  # s for which a reading counts, since a gap in a bag endangers noth
 
 
 class Feed:
-    """A bag's readings at each step, from the first time at which it has every joint's state."""
+    """A log's readings at each step, from the first time at which it has every joint's state."""
 
-    def __init__(self, bag: Bag, scenario: Scenario) -> None:
+    def __init__(self, source: Bag | JointLog, scenario: Scenario) -> None:
         self._clock, self._step = scenario.clock, 0
         self._measurements = Measurements(
             scenario.member.create_sensors(scenario.create_plant()), _HOLD
         )
-        found = {bag.topic(kind, topic): topic for topic, kind in self._measurements.types.items()}
-        self._topics = found | {bag.state_topic(): JOINT_STATES}
-        for name, topic in self._topics.items():
-            if name:
-                self._measurements.expect(topic)
-        self._messages: Iterator[tuple[str, int, Any]] = bag.messages(*self._topics)
+        self._messages: Iterator[tuple[str, int, Any]]
+        if isinstance(source, JointLog):
+            self._topics = {(origin := str(source.path)): JOINT_STATES}
+            self._messages = ((origin, *each) for each in _states(source, scenario.robot.joints))
+        else:
+            types, origin = self._measurements.types.items(), source.state_topic()
+            found = ((source.topic(kind, topic), topic) for topic, kind in types)
+            self._topics = {name: topic for name, topic in found if name} | {origin: JOINT_STATES}
+            self._messages = source.messages(*self._topics)
+        for topic in self._topics.values():
+            self._measurements.expect(topic)
         self._next = next(self._messages, None)
         while lack := self._measurements.lack(0):
             if not self._next:
-                raise InputError(f"{bag.state_topic()}: {lack.replace(' has come yet', '')}")
+                raise InputError(f"{origin}: {lack.replace(' has come yet', '')}")
             self._start = self._next[1]
             self._take_until(self._start)
 
@@ -58,6 +66,33 @@ class Feed:
         while self._next and self._next[1] <= nanoseconds:
             self._measurements.take(self._topics[self._next[0]], self._next[2], 0)
             self._next = next(self._messages, None)
+
+
+def _states(log: JointLog, joints: Sequence[str]) -> Iterator[tuple[int, Any]]:
+    """Yield each row with its ns, as a JointState. Where it has no velocities, they are derived."""
+    rows = np.full((len(log.times), 3, len(joints)), np.nan)
+    for index, joint in enumerate(joints):
+        q, v, effort = (log.of(joint, part) for part in ("position", "velocity", "effort"))
+        if q is None:
+            raise InputError(
+                f"{log.path} has no column {joint}/position (it has: {listed(log.columns)}); "
+                "--column OURS=THEIRS names another"
+            )
+        is_there = np.isfinite(q)
+        rows[is_there, 0, index] = positions = np.unwrap(q[is_there])
+        if v is None and len(positions) > 1:
+            rows[is_there, 1, index] = np.gradient(positions, log.times[is_there])
+        elif v is not None:
+            rows[:, 1, index] = v
+        rows[:, 2, index] = 0 if effort is None else effort
+    for time, (q, v, effort) in zip(log.times.tolist(), rows, strict=True):
+        yield round(time * 1e9), SimpleNamespace(name=joints, position=q, velocity=v, effort=effort)
+
+
+def opened(path: Path, names: Sequence[str]) -> AbstractContextManager[Bag | JointLog]:
+    """`names` are as `read_log` takes them."""
+    is_table = names or path.suffix.lower() in TABLE_SUFFIXES
+    return nullcontext(read_log(path, names)) if is_table else opened_bag(path)
 
 
 class Comparison:
@@ -85,12 +120,12 @@ class Comparison:
         }
 
 
-def replay(path: Path, scenario: Scenario, files: RunFiles | None) -> Summary:
+def replay(feed: Feed, scenario: Scenario, files: RunFiles | None) -> Summary:
     """Return a run's summary, with `efforts` by joint. Time counts from the first whole state."""
     summary = None
     try:
-        with opened_bag(path) as bag, noting_ctrl_c() as interrupts:
-            feed, comparison = Feed(bag, scenario), Comparison(scenario)
+        with noting_ctrl_c() as interrupts:
+            comparison = Comparison(scenario)
             backend = MeasuredBackend(scenario, feed.measure)
             run = Simulation(scenario, backend)
             scorer = Scorer(run, Checkup([], {}, {}))

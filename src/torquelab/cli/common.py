@@ -23,6 +23,17 @@ def add_overrides(parser: ArgumentParser) -> None:
     )
 
 
+def add_columns(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--column",
+        action="append",
+        default=[],
+        dest="columns",
+        metavar="OURS=THEIRS",
+        help="a log's own name for a column, as in knee/position=q2 or '*/effort=tau_*'",
+    )
+
+
 def add_json(parser: ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print one JSON value and nothing else")
 

@@ -18,6 +18,8 @@ _COMMANDS = (
     "replay",
     "view",
     "sweep",
+    "identify",
+    "tune",
     "switch",
     "schema",
 )

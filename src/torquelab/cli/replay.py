@@ -4,24 +4,31 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from torquelab.cli.common import add_json, add_overrides, add_scenario, print_json, run_folder
+from torquelab.cli.common import (
+    add_columns,
+    add_json,
+    add_overrides,
+    add_scenario,
+    print_json,
+    run_folder,
+)
 from torquelab.cli.report import announce_report
 from torquelab.process import prints_to_stderr
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("bag", type=Path, metavar="BAG")
+    parser.add_argument("log", type=Path, metavar="BAG|CSV")
     add_scenario(parser)
     parser.add_argument("--controller", metavar="NAME", help="default: the scenario's")
+    add_columns(parser)
     add_overrides(parser)
     parser.add_argument("--out", type=Path, metavar="DIR", help="default: a new folder under runs/")
     add_json(parser)
 
 
 def execute(options: Namespace) -> int:
-    from torquelab.analysis.replay import Feed, comparison_text, replay
+    from torquelab.analysis.replay import Feed, comparison_text, opened, replay
     from torquelab.cli.main import INTERRUPTED
-    from torquelab.logs.bag_reading import opened_bag
     from torquelab.recording.folder import RunFiles
     from torquelab.ros.stores import open_store
     from torquelab.scenario.scenario import load_scenario
@@ -31,11 +38,11 @@ def execute(options: Namespace) -> int:
         active = [f"active={options.controller}"] if options.controller else []
         scenario = load_scenario(options.scenario, [*options.overrides, *active])
         refuse_external(scenario)
-        with opened_bag(options.bag) as bag:
-            Feed(bag, scenario)  # a bag that does not fit leaves no folder behind
-        folder = run_folder(options, scenario.name)
-        files = RunFiles(scenario, folder, folder / "bag", open_store) if folder else None
-        summary = replay(options.bag, scenario, files)
+        with opened(options.log, options.columns) as log:
+            feed = Feed(log, scenario)  # a log that does not fit leaves no folder behind
+            folder = run_folder(options, scenario.name)
+            files = RunFiles(scenario, folder, folder / "bag", open_store) if folder else None
+            summary = replay(feed, scenario, files)
     if options.json:
         print_json(summary)
     else:

@@ -1,4 +1,4 @@
-"""Write one HTML report of runs or bags, overlaid, or of a sweep."""
+"""Write one HTML report of runs, bags or logs, overlaid, or of a sweep."""
 
 import itertools
 import sys
@@ -8,6 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from torquelab.cli.common import add_columns
 from torquelab.errors import InputError, require
 
 if TYPE_CHECKING:
@@ -16,7 +17,8 @@ if TYPE_CHECKING:
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("paths", nargs="+", type=Path, metavar="RUN|BAG|SWEEP")
+    parser.add_argument("paths", nargs="+", type=Path, metavar="RUN|BAG|CSV|SWEEP")
+    add_columns(parser)
     parser.add_argument(
         "--out", type=Path, metavar="FILE", help="default: a new report*.html in the first folder"
     )
@@ -29,16 +31,16 @@ def execute(options: Namespace) -> int:
     file: Path = options.out or next(name for name in names if not name.exists())
     refuse_other_file(file)
     require("plotly", "a report")
-    print(f"Report: {write_report(file, _html_of(options.paths))}")
+    print(f"Report: {write_report(file, _html_of(options.paths, options.columns))}")
     return 0
 
 
-def _html_of(paths: list[Path]) -> str:
+def _html_of(paths: list[Path], columns: list[str]) -> str:
     from torquelab.analysis.sweep.journal import ROWS
     from torquelab.recording.traces import read_traces
 
     if not (sweeps := [path for path in paths if (path / ROWS).is_file()]):
-        return _html([trace for path in paths for trace in read_traces(path)])
+        return _html([trace for path in paths for trace in read_traces(path, columns)])
     if len(paths) > 1:
         raise InputError(f"{sweeps[0]} is a sweep, which has a report of its own; give it alone")
     from torquelab.analysis.sweep.outcome import Outcome

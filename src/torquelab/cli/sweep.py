@@ -22,17 +22,21 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="KEY.PATH=A,B,C",
         help="or linear(FIRST,LAST,COUNT), or log(...)",
     )
+    add_batch_options(parser, samples=20)
+
+
+def add_batch_options(parser: ArgumentParser, samples: int) -> None:
     parser.add_argument(
         "--draw",
         action="append",
         default=[],
         metavar="KEY.PATH=uniform(A,B)",
-        help="or loguniform, normal, integers",
+        help="or loguniform, normal, integers; or a folder of `identify`",
     )
     parser.add_argument(
-        "--samples", type=int, default=20, help="draws at each grid point (default 20)"
+        "--samples", type=int, default=samples, help=f"draws at each point (default {samples})"
     )
-    parser.add_argument("--seed", type=int, default=0, help="of the draws")
+    parser.add_argument("--seed", type=int, default=0, help="of all that is random")
     add_overrides(parser)
     parser.add_argument("--out", type=Path, metavar="DIR", help="default: a folder under runs/")
     parser.add_argument("--workers", type=int, help="local processes (default: one per core)")
@@ -40,17 +44,21 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_json(parser)
 
 
+def refuse_bad_batch(options: Namespace) -> None:
+    if options.seed < 0 or (options.workers is not None and options.workers < 1):
+        raise InputError("--seed must be at least 0, and --workers at least 1")
+
+
 def execute(options: Namespace) -> int:
     from torquelab.analysis.summary import aligned
-    from torquelab.analysis.sweep.execution import Sweep, finished_rows
+    from torquelab.analysis.sweep.execution import Sweep, Workers
     from torquelab.analysis.sweep.journal import Journal
     from torquelab.analysis.sweep.outcome import Outcome, text_of
     from torquelab.analysis.sweep.plan import plan_sweep
     from torquelab.analysis.sweep.report import sweep_html
     from torquelab.scenario.document import Document
 
-    if options.seed < 0 or (options.workers is not None and options.workers < 1):
-        raise InputError("--seed must be at least 0, and --workers at least 1")
+    refuse_bad_batch(options)
     plan = plan_sweep(options.vary, options.draw, options.samples, options.seed)
     document = Document.read(options.scenario).with_overrides(options.overrides)
     with prints_to_stderr():
@@ -64,12 +72,11 @@ def execute(options: Namespace) -> int:
         }
         print(f"{len(plan.points)} runs in {folder}, {len(missing)} to do", file=sys.stderr)
         try:
-            with progress_bar(len(plan.points), "run", "sweep", len(journal.rows)) as bar:
-                for row in (
-                    finished_rows(sweep, missing, options.scheduler, options.workers)
-                    if missing
-                    else ()
-                ):
+            with (
+                progress_bar(len(plan.points), "run", "sweep", len(journal.rows)) as bar,
+                Workers(sweep, options.scheduler, options.workers) as workers,
+            ):
+                for row in workers.rows(missing):
                     journal.add(row)
                     bar.update()
         finally:

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from torquelab.control.spline import Reference
 from torquelab.errors import InputError, listed
+from torquelab.robot.model_options import ModelOptions
 from torquelab.robot.robot import Robot
 from torquelab.settings import setting
 from torquelab.signals import Array, Command, Indices, Observation
@@ -17,14 +18,6 @@ TARGET_POSE = "target_pose"  # position and quaternion
 VELOCITY = "velocity"  # the input `cmd_vel`, a Twist
 STALLED = "stalled"  # 1 while a plan gets no nearer to its goal
 PLANAR = [0, 1, 5]  # its forward, left and turn
-
-
-@dataclass(frozen=True)
-class ModelOptions:
-    """How a controller's model differs from the plant."""
-
-    mass_scale: float = setting(1.0, "Multiplies every link's mass and inertia", above=0)
-    payload: bool = setting(True, "Whether it knows of robot.payload")
 
 
 @dataclass_transform(kw_only_default=True, eq_default=False)

@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 from torquelab.arguments import number
+from torquelab.control.excitation import Excite
 from torquelab.control.spline import Reference, Setpoint, Spline
 from torquelab.control.targets import Targets
 from torquelab.control.trajectory import knots_of
@@ -132,4 +133,4 @@ class File:
         return Spline.through(times.tolist(), knots_of(times.tolist(), positions, velocities))
 
 
-ReferenceOptions = Hold | Step | Ramp | Sine | Waypoints | File
+ReferenceOptions = Hold | Step | Ramp | Sine | Waypoints | File | Excite

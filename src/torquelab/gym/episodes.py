@@ -18,8 +18,8 @@ from torquelab.scenario.scenario import Scenario
 from torquelab.scenario.starts import motion_parts
 from torquelab.scenario.states import Motion
 from torquelab.settings import fill
-from torquelab.signals import Array, Indices, Observation
-from torquelab.simulation.worlds import Mask, Worlds
+from torquelab.signals import Array, Indices, Mask, Observation
+from torquelab.simulation.worlds import Worlds
 
 MOST_WORLDS = 2**16
 

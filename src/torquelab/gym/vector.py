@@ -6,8 +6,7 @@ from torquelab.arguments import checks_arguments
 from torquelab.errors import InputError
 from torquelab.gym.episodes import Episodes, Task, checked_seed
 from torquelab.gym.spaces import gymnasium
-from torquelab.signals import Array
-from torquelab.simulation.worlds import Mask
+from torquelab.signals import Array, Mask
 
 Mode: Any = gymnasium.vector.AutoresetMode
 

@@ -2,7 +2,8 @@
 
 import csv
 import io
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -40,13 +41,13 @@ class JointLog:
         return next((values for values in found if np.isfinite(values).any()), None)
 
 
-def read_log(path: Path, renamed: Mapping[str, str] | None = None) -> JointLog:
-    """`renamed` has our name for any column that the file calls something else."""
+def read_log(path: Path, names: Sequence[str] = ()) -> JointLog:
+    """Each of `names` is OURS=THEIRS, for a column that the file calls something else."""
     table = path / "states.csv" if (path / "states.csv").is_file() else path
     columns = _read_table(table) if table.suffix.lower() in TABLE_SUFFIXES else _read_bag(path)
-    for name in (renamed or {}).keys() - columns.keys():
-        raise unknown(f"column of {path}", name, columns)
-    columns = {(renamed or {}).get(name, name): values for name, values in columns.items()}
+    renamed = dict(pair for text in names for pair in _renamed(text, columns, path))
+    kept = {name: values for name, values in columns.items() if name not in renamed.values()}
+    columns = kept | {ours: columns[theirs] for ours, theirs in renamed.items()}
     if "time" not in columns:
         raise InputError(f"{path} has no column 'time' (it has: {listed(columns)})")
     times = columns.pop("time")
@@ -57,6 +58,19 @@ def read_log(path: Path, renamed: Mapping[str, str] | None = None) -> JointLog:
         raise InputError(f"{path}: its time goes back from {times[row]:g} to {times[row + 1]:g} s")
     is_last = np.append(steps > 0, True)  # of those with one stamp
     return JointLog(path, times[is_last] - times[0], {n: c[is_last] for n, c in columns.items()})
+
+
+def _renamed(text: str, columns: Mapping[str, Array], path: Path) -> list[tuple[str, str]]:
+    """A * on both sides stands for the same text."""
+    ours, equals, theirs = (part.strip() for part in text.partition("="))
+    if not (ours and equals and theirs and ours.count("*") == theirs.count("*") < 2):
+        raise InputError(
+            f"--column {text}: must have the form OURS=THEIRS, with a * in both or neither"
+        )
+    pattern = re.compile("(.*)".join(map(re.escape, theirs.split("*"))), re.I * (ours == "time"))
+    if not (found := [match for match in map(pattern.fullmatch, columns) if match]):
+        raise unknown(f"column of {path}", theirs, columns)
+    return [(ours.replace("*", "".join(match.groups())), match.string) for match in found]
 
 
 def _read_table(path: Path) -> dict[str, Array]:

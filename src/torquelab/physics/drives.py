@@ -59,6 +59,7 @@ class DriveRecords:
                 total=UNLIMITED if is_shared else joint.total_range,
                 counts_lift=joint.counts_lift and joint.total_range != UNLIMITED and not is_shared,
                 efficiency=1.0 if isinstance(joint.transmission, Thruster) else joint.efficiency,
+                constant=joint.motor_constant,
                 brake=min(robot.effort_limits[index], _LOCKING_FRICTION),
             )
 

@@ -95,7 +95,7 @@ class Model:
         """For the controllers, give the robot's shapes their friction on the ground."""
         world, links = self.world, dict(description.links)
         floors = [geom for geom in world.geoms if geom.owner is not world.robot and not geom.joint]
-        for name in world.contact_links if floors else ():
+        for name in links.keys() & world.contact_links if floors else ():
             own = (geom for geom in world.geoms if geom.owner is world.robot and geom.link == name)
             meetings = filter(None, (self.meeting(geom, floors[-1]) for geom in own))
             frictions = [each.friction * (each.condim > 1) for each in meetings]

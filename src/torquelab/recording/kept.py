@@ -114,12 +114,12 @@ class KeptScenario:
         draft.replace(self._folder / "scenario.yaml")
 
     def _keep_robot(self, member: Member, section: dict[str, Any], name: str) -> None:
-        whole, options = member.builder.as_read, member.options
-        if id(whole) not in self._robots:
-            place = MODEL.with_stem(f"robot{len(self._robots) or ''}")
-            stored.write_stored(whole, self._folder / place)
-            self._robots[id(whole)] = str(place)
-        section["robot"] |= {"model": self._robots[id(whole)], "arguments": {}, "attach": {}}
+        options = member.options
+        section["robot"] |= self._keep_files(member.builder.as_read)
+        for own, entry in member.controllers.items():
+            if (model := entry.filled().model).has_own_files:
+                files = self._keep_files(member.builder_of(model).as_read)
+                section["controllers"][own]["model"] = plain(model) | files
         if options.robot.srdf is not None:
             section["robot"]["srdf"] = srdf = str(SOURCES / f"{name or 'robot'}.srdf")
             (self._folder / srdf).write_text(
@@ -133,6 +133,13 @@ class KeptScenario:
             names = ["time", *(f"{joint}/position" for joint in member.robot.joints)]
             writer.add(names, np.column_stack(member.logged(Path(options.reference.file))))
             writer.close()
+
+    def _keep_files(self, whole: Description) -> dict[str, Any]:
+        if id(whole) not in self._robots:
+            place = MODEL.with_stem(f"robot{len(self._robots) or ''}")
+            stored.write_stored(whole, self._folder / place)
+            self._robots[id(whole)] = str(place)
+        return {"model": self._robots[id(whole)], "arguments": {}, "attach": {}}
 
     def _keep_object(self, options: ObjectOptions) -> dict[str, Any]:
         if options.mesh is None and options.model is None:

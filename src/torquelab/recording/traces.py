@@ -10,9 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from torquelab.errors import InputError
+from torquelab.errors import InputError, listed
 from torquelab.logs.bag_reading import opened_bag
 from torquelab.logs.joint_states import JointStates
+from torquelab.logs.log import TABLE_SUFFIXES, JointLog, read_log
 from torquelab.recording.curves import Curve
 from torquelab.recording.folder import FORMAT
 from torquelab.recording.steering import EVENTS
@@ -53,8 +54,13 @@ class Trace:
         return float(np.fmin.reduce(times)), float(np.fmax.reduce(times))
 
 
-def read_traces(path: Path) -> list[Trace]:
-    """Read a run, a folder of runs that one command made, or a bag."""
+def read_traces(path: Path, names: Sequence[str] = ()) -> list[Trace]:
+    """Read a run, a folder of runs that one command made, a bag or a table.
+
+    `names` are as `read_log` takes them.
+    """
+    if names or path.suffix.lower() in TABLE_SUFFIXES:
+        return [_of_log(read_log(path, names))]
     if (path / "states.csv").is_file():
         return [read_run(path)]
     if runs := sorted(path.glob("*/states.csv"), key=lambda table: table.stat().st_mtime):
@@ -78,6 +84,19 @@ def read_run(folder: Path, thinner: Thinner | None = None) -> Trace:
         return Trace(folder.resolve(), *kept, summary, _events(folder, summary), not summary)
     except (OSError, ValueError, csv.Error) as error:
         raise InputError(f"cannot read the run {folder}: {error}") from error
+
+
+def _of_log(log: JointLog) -> Trace:
+    columns = log.columns
+    if not any(name.endswith("/position") for name in columns):
+        raise InputError(
+            f"{log.path} has no column JOINT/position (it has: {listed(columns)}); "
+            "--column OURS=THEIRS names another"
+        )
+    thinner, rows = Thinner({}), np.column_stack((log.times, *columns.values()))
+    for first in range(0, len(rows), _ROWS_AT_ONCE):
+        thinner.add(["time", *columns], rows[first : first + _ROWS_AT_ONCE])
+    return Trace(log.path.resolve(), thinner.curves())
 
 
 def _read_bag(path: Path) -> Trace:

@@ -190,6 +190,7 @@ class Joint:
     total_range: tuple[float, float] = UNLIMITED  # of what all motors give it, through tendons too
     counts_lift: bool = False  # gravity compensation is part of that
     efficiency: float = 1.0  # of its gear
+    motor_constant: float = 1.0  # the effort that it gives, over the one that it reports
     aliases: tuple[str, ...] = ()  # of actuators that drive it alone, through a tendon
     transmission: Route | Thruster | None = None
     stop: Softness = Softness()

@@ -39,6 +39,9 @@ class JointOptions:
     efficiency: float | None = setting(
         None, "The share of an effort that the gear passes on", above=0, maximum=1
     )
+    motor_constant: float | None = setting(
+        None, "The effort that the motor really gives, over the one that it reports", above=0
+    )
     backlash: float | None = setting(
         None, "The whole play between the armature and the link, rad or m", minimum=0
     )

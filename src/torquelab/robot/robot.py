@@ -14,7 +14,7 @@ from torquelab.errors import InputError, listed, within
 from torquelab.robot.actuator import asked_of
 from torquelab.robot.description import WORLD, Description, Joint
 from torquelab.robot.dynamics import Dynamics, Pose, rotation_from
-from torquelab.robot.inverse_kinematics import Collides, InverseKinematics, pose_weights
+from torquelab.robot.inverse_kinematics import InverseKinematics, pose_weights
 from torquelab.robot.linkages import Anchor
 from torquelab.robot.multibody import Multibody
 from torquelab.robot.rotations import angular_rates
@@ -47,7 +47,7 @@ class Robot(Multibody):
         self.objects: Mapping[str, ObjectState] = {}  # around it at the start, for a controller
         self.scene: Any = None  # likewise: the Pairs of its world
         self.start_base = self.default_base  # where the scenario puts it
-        self.collides: Collides | None = None  # with itself or with what is fixed
+        self.collides: Callable[..., bool] | None = None  # as a scenario's Member has it
         self.default_positions = self.by_joint(lambda joint: joint.default_position)
         self.lower = self.by_joint(lambda joint: joint.lower)
         self.upper = self.by_joint(lambda joint: joint.upper)

@@ -4,16 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 import pinocchio as pin
-from numpy.typing import NDArray
 
 from torquelab.errors import InputError
 from torquelab.physics.model import Model
 from torquelab.physics.plant import Plant
 from torquelab.robot.descent import descend
 from torquelab.robot.linkages import Gearing, Loop
-from torquelab.signals import Array, slices
-
-Mask = NDArray[np.bool_]
+from torquelab.signals import Array, Mask, slices
 
 _CLOSED = 1e-11  # m or rad
 _ROUNDED = 2e-3  # by which a file's numbers may miss, in a direction that no joint can mend

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from torquelab.control.base import Controller, ModelOptions
+from torquelab.control.base import Controller
 from torquelab.control.catalog import Law
 from torquelab.control.external import External
 from torquelab.control.goals import TrajectoryOptions
@@ -18,6 +18,7 @@ from torquelab.control.ros2_control import Ros2Control
 from torquelab.control.spline import Reference
 from torquelab.errors import InputError, within
 from torquelab.robot.dynamics import Pose
+from torquelab.robot.model_options import ModelOptions
 from torquelab.robot.robot import Robot
 from torquelab.settings import JointNames, fill, matching, plain, setting, with_key, with_paths
 from torquelab.settings.filling import options_of, typed_fields
@@ -161,7 +162,8 @@ class Entry:
         return controller
 
     def set_up(self, controller: Controller) -> None:
-        controller.robot = self.surroundings.model(controller.model)
+        with within("model"):
+            controller.robot = self.surroundings.model(controller.model)
         controller.period = 1 / (controller.rate or self.surroundings.physics_rate)
         try:
             with self.law.scoped():

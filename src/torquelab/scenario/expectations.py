@@ -66,7 +66,7 @@ class Expectations:
             if key in _OVER_ROS_ONLY and key not in summary:
                 continue
             try:
-                value = _found(summary, key)
+                value = found_in(summary, key)
             except InputError as error:
                 lines["unmet"].append(f"{key} should be {_text(wanted)}, but {error}")
                 continue
@@ -86,7 +86,7 @@ class Expectations:
         figures = dict[str, float | None]()
         for key, bounds in self.bounds.items():
             try:
-                numbers = list(_numbers(_found(summary, key)))
+                numbers = list(_numbers(found_in(summary, key)))
             except InputError:
                 numbers = []
             figures[key] = None if None in numbers else max(numbers, key=bounds.cost, default=None)
@@ -118,7 +118,7 @@ def _flattened(given: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str
                 yield from _flattened(wanted, f"{prefix}{key}.")
 
 
-def _found(holder: Any, key: str) -> Any:
+def found_in(holder: Any, key: str) -> Any:
     """A name may have dots of its own, so the longest that fits is taken."""
     items = dict(enumerate(holder)) if isinstance(holder, list) else holder
     by_name = {str(name): item for name, item in items.items()} if isinstance(items, dict) else {}
@@ -126,7 +126,7 @@ def _found(holder: Any, key: str) -> Any:
     if not fitting:
         raise InputError(f"there is no '{key}' (there are: {listed(by_name) or 'none'})")
     name = max(fitting, key=len)
-    return by_name[name] if name == key else _found(by_name[name], key[len(name) + 1 :])
+    return by_name[name] if name == key else found_in(by_name[name], key[len(name) + 1 :])
 
 
 def _equal(value: Any, wanted: Any) -> bool:

@@ -18,10 +18,10 @@ from torquelab.robot.description import (
 )
 from torquelab.robot.edits import first_mount, with_base_at
 from torquelab.robot.robot import Robot
-from torquelab.scenario.closure import Closure, Mask, has_rigid_loops
+from torquelab.scenario.closure import Closure, has_rigid_loops
 from torquelab.scenario.options import BaseOptions, InitialOptions
 from torquelab.settings import JointValues, per_joint
-from torquelab.signals import Array, Base
+from torquelab.signals import Array, Base, Mask
 from torquelab.world.objects import Object
 
 _FAR = 1e4  # m

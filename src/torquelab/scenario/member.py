@@ -2,14 +2,14 @@
 
 from dataclasses import replace
 from difflib import get_close_matches
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import pinocchio as pin
 
 from torquelab.clock import Clock
-from torquelab.control.base import TARGET_POSE, Controller, ModelOptions
+from torquelab.control.base import TARGET_POSE, Controller
 from torquelab.control.catalog import Law
 from torquelab.control.references import Hold
 from torquelab.control.targets import Targets
@@ -19,6 +19,7 @@ from torquelab.physics.options import PhysicsOptions
 from torquelab.physics.plant import Plant
 from torquelab.robot.description import Joint
 from torquelab.robot.edits import with_scaled_masses
+from torquelab.robot.model_options import ModelOptions
 from torquelab.robot.robot import Robot
 from torquelab.robot.srdf import LinkPair, disabled_pairs
 from torquelab.robot.xml_file import parse_xml
@@ -54,6 +55,8 @@ class Member:
         self.document, self.sources, self.kinematic = document, sources, kinematic
         self.options = fill(ScenarioOptions, migrated(document.data))
         self.builder = WorldBuilder(self.options, sources, kinematic, has_company)
+        self._models: dict[str, Robot] = {}  # of its controllers
+        self._first_gaps: dict[float, dict[tuple[str, str], float]] = {}  # by clearance
 
     def place(self, world: World, clock: Clock, physics: PhysicsOptions) -> None:
         """Work out where it starts."""
@@ -84,14 +87,18 @@ class Member:
         """`name` is its own in the plant."""
         return Sensors(plant, self.options.sensors, self.seed, self.clock, name)
 
-    def collides(self, q: Array) -> bool:
+    def collides(self, q: Array, clearance: float = 0.0) -> bool:
         """Whether some joint positions put a link into another or into what is fixed.
 
-        Shapes that overlap at the start are left out.
+        Shapes that overlap at the start are left out. The rest must stay `clearance` m apart, or
+        half as far as they start.
         """
-        return bool(
-            self._overlaps(self.robot.at(q, base=self.robot.start_base).configuration)
-            - self._first_overlaps
+        if clearance not in self._first_gaps:
+            self._first_gaps[clearance] = self._gaps(self.initial_q, 2 * clearance)
+        first, state = self._first_gaps[clearance], self.robot.at(q, base=self.robot.start_base)
+        return any(
+            pair not in first or (first[pair] >= -_SUNK and gap < first[pair] / 2 - _SUNK)
+            for pair, gap in self._gaps(state.configuration, clearance).items()
         )
 
     def logged(self, file: Path) -> tuple[Array, Array]:
@@ -111,18 +118,18 @@ class Member:
         return log.times, np.column_stack([log.times * np.nan if c is None else c for c in columns])
 
     @cached_property
-    def _first_overlaps(self) -> set[tuple[str, str]]:
-        return self._overlaps(self.initial_q)
-
-    @cached_property
     def _probe(self) -> Plant:
         return self.create_plant()
 
-    def _overlaps(self, q: Array) -> set[tuple[str, str]]:
+    def _gaps(self, q: Array, reach: float) -> dict[tuple[str, str], float]:
         with self._probe.spare() as plant:
             plant.live.q[:] = q
-            found = ((a, b) for a, b, _ in plant.gaps(-_SUNK) if a.owner is self.robot)
-            return {(a.label, b.label) for a, b in found if b.owner is self.robot or not b.joint}
+            found = sorted(plant.gaps(reach - _SUNK), key=lambda each: -each[2])
+        return {
+            (a.label, b.label): gap
+            for a, b, gap in found
+            if a.owner is self.robot and (b.owner is self.robot or not b.joint)
+        }
 
     def _placement(self, frame: str) -> pin.SE3:
         return self.world.pose(frame, *self.initial_motion[:2])
@@ -181,24 +188,46 @@ class Member:
             for frame in options.frames or ():
                 self.robot.frame_id(frame)
 
+    def builder_of(self, model: ModelOptions) -> WorldBuilder:
+        """Return what has read the files of a controller's model."""
+        robot = model.applied_to(self.options.robot)
+        return self.builder.of_other(robot) if model.has_own_files else self.builder
+
     def _controller_model(self, model: ModelOptions) -> Robot:
-        description = self.robot.description
-        if not model.payload:
-            description = self.builder.description(replace(self.options.robot, payload=None))
+        if (key := repr(model)) not in self._models:
+            try:
+                self._models[key] = self._built_model(model)
+            except InputError as error:
+                error.key = error.key[error.key[:1] == ("robot",) :]
+                raise
+        return self._models[key]
+
+    def _built_model(self, model: ModelOptions) -> Robot:
+        description, options = self.robot.description, model.applied_to(self.options.robot)
+        if options != self.options.robot:
+            description = self.builder_of(model).description(options)
         if self.robot.floating:
             description = self.model.with_ground_friction(description)
         description = replace(description, ground=self.world.ground, rate=self.clock.rate)
         robot = Robot(with_scaled_masses(description, model.mass_scale))
+        if robot.joints != self.robot.joints:
+            raise InputError(
+                f"must have the plant's joints in their order, {listed(self.robot.joints)}, and "
+                f"not {listed(robot.joints)}"
+            )
         robot.objects = ObjectStates(self._around, self._around.initial_q, self._around.initial_v)
-        robot.start_base, robot.collides = self.robot.start_base, self.robot.collides
-        robot.scene = self.model.pairs
+        if robot.floating == self.robot.floating:
+            robot.start_base = self.robot.start_base
+        robot.collides = self.robot.collides
+        # The pairs are by the numbers of the plant's shapes.
+        robot.scene = None if model.has_own_files else self.model.pairs
         return robot
 
     def _load_controllers(self, plant_only: bool) -> None:
         options = self.options
         surroundings = Surroundings(
             self.robot.joints,
-            cache(self._controller_model),
+            self._controller_model,
             self.reference,
             options.reference != Hold(),
             self.clock.rate,

@@ -148,6 +148,12 @@ class Sources:
             self._once(("content", path), lambda: read_tree(path, MOST_SETTING_BYTES))
         return path
 
+    def names(self) -> set[str]:
+        """Return what has been looked up as a path, as the scenario has it."""
+        return {
+            str(Path(key[1])) for key in self._read if key[0] in ("path", "description", "file")
+        }
+
     def fingerprint(self) -> bytes:
         """Return what changes whenever a file that was read does."""
         return pickle.dumps(list(self._read.values()))

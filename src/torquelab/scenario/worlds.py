@@ -72,6 +72,11 @@ class WorldBuilder:
             scene = at_keyframe(scene, keyframe, is_posed=options.initial.q is not None)
         self._robot, self._file_objects = parted(scene, set(_robot_joints(options, scene)))
 
+    def of_other(self, robot: RobotOptions) -> "WorldBuilder":
+        """Return the builder of another robot in the same scenario."""
+        options = replace(self._options, robot=robot)
+        return WorldBuilder(options, self._sources, self._kinematic, self._has_company)
+
     @cached_property
     def ground(self) -> Shape | None:
         with within("world", "ground"):

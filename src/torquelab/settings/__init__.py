@@ -2,7 +2,7 @@
 
 from torquelab.settings.fields import JointValues, PerJoint, Vector3, setting, topic
 from torquelab.settings.filling import fill, plain, with_paths
-from torquelab.settings.keys import with_key
+from torquelab.settings.keys import with_key, with_keys
 from torquelab.settings.per_joint import JointNames, matching, own_name, per_joint
 
 __all__ = [
@@ -18,5 +18,6 @@ __all__ = [
     "setting",
     "topic",
     "with_key",
+    "with_keys",
     "with_paths",
 ]

@@ -1,6 +1,7 @@
 """Change plain data by a dotted key."""
 
 import copy
+from collections.abc import Mapping
 from typing import Any
 
 from torquelab.errors import InputError
@@ -8,7 +9,19 @@ from torquelab.errors import InputError
 
 def with_key(data: dict[str, Any], dotted_key: str, value: Any) -> dict[str, Any]:
     """Return a copy in which KEY.PATH has a value. A number in the path picks from a list."""
-    data, key = copy.deepcopy(data), dotted_key.split(".")
+    return with_keys(data, {tuple(dotted_key.split(".")): value})
+
+
+def with_keys(data: dict[str, Any], values: Mapping[tuple[str, ...], Any]) -> dict[str, Any]:
+    """Likewise for several, each given by its parts, which may then have dots of their own."""
+    data = copy.deepcopy(data)
+    for key, value in values.items():
+        _put(data, key, value)
+    return data
+
+
+def _put(data: dict[str, Any], key: tuple[str, ...], value: Any) -> None:
+    dotted_key = ".".join(key)
     holder: Any = data
     for depth, part in enumerate(key):
         slot: Any = part
@@ -26,4 +39,3 @@ def with_key(data: dict[str, Any], dotted_key: str, value: Any) -> dict[str, Any
             inner = {"type" if isinstance(inner, str) else "*": inner}
         holder[slot] = inner if isinstance(inner, dict | list) else {}
         holder = holder[slot]
-    return data

@@ -6,20 +6,18 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from torquelab.physics.holds import Holds
 from torquelab.physics.model import Push
 from torquelab.scenario.scenario import Scenario
 from torquelab.sensors.batch import BatchReadings
 from torquelab.sensors.sensor import Sensor
-from torquelab.signals import Array, Indices, Observation
+from torquelab.signals import Array, Indices, Mask, Observation
 from torquelab.simulation.events import SavedEvents
 from torquelab.simulation.rollout import some
 from torquelab.simulation.simulation import Simulation
 
 NEVER = sys.maxsize
-Mask = NDArray[np.bool_]
 
 _Past = tuple[SavedEvents, Holds, tuple[Push, ...]]
 

@@ -68,8 +68,8 @@ class Plotter:
         y["type"] = "log" if chart.kind == "log" else "linear"
         if chart.kind == "force" and (close := self._close_up(chart, names)):
             named = page.titled(f"{names[0]}, close up" if is_overlay else "close up")
-            yield _over_time(data, yaxis=y | {"range": close}, **named)
-        yield _over_time(data, yaxis=y, **title)
+            yield over_time(data, yaxis=y | {"range": close}, **named)
+        yield over_time(data, yaxis=y, **title)
 
     def _lines(
         self, chart: Chart, run: Trace, name: str, legend: str, number: int
@@ -121,7 +121,7 @@ class Plotter:
         rows = {"tickvals": [*range(len(data))], "range": [-0.7, len(data) - 0.3]}
         rows |= {"ticktext": [line["name"] for line in data], "zeroline": False}  # type: ignore[dict-item]
         title = page.titled(run) if len(self._runs) > 1 else {}
-        return _over_time(data, yaxis=rows, showlegend=False, hovermode="closest", **title)
+        return over_time(data, yaxis=rows, showlegend=False, hovermode="closest", **title)
 
     def _path(self, chart: Chart, across: str, up: str) -> Plot:
         data = []
@@ -142,7 +142,7 @@ class Plotter:
         return {"data": data, "layout": layout | {"hoverdistance": -1}}
 
 
-def _over_time(data: list[dict[str, Any]], **layout: Any) -> Plot:
+def over_time(data: list[dict[str, Any]], **layout: Any) -> Plot:
     shared = {
         "xaxis": page.titled("time, s") | {"hoverformat": ".3f", "spikethickness": -1},
         "hovermode": "x unified" if len(data) <= _MOST_READ_AT_ONCE else "closest",

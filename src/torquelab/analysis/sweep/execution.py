@@ -14,7 +14,7 @@ from typing import Any
 
 from torquelab.analysis.findings import Checkup
 from torquelab.analysis.runs import run_to_summary
-from torquelab.analysis.stability import Stability
+from torquelab.analysis.stability import Stability, Verdict
 from torquelab.analysis.summary import Summary, has_failed
 from torquelab.analysis.sweep.journal import Row
 from torquelab.analysis.sweep.plan import Point
@@ -49,7 +49,7 @@ class Sweep:
         document = document.with_value("expect", document.data.get("expect"))  # a shipped one's too
         self._document, self._sources = document, Sources(document.folder)
         for point in points:
-            scenario = self._scenario(point)
+            scenario = self.scenario(point)
             refuse_unrunnable(scenario)
             self.bounds = {key: asdict(each) for key, each in scenario.expectations.bounds.items()}
             for entry in scenario.controllers.values():
@@ -58,9 +58,9 @@ class Sweep:
         self.fingerprint = hashlib.sha256(identity).hexdigest()
 
     def row(self, index: int, point: Point) -> Row:
-        scenario = self._scenario(point)
+        scenario = self.scenario(point)
         summary, _ = run_to_summary(scenario, checkup=Checkup([], {}, {}))
-        verdicts = (Stability(each).verdict(each.active[0]) for each in scenario.robots.values())
+        verdicts = self._verdicts(scenario)
         verdict = min(verdicts, key=lambda each: (False, None, True).index(each.stable))
         return {
             "run": index,
@@ -79,30 +79,48 @@ class Sweep:
                 for statistic, value in statistics.items()
             },
             **({"pose_error": summary["pose_error"]} if scenario.pose_targets else {}),
-            **scenario.expectations.figures(summary),
+            **self._figures(scenario, summary),
             **(_judged(summary) if scenario.expectations else {}),
             "predicted_stable": verdict.stable,
             "predicted_growth_rate": verdict.mode and round(verdict.mode.growth_rate, 4),
         }
 
-    def _scenario(self, point: Point) -> Scenario:
+    def scenario(self, point: Point) -> Scenario:
         document = reduce(lambda d, item: d.with_value(*item), point.items(), self._document)
         return Scenario(document, self._sources)
+
+    def _verdicts(self, scenario: Scenario) -> list[Verdict]:
+        return [Stability(each).verdict(each.active[0]) for each in scenario.robots.values()]
+
+    def _figures(self, scenario: Scenario, summary: Summary) -> Row:
+        return scenario.expectations.figures(summary)
 
 
 def _judged(summary: Summary) -> Row:
     return {"passed": not has_failed(summary), "unmet": "; ".join(summary["unmet"])}
 
 
-def finished_rows(
-    sweep: Sweep, points: dict[int, Point], scheduler: str | None, workers: int | None
-) -> Iterator[Row]:
-    """Yield rows in the order in which they finish. Dask reruns those of a worker that dies."""
-    distributed = require("distributed", "sweep")
-    with _client(distributed, scheduler, workers, len(points)) as client:
-        # A task and not scattered data, so that it outlives the worker that holds it.
-        shared = client.submit(pickle.loads, pickle.dumps(sweep))
-        waiting = (client.submit(Sweep.row, shared, *item) for item in points.items())
+class Workers(ExitStack):
+    """They are started when the first run is asked for, and end with the `with`."""
+
+    def __init__(self, sweep: Sweep, scheduler: str | None, count: int | None) -> None:
+        super().__init__()
+        self._sweep, self._scheduler, self._count = sweep, scheduler, count
+        self._client: Any = None
+
+    def rows(self, points: dict[int, Point]) -> Iterator[Row]:
+        """Yield them in the order in which they finish. Dask reruns those of a worker that dies."""
+        if not points:
+            return
+        distributed = require("distributed", "sweep")
+        if not self._client:
+            self._client = self.enter_context(
+                _client(distributed, self._scheduler, self._count, len(points))
+            )
+            # A task and not scattered data, so that it outlives the worker that holds it.
+            self._shared = self._client.submit(pickle.loads, pickle.dumps(self._sweep))
+        client, row = self._client, type(self._sweep).row
+        waiting = (client.submit(row, self._shared, *item) for item in points.items())
         running = distributed.as_completed(
             itertools.islice(waiting, _MOST_IN_FLIGHT), with_results=True, loop=client.loop
         )

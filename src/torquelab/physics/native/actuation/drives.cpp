@@ -133,7 +133,8 @@ void Drives::act() {
   for (const Drive& drive : drives_) {
     // A gear loses (1 - e) of the effort that drives it and (1 / e - 1) of one that it drives
     // back. That is dry friction about a shifted middle.
-    const double e = drive.motor.efficiency, effort = drive.effort.explicit_part;
+    const double e = drive.motor.efficiency, constant = drive.motor.constant;
+    const double effort = constant * drive.effort.explicit_part;
     const double force = e < 1 ? effort * (1 / e + e) / 2 : effort;
     const double friction =
         (e < 1 ? std::abs(effort) * (1 / e - e) / 2 : 0) + (is_braking_ ? drive.motor.brake : 0);
@@ -141,12 +142,12 @@ void Drives::act() {
     if (drive.dof >= 0) {
       trees_.efforts[drive.dof] += force;
       trees_.added_friction[drive.dof] = friction;
-      trees_.added_damping[drive.dof] = drive.effort.slope;
+      trees_.added_damping[drive.dof] = constant * drive.effort.slope;
     } else {
       Coordinate& length = linkages_.all[drive.motor.linkage].coordinates[0];
       length.force = force;
       length.added_friction = drive.motor.has_length ? friction : 0;
-      length.added_damping = drive.effort.slope, length.damped_from = drive.velocity;
+      length.added_damping = constant * drive.effort.slope, length.damped_from = drive.velocity;
     }
   }
   if (is_damped || is_damped_)
@@ -200,7 +201,8 @@ void Drives::finish(State& next) {
         memory_of(each, next).excess =
             each.activation_at(change).at(change) - each.actuator.push_share * effort;
     if (drive.effort.slope == 0) continue;
-    const double rest = effort - drive.effort.explicit_part;  // which does work too
+    // The rest does work too.
+    const double rest = drive.motor.constant * (effort - drive.effort.explicit_part);
     if (drive.dof >= 0) {
       trees_.applied[drive.dof] += rest;
     } else {

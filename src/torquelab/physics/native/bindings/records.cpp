@@ -101,7 +101,7 @@ Motor motor_of(Fields f) {
           f.number("servo_kp"),      f.number("servo_kd"),
           f.index("actuator_count"), f.interval("total"),
           f.flag("counts_lift"),     f.number("efficiency"),
-          f.number("brake")};
+          f.number("constant"),      f.number("brake")};
 }
 
 Actuator actuator_of(Fields f) {

@@ -82,13 +82,13 @@ void ForceSlopes::take_up_drives() {
     const int dof = motor.dof < 0 ? -1 : model_.trees[motor.tree]->first_v + motor.dof;
     motor_dofs_.push_back(dof);
     if (dof >= 0) {
-      damping[dof] = parts_.trees.added_damping[dof];
+      damping[dof] = parts_.trees.added_damping[dof] / motor.constant;
       continue;
     }
     const LinkageState& tendon = parts_.linkages.all[motor.linkage];
     const Coordinate& length = tendon.coordinates[0];
     for (std::size_t i = 0; i < tendon.columns.size(); ++i)
-      damping[tendon.columns[i]] = length.added_damping * length.slopes[i];
+      damping[tendon.columns[i]] = length.added_damping * length.slopes[i] / motor.constant;
   }
 }
 

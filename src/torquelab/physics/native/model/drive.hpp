@@ -46,7 +46,9 @@ struct Motor {
   int actuator_count;  // they follow those of the motor before it
   Interval total;      // of their sum
   bool counts_lift;    // gravity compensation is part of that sum
-  double efficiency, brake;
+  double efficiency;
+  double constant;  // the effort that it gives, over the one that it reports
+  double brake;
 };
 
 // A bound on what the actuators of several motors add up to, on a joint or along a tendon.

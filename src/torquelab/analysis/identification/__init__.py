@@ -1,0 +1,1 @@
+"""Fit a scenario's robot to logs of the real one."""
