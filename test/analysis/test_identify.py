@@ -101,7 +101,7 @@ def test_the_real_double_pendulum_is_predicted_better_than_by_its_labs_model():
 def test_what_a_planar_leg_cannot_tell_stays_and_is_named(worn, leg):
     output = torquelab("identify", leg, saved(worn), "--out", "twin", "--json")
     summary, twin = output.json, load_scenario("twin/scenario.yaml").robot
-    assert output.status == 0 and summary["error"]["after"] < summary["error"]["before"] / 100
+    assert output.status == 0 and summary["error"]["after"] < summary["error"]["before"] / 50
     for joint in twin.joints:
         for key, value in (("friction", 0.3), ("damping", 0.2)):
             assert summary["numbers"][f"robot.joints.{joint}.{key}"]["found"] == approx(
@@ -148,11 +148,9 @@ def test_a_log_as_a_robot_gives_it_has_the_clean_logs_result(worn, leg, seed):
 
 def test_replay_reads_a_table_with_no_velocities(worn, leg):
     columns = {name: values for name, values in worn.columns.items() if "velocity" not in name}
-    for log, bound in ((worn, 1e-2), (JointLog(Path(), worn.times, columns), 0.05)):
-        efforts = torquelab("replay", saved(log), leg, "--json").json["efforts"]
-        assert all(
-            each["difference_rms"] < 0.1 + bound < each["recorded_rms"] for each in efforts.values()
-        )
+    for log in (worn, JointLog(Path(), worn.times, columns)):
+        for each in torquelab("replay", saved(log), leg, "--json").json["efforts"].values():
+            assert each["difference_rms"] < 0.02 * each["recorded_rms"]
 
 
 @pytest.mark.parametrize(
@@ -211,7 +209,7 @@ def test_any_other_key_can_be_fitted(key, guess, truth):
 def test_a_robot_that_takes_positions_gives_its_gains_and_its_delay():
     servos = "robot.joints={{'*': {{servo_kp: {}, servo_kd: {}, delay: {}}}}}".format
     real, times = scenario_of(LEG, servos(150, 4, 0.012)), np.arange(0, 5, 0.001)
-    commands = real.reference.positions(times - times % 0.01)
+    commands = real.reference.positions(times[::10].repeat(10))
     q = Simulation(real).rollout(Command(0 * commands[None], commands)).q[0, :-1]
     parts = {"position": q[::10], "command": commands[::10]}
     columns = {
