@@ -31,6 +31,8 @@ BENCHMARKS = (
     "memory",
     "startup",
     "sweeps",
+    "identification",
+    "tuning",
     "wire",
     "real_time",
     "free_mode",

@@ -8,25 +8,25 @@ from concurrent.futures import Executor
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.signal import detrend
 
 from torquelab.analysis.identification.quadratic import Quadratic
 from torquelab.analysis.identification.rig import Rig
 from torquelab.analysis.identification.sensitivity import Nudges, Sensitivity
 from torquelab.analysis.identification.stretches import Stretches
 from torquelab.analysis.identification.unknowns import Unknowns
+from torquelab.analysis.identification.weights import Inertias, Weights, noise_shares, usual_errors
 from torquelab.signals import Array, Mask
 
 MOST_ITERATIONS = 25
 
 _MOST_GROUPS = 60  # of stretches, which are taken to be independent
 _BATCH = 24  # stretches
-_COUNTS_AS = 4.0  # independent errors, in one joint's stretch
-_OUTLYING = 10.0  # times the median stretch's error
 _START_SPREADS = np.array([5.0, 200.0])  # of q and of v in an iteration, over a joint's errors
 _START_SHARES = np.array([1.0, 0.3])
 _CONVERGED = 0.1  # variances by which an iteration moves each direction
 _SETTLED = 0.9  # of the cost, that it leaves
-_TREND = 2.0  # times the noise
+_MOSTLY_NOISE = 0.25
 _SHARES = 1.0, 0.4, 0.1
 
 
@@ -39,9 +39,7 @@ class Estimate:
     @property
     def is_noise(self) -> bool:
         """Whether the errors are mostly the encoders' own, which have no trend."""
-        errors = np.concatenate(self.errors)
-        noise = np.square(np.diff(errors, 3, axis=1)).mean(axis=(0, 1)) / 20
-        return bool(np.median(np.square(errors).mean(axis=(0, 1)) / (noise + 1e-30)) < _TREND**2)
+        return bool(np.median(noise_shares(np.concatenate(self.errors))) > _MOSTLY_NOISE)
 
 
 @dataclass(frozen=True)
@@ -63,7 +61,9 @@ class Fit:
         self._rig, self._unknowns, self._pool = rig, unknowns, pool
         self._batches, self._count = stretches.split(_BATCH), len(stretches)
         self._sensitivity = Sensitivity(rig, unknowns)
-        self._weights: list[Array] = []
+        self._inertias = Inertias(rig, unknowns, np.hsplit(stretches.starts, 2)[0])
+        self._bends = np.square(detrend(stretches.targets, axis=1)).mean(axis=(0, 1))
+        self._weights: Weights
 
     def estimate(
         self, point: Array, changes: Sequence[Array] = (), at: Estimate | None = None
@@ -84,7 +84,7 @@ class Fit:
                 return batch.starts, batch.errors_of(scenario, delays)
             starts = at.starts[number] + _START_SHARES[:, None, None] * changes[number]
             errors = np.array([batch.errors_of(scenario, delays, each) for each in starts])
-            best = np.square(self._weights[number] * errors).sum(axis=(2, 3)).argmin(axis=0)
+            best = np.square(self._weights_of(number) * errors).sum(axis=(2, 3)).argmin(axis=0)
             return starts[best, range(len(batch))], errors[best, range(len(batch))]
 
         starts, errors = zip(*self._pool.map(of_batch, range(len(self._batches))), strict=True)
@@ -92,13 +92,18 @@ class Fit:
 
     def run(self, points: list[Array], tell: Callable[[], None]) -> tuple[Estimate, Linearized]:
         """Start from the best of some points. `tell` is called after each iteration."""
-        best = min(map(self.estimate, points), key=lambda each: np.log(_by_joint(each)).sum())
+        best = min(
+            map(self.estimate, points),
+            key=lambda each: np.log(usual_errors(np.concatenate(each.errors))).sum(),
+        )
         self._sensitivity.choose_step(
             best.point, self._batches[len(self._batches) // 2].split(6)[0]
         )
         is_pinned = np.zeros(len(best.point), bool)
         for _ in range(MOST_ITERATIONS):
-            self._weigh(best)
+            self._weights = Weights.of(
+                np.concatenate(best.errors), self._bends, self._inertias, best.point
+            )
             linear, before = self._linearized(best), self.cost(best)
             tried = (self.stepped(best, linear, is_pinned, share) for share in _SHARES)
             found = next((each for each in tried if self.cost(each) < before), best)
@@ -122,19 +127,12 @@ class Fit:
         return self.estimate(point, [matrices @ moved for matrices in linear.start_changes], at)
 
     def cost(self, at: Estimate) -> float:
-        parts = [weights * errors for weights, errors in zip(self._weights, at.errors, strict=True)]
-        return sum(
-            float(np.square(part).sum()) for part in (*parts, self._unknowns.deviations(at.point))
-        )
+        weights = self._weights.at(self._inertias.logarithms(at.point))
+        parts = weights * np.concatenate(at.errors), self._unknowns.deviations(at.point)
+        return sum(float(np.square(part).sum()) for part in parts)
 
-    def _weigh(self, at: Estimate) -> None:
-        """Each joint counts by its own errors, and a stretch less if it is far off."""
-        errors, sizes = np.concatenate(at.errors), _by_joint(at)
-        sizes = np.maximum(sizes, np.median(sizes) / 10)
-        own = np.sqrt(np.square(errors / sizes).mean(axis=(1, 2), keepdims=True))
-        trust = np.sqrt(1 / np.maximum(own / (_OUTLYING * np.median(own) + 1e-12), 1))
-        weights = trust / sizes * np.sqrt(_COUNTS_AS / errors.shape[1])
-        self._weights = np.split(weights, range(_BATCH, len(weights), _BATCH))
+    def _weights_of(self, batch: int) -> Array:
+        return self._weights.values[batch * _BATCH :][:_BATCH]
 
     def _linearized(self, at: Estimate) -> Linearized:
         nudges, directions = self._sensitivity.nudges(at.point), self._sensitivity.directions
@@ -144,9 +142,10 @@ class Fit:
             np.zeros((count, size, size)),
             [],
         )
-        parts = self._batches, at.starts, at.errors, self._weights
+        parts = self._batches, at.starts, at.errors, map(self._weights_of, range(len(at.errors)))
+        scaling = self._weights.exponents[:, None] * self._inertias.slopes(at.point, directions)
         for number, (normals, own) in enumerate(
-            self._pool.map(lambda *p: _eliminated(nudges, *p), *parts)
+            self._pool.map(lambda *p: _eliminated(nudges, scaling, *p), *parts)
         ):
             np.add.at(sums, groups[number * _BATCH :][:_BATCH], normals)
             changes.append(own)
@@ -155,17 +154,17 @@ class Fit:
         )
 
 
-def _by_joint(at: Estimate) -> Array:
-    """Return each one's usual error."""
-    own = np.sqrt(np.square(np.concatenate(at.errors)).mean(axis=1))
-    return np.array(np.maximum(own.mean(axis=0), 1e-7))
-
-
 def _eliminated(
-    nudges: Nudges, stretches: Stretches, starts: Array, errors: Array, weights: Array
+    nudges: Nudges,
+    scaling: Array,
+    stretches: Stretches,
+    starts: Array,
+    errors: Array,
+    weights: Array,
 ) -> tuple[Array, Array]:
     """Return each stretch's normal matrix, of its errors and slopes, and its start's changes."""
     of_point, of_starts = nudges.slopes(stretches, starts)
+    of_point = of_point + (errors[..., None] * scaling).reshape(of_point.shape)
     damping = np.diag(np.outer(_START_SPREADS**-2, weights.max(axis=(0, 1)) ** 2).ravel())
     weights = np.broadcast_to(weights, errors.shape).reshape(len(errors), -1, 1)
     own = weights * np.concatenate((errors.reshape(weights.shape), of_point), axis=-1)
