@@ -41,7 +41,8 @@ def in_torquelab(scenario, arm, log, other):
 
 def sysid_problem(path, arm, log):
     spec = mujoco.MjSpec.from_file(str(path))
-    for each in (*spec.keys, *spec.actuators, *spec.sensors, *spec.geoms, *spec.meshes):
+    drawn = *spec.geoms, *spec.meshes, *spec.materials, *spec.textures  # it compiles often
+    for each in (*spec.keys, *spec.actuators, *spec.sensors, *drawn):
         spec.delete(each)
     spec.option.timestep, spec.option.integrator = STEP, mujoco.mjtIntegrator.mjINT_EULER
     for joint in arm.joints:
@@ -92,13 +93,22 @@ def in_sysid(path, arm, log, other, goal, most_seconds):
         (own := parameters.copy()).update_from_vector(trace[-1].candidate[:, 0])
         model = sysid.apply_param_modifiers(own, spec)
         errors.append(arm.effort_error(partial(mujoco_efforts, model), other))
-        if errors[-1] <= goal or seconds > most_seconds:
+        if errors[-1] <= goal:
             raise StopIteration
         resumed = time.perf_counter()
 
+    def timely_residual(*arguments):
+        nonlocal seconds
+        if (spent := seconds + time.perf_counter() - resumed) > most_seconds:
+            seconds = spent
+            raise StopIteration
+        return residual(*arguments)
+
     with suppress(StopIteration), open(os.devnull, "w") as nowhere:
-        sysid.optimize(parameters, residual, x_scale="jac", iter_callback=judge, output=nowhere)
-    return min(errors), seconds
+        sysid.optimize(
+            parameters, timely_residual, x_scale="jac", iter_callback=judge, output=nowhere
+        )
+    return min(errors, default=np.nan), seconds
 
 
 def whole_command(path, log):
@@ -123,6 +133,8 @@ def whole_command(path, log):
 
 
 def measure():
+    if not hasattr(sysid, "optimize"):
+        raise ModuleNotFoundError("pip install 'mujoco[sysid]'")
     if not MENAGERIE.is_dir():
         raise ModuleNotFoundError("TORQUELAB_MENAGERIE must name a copy of MuJoCo Menagerie")
     covered = []
@@ -137,9 +149,9 @@ def measure():
         error, seconds, _ = found[-1]
         least, their_seconds = in_sysid(path, arm, log, other, error, PATIENCE * seconds)
         yield (
-            f"{name}: at most {max(each[0] for each in found):.2%} on {len(found)} arms. The last: "
-            f"{error:.2%} in {seconds:.1f} s, and mujoco.sysid {least:.2%} in {their_seconds:.1f} s "
-            f"({seconds / their_seconds:.2f}×)"
+            f"{name}: at most {max(each[0] for each in found):.2%} on {len(found)} arms; "
+            f"the last {error:.2%} in {seconds:.1f} s, and mujoco.sysid {least:.2%} in "
+            f"{their_seconds:.1f} s ({seconds / their_seconds:.2f}×)"
         )
     yield f"{np.mean(covered):.0%} of {len(covered)} intervals of 95% have the truth"
     for minutes in (1, 10):

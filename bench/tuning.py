@@ -41,4 +41,5 @@ def measure(seeds=(0, 1, 2)):
             output("tune", name, *fixed, *(f"{r})" for r in ranges), f"--seed={s}") for s in seeds
         ]
         ratios = ", ".join(f"{found['result']['rms_error'] / best:.3f}×" for found, _ in tuned)
-        yield f"{name}: the grid's RMS error is {best:.4g}, and tune's {ratios}, in {tuned[0][1] / grid_time:.2f}× of the time"
+        share = tuned[0][1] / grid_time
+        yield f"{name}: the grid's RMS error {best:.4g}, tune's {ratios}; {share:.2f}× of the time"
