@@ -1,8 +1,8 @@
 """`identify` on noisy logs that MuJoCo made of makers' arms, beside mujoco.sysid.
 
-The error is that of the worst joint's effort on another motion. mujoco.sysid fits the same numbers
-on stretches of 0.25 s from smoothed starts, and is told the true delay. It stops once it is as
-good as `identify`, or after twenty times as long.
+The error is that of the worst joint's effort on another motion. mujoco.sysid fits only the numbers
+that were altered, on stretches of 0.25 s from smoothed starts, and is told the true delay. It stops
+once it is as good as `identify`, or after twenty times as long.
 """
 
 import os
@@ -58,7 +58,7 @@ def sysid_problem(path, arm, log):
 
     for index, joint in enumerate(arm.joints):
         body = model.body(model.jnt_bodyid[index]).name
-        parameters.add(sysid.body_inertia_param(spec, model, body, sysid.InertiaType.Pseudo))
+        parameters.add(sysid.body_inertia_param(spec, model, body, scale_rot_inertia=True))
         for key in ("armature", "damping", "frictionloss"):
             first, modifier = (
                 max(getattr(model, f"dof_{key}")[index], 0.05),

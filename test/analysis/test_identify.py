@@ -146,6 +146,49 @@ def test_a_log_as_a_robot_gives_it_has_the_clean_logs_result(worn, leg, seed):
     assert torquelab("report", "log.csv", *names, "--out", "log.html").status == 0
 
 
+def test_a_log_with_an_effort_of_the_wrong_sign_gives_no_twin_to_trust(worn, leg):
+    log = JointLog(
+        Path(), worn.times, worn.columns | {"knee_joint/effort": -worn.columns["knee_joint/effort"]}
+    )
+    output = torquelab("identify", leg, saved(log), "--out", "twin")
+    assert output.status == 1 and "doesn't explain" in output.out
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "# Arm 3, on the bench\ntime,j/position\n0,1.5\n0.5,2\n",
+        "sep=;\ntime;j/position\ns;rad\n0;1,5\n0,5;2\n",
+        "Title,,\n\nTime,mode,j/position\n0,RUN,1.5\n0.5,7,2\n,,\n",
+        "time,j/position\n2026-03-01T10:00:00Z,1.5\n2026-03-01 10:00:00.5,2",
+        "# time j/position\n0  1.5\r0.5 2\r0.6",
+    ],
+)
+def test_a_table_reads_the_same_however_it_is_dressed(text):
+    log = read_log(Path(write("log.csv", text)))
+    assert (log.times.tolist(), log.of("j", "position").tolist()) == ([0, 0.5], [1.5, 2])
+
+
+def test_other_units_are_refused_until_a_column_divides_them(worn, leg):
+    for text, words in (
+        ("time,j/position\ns,deg\n0,1\n1,2", "in deg"),
+        ("time,j\n0,1\n1,x", "'j' has 'x'"),
+    ):
+        assert words in torquelab("report", write("log.csv", text)).err
+    slow = saved(
+        JointLog(Path(), 1000 * worn.times[:200], {n: v[:200] for n, v in worn.columns.items()})
+    )
+    assert "must be in s" in torquelab("replay", slow, leg, "--json").err
+    assert torquelab("replay", slow, leg, "--json", "--column=time=time/1e3").json["steps"] == 199
+
+
+def test_an_override_by_a_pattern_reaches_the_names_that_a_twin_has():
+    data = {"robot": {"model": "leg2", "joints": {"hip_joint": {"damping": 1, "friction": 2}}}}
+    for override in ("robot.joints.*.damping=3", "robot.joints.*={damping: 3}"):
+        hip = scenario_of(data, override).robot.coordinates.owners[0]
+        assert (hip.damping, hip.friction) == (3, 2)
+
+
 def test_replay_reads_a_table_with_no_velocities(worn, leg):
     columns = {name: values for name, values in worn.columns.items() if "velocity" not in name}
     for log in (worn, JointLog(Path(), worn.times, columns)):
@@ -165,12 +208,15 @@ def test_replay_reads_a_table_with_no_velocities(worn, leg):
         (lambda t, c: (t, {n: v for n, v in c.items() if "effort" not in n}), "/effort"),
         (lambda t, c: (t, dict(list(c.items())[3:])), "/position"),
         (lambda t, c: (t, dict(list(c.items())[:-1])), "/effort"),
+        (lambda t, c: (t, {n: 1000 * v if "effort" in n else v for n, v in c.items()}), "N·m"),
+        (lambda t, c: (t, {n.replace("knee_joint", "j2"): v for n, v in c.items()}), "--column"),
         (lambda t, c: (t[:900], {n: v[:900] for n, v in c.items()}), "pieces"),
     ],
 )
 def test_a_log_that_cannot_be_used_is_refused_by_its_cause(worn, leg, change, words):
     log = JointLog(Path(), *change(worn.times, worn.columns))
-    output = torquelab("identify", leg, saved(log), "--out", "twin")
+    limit = "--set=robot.joints.*.effort_limit=100"
+    output = torquelab("identify", leg, saved(log), limit, "--out", "twin")
     assert output.status == 2 and words in output.err and not Path("twin").exists()
 
 

@@ -90,6 +90,10 @@ def test_it_judges_by_the_worst_of_the_same_draws():
         ("--vary=controllers.c.rate=log(10,2000)", "physics rate"),
         ("--vary=controllers.c.kq=log(1,2)", "unknown key"),
         ("--vary=controllers.c.kp=log(1,2)", "twice"),
+        (
+            "--set=controllers={d: {type: passive}, c: {type: pd_gravity, kp: 1, kd: 1}}",
+            "never drives",
+        ),
         ("--runs=1", "4 points"),
     ],
 )

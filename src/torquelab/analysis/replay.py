@@ -70,6 +70,7 @@ class Feed:
 
 def _states(log: JointLog, joints: Sequence[str]) -> Iterator[tuple[int, Any]]:
     """Yield each row with its ns, as a JointState. Where it has no velocities, they are derived."""
+    log.refuse_slow()
     rows = np.full((len(log.times), 3, len(joints)), np.nan)
     for index, joint in enumerate(joints):
         q, v, effort = (log.of(joint, part) for part in ("position", "velocity", "effort"))
@@ -84,7 +85,9 @@ def _states(log: JointLog, joints: Sequence[str]) -> Iterator[tuple[int, Any]]:
             rows[is_there, 1, index] = np.gradient(positions, log.times[is_there])
         elif v is not None:
             rows[:, 1, index] = v
-        rows[:, 2, index] = 0 if effort is None else effort
+        if effort is not None:
+            is_there = np.isfinite(effort)
+            rows[:, 2, index] = np.interp(log.times, log.times[is_there], effort[is_there])
     for time, (q, v, effort) in zip(log.times.tolist(), rows, strict=True):
         yield round(time * 1e9), SimpleNamespace(name=joints, position=q, velocity=v, effort=effort)
 

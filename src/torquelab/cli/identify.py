@@ -66,6 +66,8 @@ def execute(options: Namespace) -> int:
     if options.json:
         print_json(twin.summary_of(found))
     else:
-        print(f"{report.text(found)}\nScenario: {file.resolve()}\nRobot: {robot.resolve()}")
+        lacks = ", ".join(twin.left_out(found, robot))
+        print(f"{report.text(found)}\nScenario: {file.resolve()}")
+        print(f"Robot{lacks and f' (with no {lacks})'}: {robot.resolve()}")
     announce(folder, lambda: report.html(found, given.name), options.json)
     return int(not found.is_better)

@@ -47,7 +47,9 @@ class Excite:
     def build(self, targets: Targets) -> Reference:
         robot = targets.robot
         if robot.floating or robot.coordinates.balls:
-            raise InputError("is for a robot with a fixed base and no ball joint", ("type",))
+            raise InputError(
+                "is for a robot with no ball joint, and with robot.base: fixed", ("type",)
+            )
         usual = np.array([_USUAL_AMPLITUDE[unit] for unit in robot.units])
         moves = np.isin(robot.joints, robot.untied_joints) & (robot.effort_limits > 0)
         amplitudes = targets.values("amplitude", self.amplitude, usual) * moves

@@ -1,25 +1,21 @@
 """Joint motion from a CSV, a run's folder or a bag, as robots and spreadsheets leave it."""
 
-import csv
-import io
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from torquelab.errors import InputError, listed, unknown
-from torquelab.files import read_bytes
 from torquelab.logs.bag_reading import opened_bag
 from torquelab.logs.joint_states import JointStates
+from torquelab.logs.table import read_table
 from torquelab.signals import Array
 
-MOST_BYTES = 4 * 2**30
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
 
-_SEPARATORS = ";\t,"
+_SLOWEST = 0.11  # s between rows
 
 
 @dataclass(frozen=True)
@@ -34,6 +30,18 @@ class JointLog:
     times: Array
     columns: dict[str, Array]
 
+    @property
+    def interval(self) -> float:
+        """The usual s between its rows."""
+        return float(np.median(np.diff(self.times)))
+
+    def refuse_slow(self) -> None:
+        if self.interval > _SLOWEST:
+            raise InputError(
+                f"{self.path}: its rows are {self.interval:g} apart, but `time` must be in s, with "
+                "10 rows a second or more; --column time=NAME/1000 takes milliseconds"
+            )
+
     def of(self, joint: str, part: str) -> Array | None:
         """A column that has just a joint's name is its position."""
         names = [f"{joint}/{part}", *[joint] * (part == "position")]
@@ -44,10 +52,11 @@ class JointLog:
 def read_log(path: Path, names: Sequence[str] = ()) -> JointLog:
     """Each of `names` is OURS=THEIRS, for a column that the file calls something else."""
     table = path / "states.csv" if (path / "states.csv").is_file() else path
-    columns = _read_table(table) if table.suffix.lower() in TABLE_SUFFIXES else _read_bag(path)
-    renamed = dict(pair for text in names for pair in _renamed(text, columns, path))
-    kept = {name: values for name, values in columns.items() if name not in renamed.values()}
-    columns = kept | {ours: columns[theirs] for ours, theirs in renamed.items()}
+    columns = read_table(table) if table.suffix.lower() in TABLE_SUFFIXES else _read_bag(path)
+    found = [each for text in names for each in _renamed(text, columns, path)]
+    renamed = {ours: columns[theirs] / divisor for ours, theirs, divisor in found}
+    kept = {n: values for n, values in columns.items() if all(n != each[1] for each in found)}
+    columns = kept | renamed
     if "time" not in columns:
         raise InputError(f"{path} has no column 'time' (it has: {listed(columns)})")
     times = columns.pop("time")
@@ -60,51 +69,17 @@ def read_log(path: Path, names: Sequence[str] = ()) -> JointLog:
     return JointLog(path, times[is_last] - times[0], {n: c[is_last] for n, c in columns.items()})
 
 
-def _renamed(text: str, columns: Mapping[str, Array], path: Path) -> list[tuple[str, str]]:
-    """A * on both sides stands for the same text."""
+def _renamed(text: str, columns: Mapping[str, Array], path: Path) -> list[tuple[str, str, float]]:
+    """A * on both sides stands for the same text, and /NUMBER at the end divides."""
     ours, equals, theirs = (part.strip() for part in text.partition("="))
     if not (ours and equals and theirs and ours.count("*") == theirs.count("*") < 2):
-        raise InputError(
-            f"--column {text}: must have the form OURS=THEIRS, with a * in both or neither"
-        )
-    pattern = re.compile("(.*)".join(map(re.escape, theirs.split("*"))), re.I * (ours == "time"))
-    if not (found := [match for match in map(pattern.fullmatch, columns) if match]):
-        raise unknown(f"column of {path}", theirs, columns)
-    return [(ours.replace("*", "".join(match.groups())), match.string) for match in found]
-
-
-def _read_table(path: Path) -> dict[str, Array]:
-    try:
-        file = io.StringIO(read_bytes(path, MOST_BYTES).decode("utf-8-sig"), newline=None)
-        heading = file.readline()
-        separator = next((each for each in _SEPARATORS if each in heading), " ")
-        names = next(
-            csv.reader([heading.strip("# \n")], delimiter=separator, skipinitialspace=True)
-        )
-        lines = [line for line in file if line.strip(f"{separator} \n")]
-        if separator != ",":  # a decimal comma
-            lines = [line.replace(",", ".") for line in lines]
-        if lines and not lines[-1].endswith("\n") and lines[-1].count(separator) < len(names) - 1:
-            lines.pop()  # it was cut off
-        rows = _numbers(lines, separator.strip(" ") or None) if lines else np.empty((0, len(names)))
-    except (ValueError, csv.Error) as error:
-        raise InputError(f"cannot read {path} as a table of numbers in UTF-8: {error}") from error
-    names = [name.strip().removeprefix("'") for name in names]
-    if rows.shape[1] != len(names):
-        raise InputError(f"{path} has {len(names)} names over {rows.shape[1]} columns")
-    for name in (name for name in names if name and names.count(name) > 1):
-        raise InputError(f"{path} has two columns named '{name}'")
-    return {
-        "time" if name.lower() == "time" else name: c for name, c in zip(names, rows.T, strict=True)
-    }
-
-
-def _numbers(lines: list[str], separator: str | None) -> Array:
-    try:
-        return np.loadtxt(lines, delimiter=separator, quotechar='"', ndmin=2)
-    except ValueError:  # an empty cell has no value, and takes a slower reading
-        cell: Any = lambda text: float(text.strip() or "nan")  # noqa: E731
-        return np.loadtxt(lines, delimiter=separator, quotechar='"', ndmin=2, converters=cell)
+        raise InputError(f"--column {text}: must be OURS=THEIRS, with a * in both or in neither")
+    scaled = re.fullmatch(r"(.+)/(-?\d+\.?\d*(?:e-?\d+)?)", theirs)
+    for name, divisor in [(theirs, 1.0), *([(scaled[1], float(scaled[2]))] if scaled else ())]:
+        pattern = re.compile("(.*)".join(map(re.escape, name.split("*"))), re.I * (ours == "time"))
+        if divisor and (found := [match for match in map(pattern.fullmatch, columns) if match]):
+            return [(ours.replace("*", "".join(m.groups())), m.string, divisor) for m in found]
+    raise unknown(f"column of {path}", theirs, columns)
 
 
 def _read_bag(path: Path) -> dict[str, Array]:

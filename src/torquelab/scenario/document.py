@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
 from functools import reduce
 from pathlib import Path
 from typing import Any
@@ -97,6 +98,7 @@ class Document:
         if self.is_as_shipped:
             data = {name: given for name, given in data.items() if name != "expect"}
         data = with_key(data, dotted_key, _unshared(value))
+        _yield_to_pattern(data, key, value)
         return replace(self, data=data, overridden=(*self.overridden, key))
 
     @contextmanager
@@ -125,6 +127,18 @@ class Document:
                 break
             line, node = found[0].start_mark.line, found[1]
         return line + 1
+
+
+def _yield_to_pattern(data: dict[str, Any], key: tuple[str, ...], value: Any) -> None:
+    """A name beats a pattern, so an override by a pattern takes its keys out of the names."""
+    holder: Any = data
+    for owner, section, pattern, *rest in (key[i:] for i in range(len(key) - 2)):
+        holder = holder[int(owner) if isinstance(holder, list) else owner]
+        if owner in ("robot", "model") and section in ("joints", "links") and len(rest) < 2:
+            keys, entries = rest or (value if isinstance(value, dict) else ()), holder[section]
+            for name, entry in entries.items() if isinstance(entries, dict) else ():
+                if name != pattern and fnmatchcase(name, pattern) and isinstance(entry, dict):
+                    entries[name] = {k: v for k, v in entry.items() if k not in keys}
 
 
 def _in_robots(key: tuple[str, ...], robots: dict[str, Any]) -> list[str]:

@@ -16,7 +16,7 @@ from torquelab.analysis.identification.selection import Key, Selection
 from torquelab.analysis.identification.stretches import Stretches
 from torquelab.analysis.identification.uncertainty import Uncertainty
 from torquelab.analysis.identification.unknowns import Unknowns
-from torquelab.errors import InputError
+from torquelab.errors import InputError, listed
 from torquelab.logs.log import JointLog
 from torquelab.scenario.scenario import Scenario
 from torquelab.signals import Array, Indices, Mask
@@ -29,6 +29,8 @@ _EVERY = 5  # of the pieces, one is held out
 _FEWEST = 4  # pieces to fit
 _PARTS = 5, 2  # of a piece, that are fitted as stretches
 _BETTER = 0.98  # of the error before
+_UNEXPLAINED, _CLOSE = 0.4, 0.03  # of a joint's motion, and rad or m
+_FAR = 3.0  # of a prior's standard deviations
 _NEAR, _AT_FILE = 0.5, 1e-4  # of a prior's standard deviation
 _NO_WORSE = 1.01
 _DIGITS = 8
@@ -74,8 +76,20 @@ class Identified:
         return SCORED_TIME * len(self.times)
 
     @property
+    def unexplained(self) -> list[str]:
+        """The joints that move, and whose usual error is still much of that motion."""
+        motions, errors = (
+            np.median(np.sqrt(np.square(each).mean(axis=1)), axis=0)
+            for each in (self.measured - self.measured[:, :1], self.after)
+        )
+        is_off = errors > np.maximum(_UNEXPLAINED * motions, _CLOSE)
+        return [joint for joint, is_own in zip(self.joints, is_off, strict=True) if is_own]
+
+    @property
     def is_better(self) -> bool:
-        return self.errors()[1] < _BETTER * self.errors()[0]
+        """It is not, if it leaves half of the joints unexplained."""
+        before, after = self.errors()
+        return after < _BETTER * before and 2 * len(self.unexplained) < len(self.joints)
 
 
 def identify(
@@ -86,6 +100,8 @@ def identify(
     tell: Callable[[], Any] = lambda: None,
 ) -> Identified:
     """`keys` are what to fit, and `tell` is called after each iteration."""
+    for path in {log.path.resolve() for log in logs} & {log.path.resolve() for log in held_out}:
+        raise InputError(f"{path} is both fitted and held out")
     rig = Rig(scenario, [*logs, *held_out])
     measured, rate = Measured(rig, [*logs, *held_out]), scenario.clock.rate
     if not any(key.startswith(("world.ground", "world.objects")) for key in keys):
@@ -118,6 +134,14 @@ def identify(
     found_delays, late = unknowns.delays(found), np.minimum(unknowns.delays(found), 0)
     if late.min() < -1.5 / rate:
         rig.remarks.append(f"The logged inputs trail the motion by {-1000 * late.min():g} ms.")
+    deviations = zip(
+        unknowns.names[: unknowns.first_scalar], unknowns.deviations(point), strict=False
+    )
+    if far := {name.rstrip(".012345") for name, each in deviations if abs(each) > _FAR}:
+        rig.remarks.append(
+            f"These are far from the file's: {listed(sorted(far))}. Unless that was a rough guess, "
+            "check each joint's direction, zero and units."
+        )
     ends, own = uncertainty.intervals(point), slice(len(measured.joints))
     ends[:, delays] = np.maximum(ends[:, delays] + np.array([[-0.5], [0.5]]) / rate, 0)
     found[delays] = np.maximum(found[delays], 0)

@@ -9,6 +9,7 @@ from scipy.signal import savgol_coeffs
 from torquelab.analysis.identification.rig import Rig, column, follows, input_of
 from torquelab.errors import InputError
 from torquelab.logs.log import JointLog
+from torquelab.robot.description import EFFORT_UNITS
 from torquelab.signals import Array, Indices
 
 LONGEST_DELAY = 0.2  # s
@@ -16,8 +17,9 @@ MOST_STEPS = 2 * 10**7
 
 _SMOOTHING = 0.04  # s, over which a velocity is estimated
 _GAP, _SHORTEST_GAP = 5, 0.02  # in usual intervals, and s
-_SLOWEST = 0.11  # s between rows
+_LONGEST_GAP = 0.5  # s
 _PAST_STOP, _FAR_PAST_STOP = 0.01, 1.0  # rad or m
+_FAR_PAST_LIMIT = 3.0
 _FASTEST = 100.0  # rad/s, which no robot keeps up
 _POSES = 2000
 _TURN = 2 * np.pi
@@ -34,11 +36,7 @@ class Measured:
     def __init__(self, rig: Rig, logs: Sequence[JointLog]) -> None:
         self._rig, self._robot, self.rate = rig, rig.robot, rig.given.clock.rate
         for log in logs:
-            if (usual := np.median(np.diff(log.times))) > _SLOWEST:
-                raise InputError(
-                    f"{log.path}: its rows are {usual:g} apart; `time` must be in s, and a fit "
-                    "needs 10 rows a second or more"
-                )
+            log.refuse_slow()
         counts = [int(log.times[-1] * self.rate + 1e-6) + 1 for log in logs]
         if sum(counts) > MOST_STEPS:
             raise InputError(f"the logs span {sum(counts)} steps, and the limit is {MOST_STEPS}")
@@ -53,7 +51,7 @@ class Measured:
                 self._take(log, slice(span.start, span.stop), index)
         np.cumsum(self._integrals, axis=0, out=self._integrals)
         self.lags = np.rint(self.lags / len(logs) * self.rate) / self.rate
-        self.interval = float(max(np.median(np.diff(log.times)) for log in logs))
+        self.interval = max(log.interval for log in logs)
         self._reach = max(round(max(_SMOOTHING, 4 * self.interval) * self.rate / 2), 2)
 
     def some_poses(self) -> Array:
@@ -103,6 +101,12 @@ class Measured:
             return
         given, is_servoed = input_of(log, robot, joint)
         times, inputs = self._samples(log, given, own)
+        usual, limit = np.quantile(abs(inputs), 0.9), robot.effort_limits[index]
+        if not is_servoed and usual > _FAR_PAST_LIMIT * limit:
+            raise InputError(
+                f"{log.path}: the efforts of '{joint}' reach {usual:.4g}, and its limit is "
+                f"{limit:g}; they must be in {EFFORT_UNITS[robot.units[index]]}, at the joint"
+            )
         if is_servoed and robot.units[index] == "rad":  # it is on the turn that the joint is on
             turns = (np.interp(times, grid[:-1], self.positions[own, index]) - inputs) / _TURN
             inputs = inputs + _TURN * np.rint(turns)
@@ -117,7 +121,7 @@ class Measured:
         times, values = log.times[is_there := np.isfinite(values)], values[is_there]
         if len(times) < 2:
             raise InputError(f"{log.path} has a column with just one value")
-        longest = max(_GAP * min(np.median(np.diff(times)), _SLOWEST), _SHORTEST_GAP)
+        longest = np.clip(_GAP * np.median(np.diff(times)), _SHORTEST_GAP, _LONGEST_GAP)
         is_short = np.pad(np.diff(times) <= longest, 1)
         grid = np.arange(own.stop - own.start) / self.rate
         self._is_known[own] &= is_short[times.searchsorted(grid, "right")]

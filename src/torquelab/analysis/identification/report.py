@@ -10,6 +10,7 @@ from torquelab.analysis.report.colors import color
 from torquelab.analysis.report.page import Cell, Page, titled
 from torquelab.analysis.report.plots import over_time
 from torquelab.analysis.summary import aligned
+from torquelab.errors import listed
 from torquelab.signals import Array
 
 _MOST_PLOTTED = 120  # stretches
@@ -19,11 +20,17 @@ _PARTS = {"com": ("x", "y", "z"), "inertia": ("xx", "yy", "zz", "xy", "xz", "yz"
 
 def verdict(found: Identified) -> str:
     (before, after), unit = found.errors(), " or ".join(sorted({*found.joints.values()})[::-1])
-    return (
-        f"{'' if found.is_better else 'The model is no better. '}On {found.scored_time:g} s that "
-        f"were not fitted, the RMS error of a prediction over 0.5 s was {before:.3g} {unit}, and "
-        f"is now {after:.3g} {unit}."
+    words = (
+        f"On {found.scored_time:g} s that were not fitted, the RMS error of a prediction over "
+        f"0.5 s was {before:.3g} {unit}, and is now {after:.3g} {unit}."
     )
+    if found.unexplained:
+        return (
+            f"{words} The model still doesn't explain how {listed(found.unexplained)} moved. Check "
+            "the signs, zeros and units of the columns, and that the efforts include gravity's. "
+            "For a robot that takes positions, fit servo_kp and servo_kd too."
+        )
+    return words if found.is_better else f"The model is no better. {words}"
 
 
 def text(found: Identified) -> str:
@@ -40,7 +47,10 @@ def text(found: Identified) -> str:
 def html(found: Identified, name: str) -> str:
     page, shown = Page(f"Twin of {name}"), slice(None, None, -(-len(found.times) // _MOST_PLOTTED))
     page.span = float(found.times.min()), float(found.times.max())
-    page.verdict(verdict(found), "good" if found.is_better else "bad")
+    page.verdict(
+        verdict(found),
+        "bad" if not found.is_better else "doubtful" if found.unexplained else "good",
+    )
     page.bullets("Remarks", found.remarks)
     errors: Iterator[list[Cell]] = (
         [joint, *((f"{e:.3g}", e) for e in found.errors(i))] for i, joint in enumerate(found.joints)

@@ -137,7 +137,10 @@ class Rig:
         for joint, lack in lacks.items():
             logged, number = column(logs[0], robot, joint, "position"), model.getJointId(joint)
             mass = sum(model.inertias[body].mass for body in model.subtrees[number])
-            moves = logged is not None and np.nanmax(logged) - np.nanmin(logged) > _STILL
+            # It may be there under another name.
+            moves = any(
+                map(_moves, _strangers(logs[0], robot).values() if logged is None else [logged])
+            )
             if not kept or number in carrying or (moves and mass > _LIGHT * robot.moving_mass):
                 raise InputError(f"{lack}; {_HINT}, and robot.lock takes a joint that stood still")
             start = self.given.initial_positions[robot.joints.index(joint)]
@@ -152,13 +155,22 @@ class Rig:
         return {name: welded[name] for each in patterns for name in matching(each, moving)}
 
 
+def _moves(positions: Array) -> bool:
+    return bool(np.fmax.reduce(positions) - np.fmin.reduce(positions) > _STILL)
+
+
+def _strangers(log: JointLog, robot: Robot) -> dict[str, Array]:
+    """Return the positions of the joints that the robot doesn't have."""
+    known = {*robot.joints.aliases, *(joint.name for joint in robot.description.joints)}
+    parts = ((*name.rpartition("/")[::2], values) for name, values in log.columns.items())
+    return {joint: v for joint, part, v in parts if part == "position" and joint not in known}
+
+
 def _lack(log: JointLog, robot: Robot, joint: str) -> str:
     """Say what a log lacks of a joint. Raises InputError if it seems to be there, but misspelt."""
     if column(log, robot, joint, "position") is None:
         lack = f"{log.path} has no column {joint}/position (it has: {listed(log.columns)})"
-        names = {name.rpartition("/")[0] or name for name in log.columns}
-        others = names - {*robot.joints, *robot.joints.followers, *robot.joints.aliases}
-        if get_close_matches(joint, others, 1, 0.85):
+        if get_close_matches(joint, _strangers(log, robot), 1, 0.85):
             raise InputError(f"{lack}; {_HINT}")
         return lack
     has_motor = robot.effort_limits[robot.joints.index(joint)] > 0

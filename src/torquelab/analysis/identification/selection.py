@@ -10,7 +10,7 @@ import numpy as np
 from torquelab.analysis.identification.inertias import FIELDS, as_keys
 from torquelab.analysis.identification.measured import LONGEST_DELAY
 from torquelab.analysis.identification.rig import Rig
-from torquelab.errors import InputError, unknown, within
+from torquelab.errors import InputError, unknown
 from torquelab.robot.description import WORLD
 from torquelab.robot.options import JointOptions
 from torquelab.robot.regressor import JOINT_TERMS
@@ -66,9 +66,11 @@ class Selection:
         self.links: dict[str, Array] = {}
         found: dict[tuple[Key, int | None], Scalar] = {}
         for text in asked or [DEFAULT]:
-            with within(f"--fit {text}"):
+            try:
                 for each in self._default() if text == DEFAULT else self._named(text.strip()):
                     found[each.keys[0], each.place] = each
+            except InputError as error:
+                raise InputError(f"--fit {text}: {error}") from error
         self.scalars = [each for each in found.values() if not self._is_covered(each)]
         has_rotors = any(each.rotor_inertia for each in options.joints.values())
         armatures = (each.keys[0] for each in self.scalars if each.joint_field == "armature")
@@ -142,7 +144,8 @@ class Selection:
         else:
             start = next((getattr(each, field) for each in holders if hasattr(each, field)), np.nan)
         if not np.isfinite(start):
-            raise InputError(f"the {field} of '{joint}' cannot be fitted, or needs a first guess")
+            why = "cannot be fitted" if np.isnan(start) else "needs a first guess in the scenario"
+            raise InputError(f"the {field} of '{joint}' {why}")
         usual = self._usual[field][index] if field in self._usual else _USUAL * (not start)
         return Scalar(".".join(key), (key,), start, max(abs(start), usual), lower, upper)
 

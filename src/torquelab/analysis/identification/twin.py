@@ -8,9 +8,11 @@ from typing import Any
 import numpy as np
 
 from torquelab.analysis.identification.identify import Identified
+from torquelab.analysis.identification.inertias import FIELDS
 from torquelab.recording.folder import write_json
 from torquelab.robot.description import WORLD, Description
 from torquelab.robot.reading import locate_robot
+from torquelab.robot.regressor import JOINT_TERMS
 from torquelab.robot.urdf.writer import published_urdf
 from torquelab.scenario.scenario import Scenario
 from torquelab.scenario.variants import DRAWS
@@ -28,6 +30,7 @@ def summary_of(found: Identified) -> dict[str, Any]:
         "scored_time": found.scored_time,
         "numbers": {each.name: asdict(each) for each in found.numbers if each.interval},
         "untold": [each.name for each in found.numbers if not each.interval],
+        "unexplained": found.unexplained,
         "remarks": found.remarks,
     }
 
@@ -48,6 +51,15 @@ def write_robot(twin: Scenario, folder: Path) -> Path:
         file, text = folder / "robot.xml", _mjcf(source, description)
     file.write_text(text, encoding="utf-8")
     return file
+
+
+def left_out(found: Identified, file: Path) -> list[str]:
+    """Return the kinds of values that were found, and that the robot's file has no place for."""
+    kept = {*FIELDS, *JOINT_TERMS, *("servo_kp", "servo_kd") * (file.suffix == ".xml")}
+    keys = (key for key, value in found.values.items() if value and key[1] != "payload")
+    return sorted(
+        {key[-1] for key in keys if key[0] == "world" or key[-1] not in kept | {"mass_scale"}}
+    )
 
 
 def _mjcf(source: Path, description: Description) -> str:
@@ -80,5 +92,11 @@ def _mjcf(source: Path, description: Description) -> str:
         if own := joints.get(joint.name or f"joint{joint.id}"):
             joint.armature, joint.frictionloss = rotors.get(own.name, own.armature), own.friction
             joint.damping[0] = own.damping
+    for actuator in spec.actuators:
+        own, gear = joints.get(actuator.target), model.actuator_gear[actuator.id, 0] ** 2
+        actuator.biasprm = bias = model.actuator_biasprm[actuator.id]  # a dampratio is worked out
+        if own and len(own.drive) == 1 and own.servo_kp and actuator.gainprm[0] == -bias[1] > 0:
+            actuator.gainprm[0] = own.servo_kp / gear
+            actuator.biasprm[1:3] = -own.servo_kp / gear, -own.servo_kd / gear
     spec.compile()
     return str(spec.to_xml())

@@ -65,7 +65,6 @@ class Trials(Sweep):
     def __init__(self, document: Document, points: Sequence[Point], objective: Objective) -> None:
         super().__init__(document, points)
         self._objective = objective
-        self._tuned = {part for point in points for key in point for part in key.split(".")}
 
     def row(self, index: int, point: Point) -> Row:
         try:
@@ -115,12 +114,12 @@ class Trials(Sweep):
         return float(total)
 
     def _judged(self, scenario: Scenario) -> dict[str, tuple[Stability, str]]:
-        """Those that drive, and any other whose keys are tuned."""
+        """Return those that drive, each with its own name."""
         stabilities = {name: Stability(each, THOROUGH) for name, each in scenario.robots.items()}
         return {
             name: (stabilities[entry.robot], entry.own_name(name))
             for name, entry in scenario.controllers.items()
-            if name in scenario.drivers or self._tuned & {"*", name, entry.own_name(name)}
+            if name in scenario.drivers
         }
 
     def _verdicts(self, scenario: Scenario) -> list[Verdict]:

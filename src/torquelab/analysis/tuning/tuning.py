@@ -53,6 +53,12 @@ class Tuning:
         self._draws, self._count, self._seed = draws, count, seed
         ends = [point_at(ranges, np.full(len(ranges), end)) for end in (0.0, 1.0)]
         self.trials = Trials(document, [*draws, *ends], objective)
+        scenario = self.trials.scenario({})
+        for key in (each.key.split(".") for each in ranges):
+            if key[0] == "controllers" and key[1] in scenario.controllers.keys() - {
+                *scenario.drivers
+            }:
+                raise InputError(f"'{key[1]}' never drives; pass --set active={key[1]}")
         identity = repr((self.trials.fingerprint, ranges, objective, count, seed))
         self.fingerprint = hashlib.sha256(identity.encode()).hexdigest()
 
