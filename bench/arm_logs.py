@@ -21,8 +21,10 @@ def excited(path, seconds, seed):
 
 
 class AlteredArm:
-    """Attributes:
-    truth: the values of the joints' keys, by the names that `identify` gives them.
+    """An MJCF with other numbers, which are drawn under a seed.
+
+    Attributes:
+        truth: the values of the joints' keys, by the names that `identify` gives them.
     """
 
     def __init__(self, path, seed):

@@ -6,6 +6,7 @@ once it is as good as `identify`, or after twenty times as long.
 """
 
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -27,6 +28,10 @@ from torquelab.scenario.variants import with_values
 
 ARMS = "universal_robots_ur5e", "franka_fr3", "kuka_iiwa_14"
 SECONDS, SEEDS, PATIENCE, STRETCH = 20, range(6), 20, 250
+# A child's own count of its peak would start from that of this process.
+WITH_PEAK = """from torquelab.cli.main import main
+assert main() == 0
+print(open("/proc/self/status").read())"""
 
 
 def in_torquelab(scenario, arm, log, other):
@@ -124,12 +129,9 @@ def whole_command(path, log):
             f"{folder}/twin",
         )
         start = time.perf_counter()
-        process = subprocess.Popen(
-            [sys.executable, "-m", "torquelab", *words], stdout=subprocess.DEVNULL
-        )
-        _, process.returncode, usage = os.wait4(process.pid, 0)
-        assert process.returncode == 0
-        return time.perf_counter() - start, usage.ru_maxrss / 1000
+        command = sys.executable, "-c", WITH_PEAK, *words
+        text = subprocess.run(command, capture_output=True, check=True, text=True).stdout
+        return time.perf_counter() - start, int(re.findall(r"VmHWM:\s*(\d+)", text)[-1]) / 1000
 
 
 def measure():

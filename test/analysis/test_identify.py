@@ -228,6 +228,7 @@ def test_a_log_that_cannot_be_used_is_refused_by_its_cause(worn, leg, change, wo
         ("robot.joints.*.fiction", "did you mean 'friction'"),
         ("robot.links.shnk", "did you mean 'shank'"),
         ("robot.model", "no number"),
+        ("robot.links.pelvis", "no link"),
     ],
 )
 def test_a_key_that_cannot_be_fitted_is_refused_by_name(worn, leg, key, words):

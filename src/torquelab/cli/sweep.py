@@ -74,7 +74,7 @@ def execute(options: Namespace) -> int:
         try:
             with (
                 progress_bar(len(plan.points), "run", "sweep", len(journal.rows)) as bar,
-                Workers(sweep, options.scheduler, options.workers) as workers,
+                Workers(sweep, options.scheduler, options.workers, len(missing)) as workers,
             ):
                 for row in workers.rows(missing):
                     journal.add(row)

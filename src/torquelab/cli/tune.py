@@ -73,7 +73,7 @@ def execute(options: Namespace) -> int:
         try:
             with (
                 progress_bar(tuning.runs, "run", "tune", len(journal.rows)) as bar,
-                Workers(tuning.trials, options.scheduler, options.workers) as workers,
+                Workers(tuning.trials, options.scheduler, options.workers, tuning.runs) as workers,
             ):
                 tuned = tuning.run(journal, workers, bar.update)
         finally:

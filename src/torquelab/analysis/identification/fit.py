@@ -73,10 +73,8 @@ class Fit:
         Friction that holds a joint hides what a start does, so a change can be far off.
         """
         unknowns = self._unknowns
-        scenario, delays = (
-            self._rig.scenario(unknowns.values(unknowns.keys(point))),
-            unknowns.delays(point),
-        )
+        scenario = self._rig.scenario(unknowns.values(unknowns.keys(point)))
+        delays = unknowns.delays(point)
 
         def of_batch(number: int) -> tuple[Array, Array]:
             batch = self._batches[number]
@@ -90,7 +88,9 @@ class Fit:
         starts, errors = zip(*self._pool.map(of_batch, range(len(self._batches))), strict=True)
         return Estimate(point, list(starts), list(errors))
 
-    def run(self, points: list[Array], tell: Callable[[], None]) -> tuple[Estimate, Linearized]:
+    def run(
+        self, points: list[Array], tell: Callable[[], None], most: int = MOST_ITERATIONS
+    ) -> tuple[Estimate, Linearized]:
         """Start from the best of some points. `tell` is called after each iteration."""
         best = min(
             map(self.estimate, points),
@@ -100,7 +100,7 @@ class Fit:
             best.point, self._batches[len(self._batches) // 2].split(6)[0]
         )
         is_pinned = np.zeros(len(best.point), bool)
-        for _ in range(MOST_ITERATIONS):
+        for _ in range(most):
             self._weights = Weights.of(
                 np.concatenate(best.errors), self._bends, self._inertias, best.point
             )
@@ -137,11 +137,8 @@ class Fit:
     def _linearized(self, at: Estimate) -> Linearized:
         nudges, directions = self._sensitivity.nudges(at.point), self._sensitivity.directions
         count, size = min(self._count, _MOST_GROUPS), len(directions) + 1
-        groups, sums, changes = (
-            np.arange(self._count) * count // self._count,
-            np.zeros((count, size, size)),
-            [],
-        )
+        groups = np.arange(self._count) * count // self._count
+        sums, changes = np.zeros((count, size, size)), []
         parts = self._batches, at.starts, at.errors, map(self._weights_of, range(len(at.errors)))
         scaling = self._weights.exponents[:, None] * self._inertias.slopes(at.point, directions)
         for number, (normals, own) in enumerate(

@@ -1,7 +1,7 @@
 """From a scenario and logs to the values that fit them, with their score on other data."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
@@ -28,6 +28,7 @@ _BLOCK_TIME = 0.01  # s
 _EVERY = 5  # of the pieces, one is held out
 _FEWEST = 4  # pieces to fit
 _PARTS = 5, 2  # of a piece, that are fitted as stretches
+_MOST_AT_FIRST, _REFINEMENTS = 600, 4  # stretches, and iterations on all of them
 _BETTER = 0.98  # of the error before
 _UNEXPLAINED, _CLOSE = 0.4, 0.03  # of a joint's motion, and rad or m
 _FAR = 3.0  # of a prior's standard deviations
@@ -48,11 +49,13 @@ class Number:
 
 @dataclass(frozen=True)
 class Identified:
-    """Attributes:
-    values: for the scenario, by the parts of each key. `draws` are others that are as likely.
-    times: s, by held-out stretch and sample. The logs follow one another.
-    measured: the positions there, with the joints along the last axis.
-    before, after: the errors of the predicted positions, likewise.
+    """What a fit has found, and how it predicts the pieces that were held out.
+
+    Attributes:
+        values: for the scenario, by the parts of each key. `draws` are others that are as likely.
+        times: s, by held-out stretch and sample. The logs follow one another.
+        measured: the positions there, with the joints along the last axis.
+        before, after: the errors of the predicted positions, likewise.
     """
 
     values: dict[Key, Any]
@@ -112,36 +115,16 @@ def identify(
     fitted, scored = (Stretches(measured, rig.is_servoed, each, blocks, block) for each in firsts)
     samples = Samples(rig, measured, fitted)
     unknowns = Unknowns(rig, Selection(rig, keys, samples.usual()))
-    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        first = unknowns.possible(unknowns.start)
-        first[unknowns.where("delay")] += measured.lags.max()
-        points = [first, samples.best(unknowns, first)]
-        # What no model has, such as a gear's ripple, adds up less in short stretches. Where the
-        # encoders' noise is all that is left, long ones tell more.
-        for parts in _PARTS[int(measured.interval > _BLOCK_TIME * 1.1) :]:
-            fit = Fit(rig, unknowns, fitted.cut(parts), pool)
-            estimate, linear = fit.run(points, tell)
-            points = [estimate.point]
-            if not estimate.is_noise:
-                break
-        uncertainty = Uncertainty(unknowns, estimate.point, linear)
-        point, is_pinned = _with_untold_pinned(fit, unknowns, estimate, linear, uncertainty)
-    found, delays = (
-        _rounded(unknowns, unknowns.keys(point), is_pinned, rate),
-        unknowns.where("delay"),
-    )
+    first, delays = unknowns.possible(unknowns.start), unknowns.where("delay")
+    first[delays] += measured.lags.max()
+    cuts = map(fitted.cut, _PARTS[int(measured.interval > _BLOCK_TIME * 1.1) :])
+    points = [first, samples.best(unknowns, first)]
+    point, is_pinned, uncertainty = _fitted(rig, unknowns, cuts, points, tell)
+    found = _rounded(unknowns, unknowns.keys(point), is_pinned, rate)
     # An effort that is logged late is the log's doing, and no model has a delay below zero.
     found_delays, late = unknowns.delays(found), np.minimum(unknowns.delays(found), 0)
-    if late.min() < -1.5 / rate:
-        rig.remarks.append(f"The logged inputs trail the motion by {-1000 * late.min():g} ms.")
-    deviations = zip(
-        unknowns.names[: unknowns.first_scalar], unknowns.deviations(point), strict=False
-    )
-    if far := {name.rstrip(".012345") for name, each in deviations if abs(each) > _FAR}:
-        rig.remarks.append(
-            f"These are far from the file's: {listed(sorted(far))}. Unless that was a rough guess, "
-            "check each joint's direction, zero and units."
-        )
+    # A step of that is only in which row an effort is written.
+    remarks = [*rig.remarks, *_remarks(unknowns, point, -late.min() * (late.min() < -1.5 / rate))]
     ends, own = uncertainty.intervals(point), slice(len(measured.joints))
     ends[:, delays] = np.maximum(ends[:, delays] + np.array([[-0.5], [0.5]]) / rate, 0)
     found[delays] = np.maximum(found[delays], 0)
@@ -151,7 +134,7 @@ def identify(
         unknowns.values(found, has_delays=True),
         [unknowns.values(each, has_delays=True) for each in draws],
         list(map(Number, unknowns.names, unknowns.first_keys.tolist(), found.tolist(), intervals)),
-        rig.remarks,
+        remarks,
         dict(zip(rig.robot.joints[own], rig.robot.units, strict=False)),
         len(fitted) * SCORED_TIME,
         (scored.firsts[:, None] + block * np.arange(blocks) + (block + 1) / 2) / rate,
@@ -159,6 +142,45 @@ def identify(
         scored.errors_of(rig.scenario({}), rig.delays + late)[..., own],
         scored.errors_of(rig.scenario(unknowns.values(found)), found_delays)[..., own],
     )
+
+
+def _fitted(
+    rig: Rig,
+    unknowns: Unknowns,
+    cuts: Iterable[Stretches],
+    points: list[Array],
+    tell: Callable[[], Any],
+) -> tuple[Array, Mask, Uncertainty]:
+    """Return the point, and which of its keys are the file's. The shortest stretches come first.
+
+    What no model has, such as a gear's ripple, adds up less in short ones. Where the encoders'
+    noise is all that is left, long ones tell more.
+    """
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        for stretches in cuts:
+            fit = Fit(rig, unknowns, some := stretches.thinned(_MOST_AT_FIRST), pool)
+            estimate, linear = fit.run(points, tell)
+            points = [estimate.point]
+            if not estimate.is_noise:
+                break
+        if len(some) < len(stretches):  # a long log only has to refine what a part of it gave
+            fit = Fit(rig, unknowns, stretches, pool)
+            estimate, linear = fit.run(points, tell, _REFINEMENTS)
+        uncertainty = Uncertainty(unknowns, estimate.point, linear)
+        return *_with_untold_pinned(fit, unknowns, estimate, linear, uncertainty), uncertainty
+
+
+def _remarks(unknowns: Unknowns, point: Array, late: float) -> Iterator[str]:
+    if late:
+        yield f"The logged inputs trail the motion by {1000 * late:g} ms."
+    of_links = zip(
+        unknowns.names[: unknowns.first_scalar], unknowns.deviations(point), strict=False
+    )
+    if far := {name.rstrip(".012345") for name, each in of_links if abs(each) > _FAR}:
+        yield (
+            f"These are far from the file's: {listed(sorted(far))}. Unless that was a rough guess, "
+            "check each joint's direction, zero and units."
+        )
 
 
 def _rounded(unknowns: Unknowns, keys: Array, is_pinned: Mask, rate: float) -> Array:

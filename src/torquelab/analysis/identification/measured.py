@@ -26,11 +26,13 @@ _TURN = 2 * np.pi
 
 
 class Measured:
-    """Attributes:
-    positions: a row for each step.
-    interval: the usual s between the rows of the slowest log.
-    spans: of steps, for each log.
-    lags: by joint, the s by which its effort trails its command, where the logs have both.
+    """The positions and inputs of a Rig's joints. Raises InputError for a log in other units.
+
+    Attributes:
+        positions: a row for each step.
+        interval: the usual s between the rows of the slowest log.
+        spans: of steps, for each log.
+        lags: by joint, the s by which its effort trails its command, where the logs have both.
     """
 
     def __init__(self, rig: Rig, logs: Sequence[JointLog]) -> None:

@@ -51,10 +51,12 @@ class Scalar:
 
 
 class Selection:
-    """Attributes:
-    links: the parameters of each whose mass, centre and inertia are all fitted, by name.
-    scalars: the other numbers.
-    fixed: values that must be written with those.
+    """What the keys of `--fit` stand for.
+
+    Attributes:
+        links: the parameters of each whose mass, centre and inertia are all fitted, by name.
+        scalars: the other numbers.
+        fixed: values that must be written with those.
     """
 
     def __init__(self, rig: Rig, asked: Sequence[str], usual: dict[str, Array]) -> None:
@@ -72,6 +74,8 @@ class Selection:
             except InputError as error:
                 raise InputError(f"--fit {text}: {error}") from error
         self.scalars = [each for each in found.values() if not self._is_covered(each)]
+        if not (self.links or self.scalars):
+            raise InputError("--fit names no link that both moves and has a mass")
         has_rotors = any(each.rotor_inertia for each in options.joints.values())
         armatures = (each.keys[0] for each in self.scalars if each.joint_field == "armature")
         self.fixed = {(*key[:3], "rotor_inertia"): 0 for key in armatures if has_rotors}
@@ -117,10 +121,7 @@ class Selection:
             for link in matching(name, list(self._inertias), "link"):
                 yield from self._of_link(link, field)
         elif (section, kind) == ("robot", "links") and field != "friction":
-            count = len(self.links)
             self._take_links(matching(".".join(rest[:-1]), list(self._inertias), "link"))
-            if not self.links and not count:
-                raise InputError("no such link both moves and has a mass")
         else:
             yield from self._written(tuple(text.split(".")))
 

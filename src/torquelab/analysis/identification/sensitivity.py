@@ -62,8 +62,10 @@ class Nudges:
 
 
 class Sensitivity:
-    """Attributes:
-    directions: a row for each, which gives its share in a change of the point over its scales.
+    """Makes the Nudges about a point.
+
+    Attributes:
+        directions: a row for each, which gives its share in a change of the point over its scales.
     """
 
     def __init__(self, rig: Rig, unknowns: Unknowns) -> None:

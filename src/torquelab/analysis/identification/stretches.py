@@ -36,6 +36,10 @@ class Stretches:
         shape = self.blocks, self.block
         return [Stretches(self._measured, self._is_servoed, part, *shape) for part in parts]
 
+    def thinned(self, most: int) -> "Stretches":
+        firsts = self.firsts[:: -(-len(self) // most)]
+        return Stretches(self._measured, self._is_servoed, firsts, self.blocks, self.block)
+
     def cut(self, parts: int) -> "Stretches":
         """Return each in equal parts, one after another."""
         blocks = self.blocks // parts

@@ -17,8 +17,10 @@ _UNTOLD = 0.9  # of its prior's variance, that is left
 
 
 class Uncertainty:
-    """Attributes:
-    is_untold: by key, whether the logs leave its prior about as it was.
+    """Of a fit that has converged.
+
+    Attributes:
+        is_untold: by key, whether the logs leave its prior about as it was.
     """
 
     def __init__(self, unknowns: Unknowns, point: Array, linear: Linearized) -> None:

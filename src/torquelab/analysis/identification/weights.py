@@ -62,10 +62,12 @@ class Inertias:
 
 @dataclass(frozen=True)
 class Weights:
-    """Attributes:
-    values: by stretch and joint, with an axis of one between.
-    exponents: of each joint's inertia.
-    logarithms: of the inertias for which the values hold.
+    """They hold for one iteration.
+
+    Attributes:
+        values: by stretch and joint, with an axis of one between.
+        exponents: of each joint's inertia.
+        logarithms: of the inertias for which the values hold.
     """
 
     values: Array

@@ -103,9 +103,10 @@ def _judged(summary: Summary) -> Row:
 class Workers(ExitStack):
     """They are started when the first run is asked for, and end with the `with`."""
 
-    def __init__(self, sweep: Sweep, scheduler: str | None, count: int | None) -> None:
+    def __init__(self, sweep: Sweep, scheduler: str | None, count: int | None, runs: int) -> None:
+        """`runs` is how many are left to do."""
         super().__init__()
-        self._sweep, self._scheduler, self._count = sweep, scheduler, count
+        self._sweep, self._cluster = sweep, (scheduler, count, runs)
         self._client: Any = None
 
     def rows(self, points: dict[int, Point]) -> Iterator[Row]:
@@ -114,9 +115,7 @@ class Workers(ExitStack):
             return
         distributed = require("distributed", "sweep")
         if not self._client:
-            self._client = self.enter_context(
-                _client(distributed, self._scheduler, self._count, len(points))
-            )
+            self._client = self.enter_context(_client(distributed, *self._cluster))
             # A task and not scattered data, so that it outlives the worker that holds it.
             self._shared = self._client.submit(pickle.loads, pickle.dumps(self._sweep))
         client, row = self._client, type(self._sweep).row

@@ -42,10 +42,12 @@ class Grade(IntEnum):
 
 @dataclass(frozen=True)
 class Trial:
-    """Attributes:
-    shortfall: among those of its grade, it is least for the nearest to a better one.
-    value: the objective's, if every run has one.
-    why: it is not met.
+    """One point over all the draws.
+
+    Attributes:
+        shortfall: among those of its grade, it is least for the nearest to a better one.
+        value: the objective's, if every run has one.
+        why: it is not met.
     """
 
     point: Point

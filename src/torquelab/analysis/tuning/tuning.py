@@ -24,9 +24,11 @@ _FEWEST = 4  # points
 
 @dataclass(frozen=True)
 class Tuned:
-    """Attributes:
-    best: it may not be met. Its point is empty if nothing beat the start.
-    delays: the longest that each controller bears, in s; or None, if it has no verdict.
+    """What a search has found.
+
+    Attributes:
+        best: it may not be met. Its point is empty if nothing beat the start.
+        delays: the longest that each controller bears, in s; or None, if it has no verdict.
     """
 
     start: Trial
