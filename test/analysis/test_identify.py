@@ -159,7 +159,7 @@ def test_a_log_with_an_effort_of_the_wrong_sign_gives_no_twin_to_trust(worn, leg
     [
         "# Arm 3, on the bench\ntime,j/position\n0,1.5\n0.5,2\n",
         "sep=;\ntime;j/position\ns;rad\n0;1,5\n0,5;2\n",
-        "Title,,\n\nTime,mode,j/position\n0,RUN,1.5\n0.5,7,2\n,,\n",
+        "Title,,\n\nTime,mode,j/position\n0,RUN,1.5\n0.5,STOP,2\n,,\n",
         "time,j/position\n2026-03-01T10:00:00Z,1.5\n2026-03-01 10:00:00.5,2",
         "# time j/position\n0  1.5\r0.5 2\r0.6",
     ],
@@ -172,7 +172,7 @@ def test_a_table_reads_the_same_however_it_is_dressed(text):
 def test_other_units_are_refused_until_a_column_divides_them(worn, leg):
     for text, words in (
         ("time,j/position\ns,deg\n0,1\n1,2", "in deg"),
-        ("time,j\n0,1\n1,x", "'j' has 'x'"),
+        ("time,j,k\n0,x,1\n1,1,1", "'j' has 'x'"),
     ):
         assert words in torquelab("report", write("log.csv", text)).err
     slow = saved(

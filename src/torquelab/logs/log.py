@@ -60,8 +60,10 @@ def read_log(path: Path, names: Sequence[str] = ()) -> JointLog:
     if "time" not in columns:
         raise InputError(f"{path} has no column 'time' (it has: {listed(columns)})")
     times = columns.pop("time")
-    if len(times) < 2 or not np.isfinite(times).all():
-        raise InputError(f"{path} needs two rows or more, each with its time")
+    if len(times) < 2:
+        raise InputError(f"{path} needs two rows or more")
+    for row in np.flatnonzero(~np.isfinite(times))[:1]:
+        raise InputError(f"{path}: row {row + 1} of its values has no time")
     if (steps := np.diff(times)).min() < 0:
         row = int(np.argmax(steps < 0))
         raise InputError(f"{path}: its time goes back from {times[row]:g} to {times[row + 1]:g} s")

@@ -80,10 +80,11 @@ def _numbers(lines: list[str], separator: str, names: list[str]) -> Array:
     try:
         return np.array(read())
     except ValueError:  # cells that are empty, text or dates take a slower reading
-        cells = _cells(lines[0], separator)
+        some = zip(*(_cells(line, separator) for line in lines[:_MOST_ABOVE]), strict=False)
+        are_numbers = (2 * sum(_number(c) is not None for c in own) >= len(own) for own in some)
         converters: Any = {
-            index: partial(_value, name) if _number(cell) is not None else lambda _: math.nan
-            for index, (name, cell) in enumerate(zip(names, cells, strict=False))
+            index: partial(_value, name) if is_number else lambda _: math.nan
+            for index, (name, is_number) in enumerate(zip(names, are_numbers, strict=False))
         }
         return np.array(read(converters=converters))
 

@@ -61,6 +61,7 @@ class Robot(Multibody):
         self.units = tuple(self.coordinates.owners[dof].unit for dof in self.coordinates.dofs)
 
     def by_joint(self, value: Callable[[Joint], float]) -> Array:
+        """Collect a property of each joint, in the order of `joints`."""
         return self.by_dof(value)[self.coordinates.dofs]
 
     @cached_property

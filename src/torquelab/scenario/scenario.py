@@ -133,6 +133,7 @@ class Scenario:
 
     @property
     def initial_positions(self) -> Array:
+        """Of its only robot's joints, in rad or m."""
         return self.member.initial_positions
 
     @property
@@ -156,6 +157,7 @@ class Scenario:
         return seed if robot == next(iter(self.robots)) else zlib.crc32(f"{seed} {robot}".encode())
 
     def create_plant(self) -> Plant:
+        """Return the physics alone, at the initial state."""
         return Plant(self.model, self.initial_q, self.initial_v)
 
     def with_loops_closed(self, before: Row | Motion, after: Motion) -> Motion:
@@ -172,6 +174,7 @@ class Scenario:
         return after
 
     def changed_state(self, now: Row | Motion, change: StateOptions) -> Motion:
+        """Return a state as an event's `state` leaves it, with its loops closed."""
         return self.with_loops_closed(now, changed_state(self.world, now, change))
 
     def create_sensors(self, plant: Plant) -> dict[str, Sensors]:
