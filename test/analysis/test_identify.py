@@ -161,6 +161,7 @@ def test_a_log_with_an_effort_of_the_wrong_sign_gives_no_twin_to_trust(worn, leg
         "sep=;\ntime;j/position\ns;rad\n0;1,5\n0,5;2\n",
         "Title,,\n\nTime,mode,j/position\n0,RUN,1.5\n0.5,STOP,2\n,,\n",
         "time,j/position\n2026-03-01T10:00:00Z,1.5\n2026-03-01 10:00:00.5,2",
+        "time,a,b,c,j/position\n0,x,y,z,1.5\n0.5,x,y,z,2\n",
         "# time j/position\n0  1.5\r0.5 2\r0.6",
     ],
 )

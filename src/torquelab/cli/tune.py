@@ -55,10 +55,8 @@ def execute(options: Namespace) -> int:
     draws = draws_of(options.draw, options.samples, options.seed)
     document = Document.read(options.scenario).with_overrides(options.overrides)
     with prints_to_stderr():
-        tuning, name = (
-            Tuning(document, ranges, objective, draws, options.runs, options.seed),
-            document.path.stem,
-        )
+        tuning = Tuning(document, ranges, objective, draws, options.runs, options.seed)
+        name = document.path.stem
         folder = options.out or Path("runs") / f"{name}-tune-{tuning.fingerprint[:8]}"
         about = {"name": name, "grid": {}, "drawn": [each.key for each in ranges]}
         journal = Journal(

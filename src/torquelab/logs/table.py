@@ -47,9 +47,9 @@ def read_table(path: Path) -> dict[str, Array]:
 
 def _layout(lines: list[str]) -> tuple[str, list[str], int]:
     """Return the separator, the names, and the number of the first row of values."""
-    first = next((i for i, line in enumerate(lines) if i and _has_values(line)), len(lines))
+    first = next((i for i, line in enumerate(lines) if i and _has_values(line)), 1)
     above = [line.lstrip("# ") for line in lines[:first]] or [""]
-    sample = above[-1] if first == len(lines) else lines[first]
+    sample = lines[first] if lines[first:] else above[-1]
     separator = next((s for s in _SEPARATORS if s in sample and s in above[-1]), " ")
     rows = [_cells(line, separator) for line in above]
     # A title is short or a comment. Units follow the names, and repeat themselves.

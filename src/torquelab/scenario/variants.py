@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
+from textwrap import wrap
 from typing import Any
 
 from torquelab.scenario.document import Document, yaml_text
@@ -45,6 +46,6 @@ def write_scenario(scenario: Scenario, folder: Path, heading: str) -> Path:
         file, colon, law = value.rpartition(":")
         return moved(file) + colon + law if file.lower().endswith(".py") else moved(value)
 
-    file = folder / "scenario.yaml"
-    file.write_text(f"# {heading}\n{yaml_text(relocated(scenario.document.data))}", "utf-8")
+    file, comment = folder / "scenario.yaml", "".join(f"# {line}\n" for line in wrap(heading, 98))
+    file.write_text(comment + yaml_text(relocated(scenario.document.data)), "utf-8")
     return file

@@ -149,7 +149,10 @@ class Simulation:
         slots = self.schedule.slots
         if controller is not None and not (isinstance(controller, str) and controller in slots):
             raise unknown("active controller", controller, slots)
-        command = self._checked(command, slots[controller].robot if controller else "")
+        try:
+            command = self._checked(command, slots[controller].robot if controller else "")
+        except InputError as error:
+            raise InputError(f"controller '{controller or self.active}': {error}") from error
         for slot in slots.values() if controller is None else [slots[controller]]:
             self.take(slot, command)
 

@@ -34,14 +34,9 @@ def verdict(found: Identified) -> str:
 
 
 def text(found: Identified) -> str:
-    untold = [
-        f"The logs cannot tell these, which stay: {each}"
-        for each in ["; ".join(_untold(found))]
-        if each
-    ]
-    return "\n".join(
-        (*aligned([_HEADINGS, *_rows(found)]), *untold, *found.remarks, verdict(found))
-    )
+    lines, untold = aligned([_HEADINGS, *_rows(found)]), "; ".join(_untold(found))
+    lines += [f"The logs cannot tell these, which stay: {untold}"] * bool(untold)
+    return "\n".join((*lines, *found.remarks, verdict(found)))
 
 
 def html(found: Identified, name: str) -> str:

@@ -66,23 +66,17 @@ def _mjcf(source: Path, description: Description) -> str:
     import mujoco
 
     spec = mujoco.MjSpec.from_file(str(source))
-    spec.meshdir, spec.texturedir = (
-        str(source.parent / d) for d in (spec.meshdir, spec.texturedir)
-    )
+    spec.meshdir = str(source.parent / spec.meshdir)
+    spec.texturedir = str(source.parent / spec.texturedir)
     model = spec.compile()
-    spec.compiler.settotalmass, spec.compiler.inertiafromgeom = (
-        -1,
-        mujoco.mjtInertiaFromGeom.mjINERTIAFROMGEOM_AUTO,
-    )
+    spec.compiler.settotalmass = -1
+    spec.compiler.inertiafromgeom = mujoco.mjtInertiaFromGeom.mjINERTIAFROMGEOM_AUTO
     for body in spec.bodies[1:]:
         link = description.links.get(body.name or f"body{body.id}")
         if link and link.name != WORLD and model.body_mass[body.id] > 0:
             moments, axes = np.linalg.eigh(link.inertia.inertia)
-            body.mass, body.ipos, body.explicitinertial = (
-                link.inertia.mass,
-                link.inertia.lever,
-                True,
-            )
+            body.explicitinertial = True
+            body.mass, body.ipos = link.inertia.mass, link.inertia.lever
             # Six digits are written, and MuJoCo refuses what they round past the triangle's bound.
             body.inertia, body.fullinertia = moments + 1e-4 * moments[-1], np.full(6, np.nan)
             mujoco.mju_mat2Quat(body.iquat, (axes * np.linalg.det(axes)).ravel())

@@ -46,6 +46,7 @@ def plan_sweep(varied: Sequence[str], drawn: Sequence[str], samples: int, seed: 
     draws = draws_of(drawn, samples, seed)
     corners = (dict(zip(grid, values, strict=True)) for values in itertools.product(*grid.values()))
     keys = [_split(text)[0] for text in drawn if not _is_folder(text)]
+    # The grid's keys come first, and win over those of a folder's draws.
     return Plan(grid, keys, [corner | draw | corner for corner in corners for draw in draws])
 
 
