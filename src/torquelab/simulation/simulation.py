@@ -149,10 +149,7 @@ class Simulation:
         slots = self.schedule.slots
         if controller is not None and not (isinstance(controller, str) and controller in slots):
             raise unknown("active controller", controller, slots)
-        try:
-            command = self._checked(command, slots[controller].robot if controller else "")
-        except InputError as error:
-            raise InputError(f"controller '{controller or self.active}': {error}") from error
+        command = self._checked(command, slots[controller].robot if controller else "")
         for slot in slots.values() if controller is None else [slots[controller]]:
             self.take(slot, command)
 
@@ -388,7 +385,7 @@ class Simulation:
                 raise TypeError(f"a command is numbers, not {command!r:.40}")
             return checked(command, own)
         except (ControllerError, TypeError, ValueError) as error:
-            raise InputError(str(error).replace("its command", "the command")) from error
+            raise InputError(f"controller '{self.active}': {error}") from error
 
     def _reseed(self, seed: int) -> None:
         rigs = self.backend.rigs
