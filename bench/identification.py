@@ -2,7 +2,7 @@
 
 The error is that of the worst joint's effort on another motion. mujoco.sysid fits only the numbers
 that were altered, on stretches of 0.25 s from smoothed starts, and is told the true delay. It stops
-once it is as good as `identify`, or after forty times as long.
+once it is as good as `identify`, or after twenty times as long.
 """
 
 import os
@@ -27,7 +27,7 @@ from torquelab.analysis.identification.identify import identify
 from torquelab.scenario.variants import with_values
 
 ARMS = "universal_robots_ur5e", "franka_fr3", "kuka_iiwa_14"
-SECONDS, SEEDS, PATIENCE, STRETCH = 20, range(6), 40, 250
+SECONDS, SEEDS, PATIENCE, STRETCH = 20, range(6), 20, 250
 # A child's own count of its peak would start from that of this process.
 WITH_PEAK = """from torquelab.cli.main import main
 assert main() == 0
