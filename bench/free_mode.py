@@ -7,7 +7,7 @@ from host import stolen_seconds
 from std_srvs.srv import Trigger
 
 from nodes import figures, node, run_pair
-from torquelab.simulation.pacing import LATE
+from torquelab.remote.pacing import LATE
 
 SECONDS = 60
 SCENARIOS = ("ur5e_sine", "humanoid_stand")

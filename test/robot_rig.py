@@ -96,7 +96,7 @@ class Rig:
         self.traits = traits = traits or Traits()
         self.random, self.now, self.log = np.random.default_rng(seed), 0.0, Log()
         self.plant, self.robot = plant.create_plant(), plant.robot
-        self.sensors, joints = plant.member.create_sensors(self.plant), self.robot.joints
+        self.sensors, joints = plant.instance.create_sensors(self.plant), self.robot.joints
         self.order = list(traits.order or range(len(joints)))
         names = tuple(joints[index] for index in self.order)
         timeout = GUARD_TIMEOUT if traits.is_guarded else math.inf

@@ -36,7 +36,7 @@ class Result:
     report: np.ndarray
     object_q: np.ndarray
     object_v: np.ndarray
-    gauges: np.ndarray
+    sensor_data: np.ndarray
 
     @property
     def time(self):
@@ -68,7 +68,7 @@ def simulate(source, *overrides):
     summary, _ = run_to_summary(scenario, [blocks.append])
     rows = (
         np.vstack([getattr(block.states, name) for block in blocks])
-        for name in ("q", "v", "effort", "report", "object_q", "object_v", "gauges")
+        for name in ("q", "v", "effort", "report", "object_q", "object_v", "sensor_data")
     )
     return Result(scenario, summary, *rows)
 

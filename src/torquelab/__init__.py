@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from torquelab.analysis.linearize import linearize
     from torquelab.analysis.runs import Result, run, simulate
     from torquelab.control.base import Controller
-    from torquelab.control.mpc import Mpc
+    from torquelab.control.laws.mpc import Mpc
     from torquelab.errors import ControllerError, DivergenceError, InputError, TorquelabError
     from torquelab.robot.dynamics import Pose
     from torquelab.robot.robot import Robot
@@ -58,7 +58,7 @@ _HOMES = (
     "robot.dynamics",
     "robot.robot",
     "control.base",
-    "control.mpc",
+    "control.laws.mpc",
     "scenario.scenario",
     "scenario.lone_robot",
     "simulation.simulation",

@@ -276,4 +276,4 @@ class Press(Controller):
         return 10 - 20 * observation.v"""
     controllers = {"c": {"type": f"{write('press.py', law)}:Press"}}
     scenario = scenario_of({"robot": {"model": rotor()}, "controllers": controllers})
-    assert Stability(scenario.member, THOROUGH).verdict("c").stable is None
+    assert Stability(scenario.instance, THOROUGH).verdict("c").stable is None

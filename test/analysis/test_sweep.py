@@ -26,7 +26,7 @@ GRID = [
 LOGGING_LAW = """
 import os
 from parts.scale import SCALE
-from torquelab.control.pd import Pd
+from torquelab.control.laws.pd import Pd
 
 class Logging(Pd):
     def update(self, observation):

@@ -8,8 +8,8 @@ from pytest import approx
 
 from plans import time_optimal
 from torquelab import InputError, load_robot
-from torquelab.control.goals import Goal, TooLateError, following
-from torquelab.control.spline import at_rest
+from torquelab.control.motion.goals import Goal, TooLateError, following
+from torquelab.control.motion.spline import at_rest
 
 ROBOT = load_robot("ur5e")
 HOME = np.array([0, -1.5, 1.5, -1.5, -1.5, 0])

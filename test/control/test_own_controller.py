@@ -83,7 +83,9 @@ def test_a_law_cannot_corrupt_the_plant_by_writing_to_what_it_sees():
 
 
 def test_a_class_can_come_from_a_module():
-    run = simulate("pendulum_balance", "duration=1", "controllers.pd.type=torquelab.control.pd:Pd")
+    run = simulate(
+        "pendulum_balance", "duration=1", "controllers.pd.type=torquelab.control.laws.pd:Pd"
+    )
     assert (
         run.summary["state_hash"]
         == simulate("pendulum_balance", "duration=1").summary["state_hash"]

@@ -6,7 +6,7 @@ from pytest import approx
 
 from support import observations, scenario_of, simulate, torquelab, write
 from torquelab import InputError, Simulation
-from torquelab.control.terms import Observer, Term
+from torquelab.control.laws.terms import Observer, Term
 from torquelab.signals import Twist
 
 onnx = pytest.importorskip("onnx")

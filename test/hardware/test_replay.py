@@ -9,7 +9,7 @@ import pytest
 from pytest import approx
 
 from support import scenario_of, torquelab
-from torquelab.control.approach import Approach
+from torquelab.control.motion.approach import Approach
 from torquelab.hardware.measurements import Measurements
 
 
@@ -47,7 +47,7 @@ def test_a_bag_of_another_robot_is_refused_by_name_and_leaves_no_folder():
 
 def measurements_of(scenario):
     return Measurements(
-        sensors := scenario.member.create_sensors(scenario.create_plant()), 0.1
+        sensors := scenario.instance.create_sensors(scenario.create_plant()), 0.1
     ), sensors
 
 

@@ -185,7 +185,7 @@ class Squeeze(Controller):
     assert lab.exit_status(simulator) == 0
     expected = simulate(*keys)
     assert simulator.state_hash == expected.summary["state_hash"]
-    lab.until(lambda: heard[1][-1].data == expected.gauges[-1, 6] > 10)
+    lab.until(lambda: heard[1][-1].data == expected.sensor_data[-1, 6] > 10)
     assert heard[0][-1].header.frame_id == "tool0" and 0 <= abs(heard[2][-1].range) < 0.03
 
 

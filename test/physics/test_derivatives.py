@@ -64,5 +64,5 @@ def test_check_judges_a_loop_as_the_run_turns_out(kd):
 def test_check_judges_a_force_on_a_table_as_the_run_turns_out(delay):
     changes = "controllers.wipe.force.gain=100", "controllers.wipe.target={}", "duration=4"
     scenario = scenario_of("ur5e_wipe", *changes, f"controllers.wipe.delay={delay}")
-    is_steady = np.ptp(simulate(scenario).gauges[-200:, 2]) < 1
+    is_steady = np.ptp(simulate(scenario).sensor_data[-200:, 2]) < 1
     assert check_scenario(scenario).verdicts["wipe"].stable is bool(is_steady) is (delay == 0)

@@ -167,7 +167,7 @@ def test_the_robotiq_closes_on_its_cube_by_its_actuators_name(law):
         }
     )
     assert 0.4 < run.summary["final_q"]["right_driver_joint"] < 0.7
-    assert run.gauges[-1].min() > 10 and abs(run.object_v[-1]).max() < 0.01
+    assert run.sensor_data[-1].min() > 10 and abs(run.object_v[-1]).max() < 0.01
 
 
 @needs_models

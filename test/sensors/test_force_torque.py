@@ -27,7 +27,7 @@ def lift(*more):
 def test_it_reads_the_weight_and_the_inertia_of_what_is_beyond_it(acceleration):
     data = {"robot": {"model": lift()}, "controllers": constant(5 * (G + acceleration))}
     load = 2 * (G + acceleration)
-    readings = simulate(data, WRIST, "duration=0.1").gauges
+    readings = simulate(data, WRIST, "duration=0.1").sensor_data
     assert readings[0] == approx([0, 0, -2 * G, 0, 0.2 * G, 0])  # at the start, as if held
     assert readings[1:] == approx(np.tile([0, 0, -load, 0, 0.1 * load, 0], (100, 1)), abs=1e-9)
 
@@ -40,7 +40,7 @@ def test_it_reads_a_contacts_force_and_a_push_beyond_it_but_not_one_before_it():
     ground = {"type": "plane", "position": [0, 0, -0.25], "friction": 0}
     data = {"robot": {"model": lift()}, "world": {"ground": ground}, "events": pushes}
     run = simulate(data | {"controllers": constant(-30), "duration": 0.3}, WRIST)
-    assert run.gauges[-1] == approx([7, 0, 30 + 3 * G, 0, 0.2 * G, 0], rel=1e-5, abs=1e-9)
+    assert run.sensor_data[-1] == approx([7, 0, 30 + 3 * G, 0, 0.2 * G, 0], rel=1e-5, abs=1e-9)
 
 
 def test_a_payload_on_the_ur5e_gives_m_times_a_along_a_fast_path():
@@ -60,12 +60,12 @@ def test_a_payload_on_the_ur5e_gives_m_times_a_along_a_fast_path():
         for a, pose in zip(accelerations, poses[1:], strict=False)
     ]
     assert abs(accelerations).max() > 0.5
-    assert run.gauges[502:, :3] == approx(np.array(expected), abs=1e-3 * 2 * G)
+    assert run.sensor_data[502:, :3] == approx(np.array(expected), abs=1e-3 * 2 * G)
 
 
 def test_a_grasp_is_inside_the_wrist_but_the_cubes_weight_is_felt():
     seen = Simulation(scenario_of("ur5e_grasp")).observe().wrenches["wrist"]
-    held = simulate("ur5e_grasp").gauges[-1]
+    held = simulate("ur5e_grasp").sensor_data[-1]
     assert (seen[2], held[2]) == approx((0.7 * G, 0.9 * G), rel=1e-3)
     assert held[6] == approx(40 / 2, rel=1e-3)  # each finger has half of the joint's effort
 
@@ -94,7 +94,7 @@ def test_a_loop_through_the_sensor_counts():
     pin = """<loop_joint name="hook" type="ball"><link1 link="tool"/>
         <link2 link="base" xyz="0 0 -0.2"/></loop_joint>"""
     run = simulate({"robot": {"model": lift(pin)}, "duration": 0.05}, WRIST)
-    assert run.gauges[-1, 2] == approx(3 * G)  # the carriage stands on the tool
+    assert run.sensor_data[-1, 2] == approx(3 * G)  # the carriage stands on the tool
 
 
 GAZEBO = """<gazebo reference="flange"><sensor name="fts" type="force_torque">

@@ -2,7 +2,7 @@
 
 import pytest
 
-from torquelab.simulation.senders import Senders
+from torquelab.remote.senders import Senders
 
 
 @pytest.fixture

@@ -12,11 +12,11 @@ from support import ROOT, scenario_of, simulate
 from torquelab import Command, InputError, Simulation
 from torquelab.analysis.findings import Checkup
 from torquelab.analysis.summary import Scorer
-from torquelab.control.goals import TrajectoryOptions
+from torquelab.control.motion.goals import TrajectoryOptions
 from torquelab.recording.folder import RunFiles, claim_folder
+from torquelab.remote.exchange import Exchange
 from torquelab.ros.stores import open_store
 from torquelab.settings import fill
-from torquelab.simulation.exchange import Exchange
 from torquelab.simulation.host import Host
 from torquelab.simulation.runner import Ending, Runner
 

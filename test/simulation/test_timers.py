@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 from support import scenario_of
+from torquelab.remote.exchange import Exchange
+from torquelab.remote.timers import Following
 from torquelab.signals import Command
-from torquelab.simulation.exchange import Exchange
 from torquelab.simulation.notes import Notes, Timing
 from torquelab.simulation.simulation import Simulation
-from torquelab.simulation.timers import Following
 
 MS = 10**6
 

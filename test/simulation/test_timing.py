@@ -11,7 +11,7 @@ from pytest import approx
 
 from support import constant, rotor, scenario_of, simulate, write
 from torquelab import Command, InputError, Simulation
-from torquelab.simulation.exchange import Exchange
+from torquelab.remote.exchange import Exchange
 from torquelab.simulation.runner import run_to_end
 
 COUNTER = """

@@ -15,7 +15,7 @@ from torquelab.control.base import PLANAR, STALLED, TARGET_POSE, VELOCITY
 from torquelab.physics.state import Figure
 from torquelab.robot.description import EFFORT_UNITS, rotation_of
 from torquelab.robot.dynamics import Dynamics
-from torquelab.scenario.member import Member
+from torquelab.scenario.instance import RobotInstance
 from torquelab.signals import Array
 from torquelab.simulation.log import Block
 
@@ -40,8 +40,8 @@ class _Miss:
 class Arrival:
     """Add each block to the metrics first."""
 
-    def __init__(self, member: Member, metrics: Metrics) -> None:
-        self._member, self._robot, self._metrics = member, member.robot, metrics
+    def __init__(self, instance: RobotInstance, metrics: Metrics) -> None:
+        self._instance, self._robot, self._metrics = instance, instance.robot, metrics
         self._last: Block | None = None
         near = self._robot.by_joint(lambda joint: _AT_STOP[joint.unit])
         self._stops = self._robot.lower + near, self._robot.upper - near
@@ -106,10 +106,10 @@ class Arrival:
         return Dynamics(self._robot, *(part[-1].copy() for part in self._last.states[:4:2]))
 
     def _pose_misses(self) -> Iterator[_Miss]:
-        member = self._member
+        instance = self._instance
         for name, target in self._signal(TARGET_POSE) if self._last else ():
-            if frame := member.pose_targets.get(f"{name}/{TARGET_POSE}"):
-                pose, axes = self._state().pose(frame), member.controllers[name].led_axes
+            if frame := instance.pose_targets.get(f"{name}/{TARGET_POSE}"):
+                pose, axes = self._state().pose(frame), instance.controllers[name].led_axes
                 turn = pin.log3(rotation_of(target[3:]) @ pose.rotation.T)
                 error = np.append(target[:3] - pose.position, turn) * axes
                 yield _Miss(name, frame, *np.linalg.norm(error.reshape(2, 3), axis=1).tolist())
@@ -127,7 +127,7 @@ class Arrival:
         # A wheel is asked for a speed, and a caster for nothing.
         is_placed = (robot.servo_kp > 0) | (robot.servo_kd == 0)
         is_placed &= (robot.effort_limits > 0) | (not robot.floating)
-        excess = errors * is_placed / (self._member.settling_band + self._bending_to_ground)
+        excess = errors * is_placed / (self._instance.settling_band + self._bending_to_ground)
         if excess.max(initial=0) > 1 and (excess := excess * ~self._is_gripping()).max() > 1:
             worst = excess.argmax()
             distance = f"{errors[worst]:.3g} {robot.units[worst]}"
@@ -137,7 +137,7 @@ class Arrival:
     def _bending_to_ground(self) -> float:
         """Return the rad by which legs leave their posture, under a law that levels the base."""
         assert self._last
-        ground, entries = self._member.world.ground, self._member.controllers
+        ground, entries = self._instance.world.ground, self._instance.controllers
         types = {entries[each.name].type for each in self._last.drivers if each.name in entries}
         if not ground or "balance" not in types:
             return 0.0
@@ -145,7 +145,7 @@ class Arrival:
         return _BENDING * float(tilt + _ROUGH * (ground.heights is not None))
 
     def _of_velocity(self) -> Iterator[str]:
-        seconds = (self._metrics.steps - self._last_asked) * self._member.clock.step_size
+        seconds = (self._metrics.steps - self._last_asked) * self._instance.clock.step_size
         travel = self._metrics.travel
         for name, twist in self._signal(VELOCITY):
             if travel and twist.shape == (6,) and seconds >= RECENT + _GETTING_UP_TO_SPEED:
@@ -160,7 +160,7 @@ class Arrival:
         assert self._last
         robot, steps = self._robot, self._metrics.steps - self._last_clear
         effort = self._last.states.effort[-1]
-        is_held = (steps * self._member.clock.step_size >= _LEANING_TIME) & (effort != 0)
+        is_held = (steps * self._instance.clock.step_size >= _LEANING_TIME) & (effort != 0)
         if not is_held.any():
             return
         state = self._state()
@@ -180,7 +180,7 @@ class Arrival:
     def _contacts(self) -> list[tuple[str, str, bool, float]]:
         """Each link that ends pushed, what it touches, whether that can move, and the N."""
         assert self._last
-        plant, last = self._member.create_plant(), self._last.states
+        plant, last = self._instance.create_plant(), self._last.states
         plant.live.q[:], plant.live.object_q[:] = last.q[-1], last.object_q[-1]
         sizes = np.linalg.norm(last.report[-1, len(Figure) :].reshape(-1, 6)[:, :3], axis=1)
         forces = dict(zip(plant.contact_links, sizes.tolist(), strict=True))
@@ -208,14 +208,18 @@ class Arrival:
     def _is_gripping(self) -> Any:
         """A joint grips if it moves some of the links that touch a loose object, but not all."""
         robot = self._robot
-        carriers = {robot.carrier(link)[0] for link, _, is_loose, _ in self._contacts if is_loose}
+        parent_joints = {
+            robot.parent_joint(link)[0] for link, _, is_loose, _ in self._contacts if is_loose
+        }
         moved = [
-            sum(robot.model.getJointId(joint.name) in robot.model.supports[c] for c in carriers)
+            sum(
+                robot.model.getJointId(joint.name) in robot.model.supports[c] for c in parent_joints
+            )
             for joint in (robot.coordinates.owners[dof] for dof in robot.coordinates.dofs)
         ]
         is_tied = np.array([bool(robot.ties_on(np.array([j]))) for j in range(len(moved))])
-        return (len(carriers) > 1) & (
-            np.less(moved, len(carriers)) & (np.greater(moved, 0) | is_tied)
+        return (len(parent_joints) > 1) & (
+            np.less(moved, len(parent_joints)) & (np.greater(moved, 0) | is_tied)
         )
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from torquelab.robot.checks import Finding
-from torquelab.scenario.member import Member
+from torquelab.scenario.instance import RobotInstance
 from torquelab.scenario.scenario import Scenario
 
 _SUNK, _DEEP = 1e-3, 1e-2  # m
@@ -41,6 +41,6 @@ def company_findings(scenario: Scenario) -> Iterator[Finding]:
                     yield Finding("warning", first.label, message)
 
 
-def _follows_reference(member: Member) -> bool:
-    entries = (member.controllers[name] for name in member.active)
-    return not member.robot.floating and all(entry.is_scored for entry in entries)
+def _follows_reference(instance: RobotInstance) -> bool:
+    entries = (instance.controllers[name] for name in instance.active)
+    return not instance.robot.floating and all(entry.is_scored for entry in entries)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from torquelab.robot.checks import Finding
-from torquelab.scenario.member import Member
+from torquelab.scenario.instance import RobotInstance
 from torquelab.signals import Array
 from torquelab.world.world import Geom
 
@@ -17,16 +17,16 @@ _POSE_SPACING = 0.03  # rad or m along the reference
 _MOST_POSES = 200
 
 
-def contact_findings(member: Member) -> Iterator[Finding]:
-    world, step = member.world, member.clock.step_size
+def contact_findings(instance: RobotInstance) -> Iterator[Finding]:
+    world, step = instance.world, instance.clock.step_size
     if world.has_scenery and not (world.solid_links or world.objects.moving):
         subject = "world.ground" if world.ground else "world.objects"
         message = "no moving link has a collision shape, so the robot passes through it"
         yield Finding("warning", subject, message)
     for fault in world.faults():
         yield Finding("warning", "robot.self_collision", f"{fault}, or other links pass through it")
-    yield from _start_findings(member)
-    yield from _path_findings(member)
+    yield from _start_findings(instance)
+    yield from _path_findings(instance)
     shortest = min((_time_constant(geom) or step for geom in world.geoms), default=step)
     if world.has_scenery and shortest < step * (1 - 1e-9):
         yield Finding(
@@ -42,11 +42,13 @@ def _time_constant(geom: Geom) -> float:
     return geom.shape.surface.time_constant or max(from_file, 0)
 
 
-def _start_findings(member: Member) -> Iterator[Finding]:
-    robot, seen = member.robot, set()
-    gaps = sorted(member.create_plant().gaps(-_SLIGHTLY_SUNK), key=lambda found: round(found[2], 6))
+def _start_findings(instance: RobotInstance) -> Iterator[Finding]:
+    robot, seen = instance.robot, set()
+    gaps = sorted(
+        instance.create_plant().gaps(-_SLIGHTLY_SUNK), key=lambda found: round(found[2], 6)
+    )
     for first, second, gap in gaps:
-        meeting = member.model.meeting(first, second)
+        meeting = instance.model.meeting(first, second)
         if not meeting or (first.label, second.label) in seen:
             continue
         seen.add((first.label, second.label))
@@ -64,12 +66,12 @@ def _start_findings(member: Member) -> Iterator[Finding]:
         )
 
 
-def _path_findings(member: Member) -> Iterator[Finding]:
+def _path_findings(instance: RobotInstance) -> Iterator[Finding]:
     """Where a floating robot goes is not known, so it is judged only against itself."""
-    robot, plant = member.robot, member.create_plant()
-    base = robot.coordinates.base(member.initial_q, member.initial_v)
+    robot, plant = instance.robot, instance.create_plant()
+    base = robot.coordinates.base(instance.initial_q, instance.initial_v)
     seen = {(first.label, second.label) for first, second, _ in plant.gaps(-_SLIGHTLY_SUNK)}
-    is_led, owners = _led_joints(member), robot.coordinates.owners
+    is_led, owners = _led_joints(instance), robot.coordinates.owners
     led = {robot.joints[index] for index in np.flatnonzero(is_led)}
     unknown = {
         robot.model.getJointId(joint.name)
@@ -82,8 +84,8 @@ def _path_findings(member: Member) -> Iterator[Finding]:
         chains = (set(robot.model.supports[geom.joint]) for geom in (first, second))
         return unknown.isdisjoint(set.symmetric_difference(*chains))
 
-    for time, targets in _path(member) if is_led.any() and member.world.solid_links else ():
-        positions = np.where(is_led, targets, member.initial_positions)
+    for time, targets in _path(instance) if is_led.any() and instance.world.solid_links else ():
+        positions = np.where(is_led, targets, instance.initial_positions)
         plant.live.q[:] = robot.at(positions, base=base).configuration
         for first, second, _ in plant.gaps(-_SLIGHTLY_SUNK):
             is_obstacle = second.owner is robot or not (robot.floating or second.joint)
@@ -96,19 +98,19 @@ def _path_findings(member: Member) -> Iterator[Finding]:
                 )
 
 
-def _led_joints(member: Member) -> NDArray[np.bool_]:
+def _led_joints(instance: RobotInstance) -> NDArray[np.bool_]:
     """Return which joints some controller takes along the reference, or all if there is none."""
-    is_led = np.full(len(member.robot.joints), not member.options.controllers)
-    for entry in member.controllers.values():
+    is_led = np.full(len(instance.robot.joints), not instance.options.controllers)
+    for entry in instance.controllers.values():
         is_led[entry.owned] |= entry.law.type.tracks_reference
-    return np.array(is_led & (member.robot.effort_limits > 0))
+    return np.array(is_led & (instance.robot.effort_limits > 0))
 
 
-def _path(member: Member) -> Iterator[tuple[float, Array]]:
+def _path(instance: RobotInstance) -> Iterator[tuple[float, Array]]:
     """Yield poses that are evenly spaced along the reference, across its jumps too."""
-    times = np.append(0.0, member.reference.outline(member.options.duration or math.inf))
-    poses = member.reference.positions(times)
-    poses[0] = member.initial_positions
+    times = np.append(0.0, instance.reference.outline(instance.options.duration or math.inf))
+    poses = instance.reference.positions(times)
+    poses[0] = instance.initial_positions
     distances = np.append(0, abs(np.diff(poses, axis=0)).max(axis=1, initial=0).cumsum())
     marks = np.linspace(
         0, distances[-1], min(math.ceil(distances[-1] / _POSE_SPACING), _MOST_POSES) + 1

@@ -10,7 +10,7 @@ from torquelab.physics.state import Figure
 from torquelab.robot.description import Shape, rotation_of
 from torquelab.robot.dynamics import Dynamics
 from torquelab.robot.hulls import axes_around, reach_of
-from torquelab.scenario.member import Member
+from torquelab.scenario.instance import RobotInstance
 from torquelab.signals import Array
 from torquelab.simulation.log import Block
 
@@ -27,20 +27,20 @@ class Falls:
     sinking. A robot that is round about an axis rolls about it, and tips only if that axis does.
     """
 
-    def __init__(self, member: Member) -> None:
-        self._robot = robot = member.robot
-        self._links = member.world.contact_links
-        self._can_fall = robot.floating and bool(member.world.contact_links)
+    def __init__(self, instance: RobotInstance) -> None:
+        self._robot = robot = instance.robot
+        self._links = instance.world.contact_links
+        self._can_fall = robot.floating and bool(instance.world.contact_links)
         if not (self._can_fall and robot.default_base):
             return
-        q, self._start = member.initial_q.copy(), member.initial_q[3:7]
+        q, self._start = instance.initial_q.copy(), instance.initial_q[3:7]
         up = rotation_of(q[3:7])[2]  # as all that follows, in the base's frame
         # One that starts lying down and gets up has not fallen.
         self._uprights = np.array([up, rotation_of(robot.default_base.quaternion)[2]])
         self._uprights = self._uprights[: 2 if robot.joints else 1]
         q[:7] = 0, 0, 0, 0, 0, 0, 1
-        poses = Dynamics(robot, q, member.initial_v).poses(member.world.contact_links)
-        carrier = robot.carrier(robot.base_link)[0]
+        poses = Dynamics(robot, q, instance.initial_v).poses(instance.world.contact_links)
+        parent_joint = robot.parent_joint(robot.base_link)[0]
         shapes: list[tuple[Shape, pin.SE3]] = []
         self._trunk: list[tuple[Shape, pin.SE3]] = []
         self._trunk_links = []
@@ -48,12 +48,12 @@ class Falls:
             frame = pose.placement
             own = [(s, frame * s.placement) for s in robot.description.links[link].collisions]
             shapes += own
-            if robot.carrier(link)[0] == carrier:
+            if robot.parent_joint(link)[0] == parent_joint:
                 self._trunk += own
                 self._trunk_links.append(index)
         forces = 6 * np.array(self._trunk_links, dtype=int)[:, None] + np.arange(3)
         self._trunk_columns = len(Figure) + forces.ravel()
-        self._centre = robot.model.inertias[carrier].lever
+        self._centre = robot.model.inertias[parent_joint].lever
         self._stance = float(self._height(shapes, up[None])[0])
         self._rolling_axes = _rolling_axes(shapes)
         self._has_limbs = len(self._trunk) < len(shapes)

@@ -11,13 +11,13 @@ from torquelab.analysis.contact_findings import contact_findings
 from torquelab.analysis.pose_findings import pose_findings
 from torquelab.analysis.stability import QUICK, THOROUGH, Margins, Stability, Verdict
 from torquelab.arguments import checks_arguments
-from torquelab.control.trajectory import SPEED_SLACK
+from torquelab.control.motion.trajectory import SPEED_SLACK
 from torquelab.errors import listed
 from torquelab.robot.checks import Finding, model_findings
 from torquelab.robot.description import EFFORT_UNITS
 from torquelab.robot.robot import Robot
 from torquelab.scenario.initial import initial_positions
-from torquelab.scenario.member import Member
+from torquelab.scenario.instance import RobotInstance
 from torquelab.scenario.scenario import Scenario
 from torquelab.settings import per_joint
 from torquelab.world.world import prefix_of
@@ -92,22 +92,25 @@ def check_before_run(scenario: Scenario) -> Checkup:
 
 def _check(scenario: Scenario, controllers: list[str], is_thorough: bool) -> Checkup:
     checkup, findings = Checkup([], {}, {}), list(company_findings(scenario))
-    for robot, member in scenario.robots.items():
-        prefix, stability = prefix_of(robot), Stability(member, THOROUGH if is_thorough else QUICK)
-        names, own = [name for name in member.controllers if prefix + name in controllers], []
+    for robot, instance in scenario.robots.items():
+        prefix, stability = (
+            prefix_of(robot),
+            Stability(instance, THOROUGH if is_thorough else QUICK),
+        )
+        names, own = [name for name in instance.controllers if prefix + name in controllers], []
         for name in names:
             checkup.verdicts[prefix + name] = verdict = stability.verdict(name)
             if verdict.stable is False or (verdict.stable and is_thorough):
                 checkup.margins[prefix + name] = stability.margins(name)
             own.append(_loop_finding(stability, name, verdict, checkup.margins.get(prefix + name)))
         own += [
-            *_start_findings(member),
-            *_limp_findings(member),
-            *_reference_findings(member),
-            *_gravity_findings(member),
-            *contact_findings(member),
-            *pose_findings(member, names),
-            *model_findings(member.robot),
+            *_start_findings(instance),
+            *_limp_findings(instance),
+            *_reference_findings(instance),
+            *_gravity_findings(instance),
+            *contact_findings(instance),
+            *pose_findings(instance, names),
+            *model_findings(instance.robot),
         ]
         shared = "world.", *(f"{name}/" for name in scenario.world.objects.by_name)
         findings += [
@@ -121,9 +124,9 @@ def _check(scenario: Scenario, controllers: list[str], is_thorough: bool) -> Che
     return checkup
 
 
-def _limp_findings(member: Member) -> Iterator[Finding]:
+def _limp_findings(instance: RobotInstance) -> Iterator[Finding]:
     """A law that takes only the joints with no loop leaves a gripper's motor to another."""
-    robot, entries = member.robot, [member.controllers[name] for name in member.active]
+    robot, entries = instance.robot, [instance.controllers[name] for name in instance.active]
     driven = {joint for entry in entries for joint in entry.joints}
     limp = [
         j
@@ -131,7 +134,7 @@ def _limp_findings(member: Member) -> Iterator[Finding]:
         if limit and j not in driven
     ]
     for entry in entries if limp else ():
-        if not entry.owns_all and "joints" not in member.options.controllers[entry.name]:
+        if not entry.owns_all and "joints" not in instance.options.controllers[entry.name]:
             message = (
                 f"its model leaves out {listed(limp)}; give that a `servo` or `pd` with `joints`"
             )
@@ -173,9 +176,9 @@ def _loop_finding(
     )
 
 
-def _start_findings(member: Member) -> Iterator[Finding]:
-    robot = member.robot
-    q = robot.coordinates.positions(member.initial_q)
+def _start_findings(instance: RobotInstance) -> Iterator[Finding]:
+    robot = instance.robot
+    q = robot.coordinates.positions(instance.initial_q)
     beyond = np.maximum(robot.lower - q, q - robot.upper)
     for index in np.flatnonzero(beyond > 1e-9):
         yield Finding(
@@ -183,8 +186,8 @@ def _start_findings(member: Member) -> Iterator[Finding]:
             robot.joints[index],
             f"its initial position {q[index]:g} is outside its limits, {_range(robot, index)}",
         )
-    asked = initial_positions(robot, member.options.initial)
-    drawn = initial_positions(robot, member.options.initial, within_stops=False)
+    asked = initial_positions(robot, instance.options.initial)
+    drawn = initial_positions(robot, instance.options.initial, within_stops=False)
     # A URDF draws no start, so its joints are put within their stops as a matter of course.
     is_stopped = (abs(asked - drawn) > 1e-9) & bool(robot.description.mjcf_rules)
     for index in np.flatnonzero(is_stopped):
@@ -194,21 +197,21 @@ def _start_findings(member: Member) -> Iterator[Finding]:
         )
         yield Finding("warning", robot.joints[index], message)
     is_moved = (abs(robot.difference(q, asked)) > _ROUNDING["rad"]) & (robot.effort_limits > 0)
-    is_moved &= ~np.isnan(per_joint(member.options.initial.q, robot.joints, np.nan))
+    is_moved &= ~np.isnan(per_joint(instance.options.initial.q, robot.joints, np.nan))
     for index in np.flatnonzero(is_moved * robot.by_joint(lambda joint: not joint.transmission)):
         message = f"to close the loops, it starts at {q[index]:g} and not at {asked[index]:g}"
         yield Finding("warning", robot.joints[index], message)
 
 
-def _reference_findings(member: Member) -> Iterator[Finding]:
-    robot, reference = member.robot, member.reference
-    times = reference.outline(member.options.duration or math.inf)
+def _reference_findings(instance: RobotInstance) -> Iterator[Finding]:
+    robot, reference = instance.robot, instance.reference
+    times = reference.outline(instance.options.duration or math.inf)
     positions, speeds = (
         reference.positions(times),
         abs(np.array([reference.at(t).v for t in times])),
     )
     # Where it only starts outside, the start has its own finding.
-    start = robot.coordinates.positions(member.initial_q)
+    start = robot.coordinates.positions(instance.initial_q)
     beyond = np.maximum(
         np.minimum(robot.lower, start) - positions, positions - np.maximum(robot.upper, start)
     )
@@ -234,15 +237,15 @@ def _range(robot: Robot, index: int | np.intp) -> str:
     return f"{robot.lower[index]:g} to {robot.upper[index]:g} {robot.units[index]}"
 
 
-def _gravity_findings(member: Member) -> Iterator[Finding]:
-    robot, kinds = member.robot, {entry.type for entry in member.controllers.values()}
+def _gravity_findings(instance: RobotInstance) -> Iterator[Finding]:
+    robot, kinds = instance.robot, {entry.type for entry in instance.controllers.values()}
     if robot.floating or robot.description.linkages:  # something else may carry the weight
         return
-    if member.options.controllers and kinds <= {"passive", "constant"}:
+    if instance.options.controllers and kinds <= {"passive", "constant"}:
         return
     # The first sample is skipped: a step's reference may start where the robot needn't be held.
-    times = np.linspace(0, member.options.duration or 10, _REFERENCE_SAMPLES + 1)[1:]
-    states = (robot.at(q) for q in np.unique(member.reference.positions(times), axis=0))
+    times = np.linspace(0, instance.options.duration or 10, _REFERENCE_SAMPLES + 1)[1:]
+    states = (robot.at(q) for q in np.unique(instance.reference.positions(times), axis=0))
     needed = np.array([state.gravity - state.passive for state in states])
     excess = np.maximum(needed - robot.effort_upper, robot.effort_lower - needed)
     for index in np.flatnonzero((excess.max(axis=0) > 0) & (robot.effort_limits > 0)):

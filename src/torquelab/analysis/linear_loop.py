@@ -11,13 +11,13 @@ import numpy as np
 
 from torquelab.analysis.settling import exact_sensors
 from torquelab.clock import Ticks
-from torquelab.control.spline import Spline
+from torquelab.control.motion.spline import Spline
 from torquelab.errors import ControllerError, TorquelabError
 from torquelab.physics.linearization import NUDGE, Linearization, jacobian
 from torquelab.robot.description import Joint
 from torquelab.robot.robot import Robot
 from torquelab.scenario.entries import Entry
-from torquelab.scenario.member import Member
+from torquelab.scenario.instance import RobotInstance
 from torquelab.sensors.sensors import Sensors
 from torquelab.signals import Array, Command, Observation
 from torquelab.simulation.host import Host
@@ -62,13 +62,18 @@ class LinearPlant:
     """
 
     def __init__(
-        self, member: Member, linear: Linearization, target: Array, time: float, is_settled: bool
+        self,
+        instance: RobotInstance,
+        linear: Linearization,
+        target: Array,
+        time: float,
+        is_settled: bool,
     ) -> None:
-        self.member, self.target, self._time, self.is_settled = member, target, time, is_settled
+        self.instance, self.target, self._time, self.is_settled = instance, target, time, is_settled
         self._linear, self._plant, self._place = linear, linear.plant, linear.place
         self.robot = robot = linear.plant.robot
-        self._sensors = exact_sensors(member, self._plant)
-        self.delay = delay_around(member, self._sensors)  # in steps, besides the controller's
+        self._sensors = exact_sensors(instance, self._plant)
+        self.delay = delay_around(instance, self._sensors)  # in steps, besides the controller's
         self.inertias = robot.at(target).mass_matrix.diagonal()
         self.holding, self.rest, self.size = linear.effort, linear.point, linear.tangent.size
         self.a, self.b = linear.matrices()
@@ -97,12 +102,12 @@ class LinearPlant:
         return self._linear.matrices(replace(command, effort=offset + self.holding))
 
 
-def delay_around(member: Member, sensors: Sensors | None = None) -> int | None:
+def delay_around(instance: RobotInstance, sensors: Sensors | None = None) -> int | None:
     """Return the steps that the sensors and the drives add, or None if that is no one number."""
-    robot, clock = member.robot, member.clock
+    robot, clock = instance.robot, instance.clock
     delays = robot.by_joint(lambda joint: joint.delay)[robot.effort_limits > 0]
     of_drives = {clock.steps(delay) for delay in delays.tolist()} or {0}
-    encoders, *others = (sensors or member.create_sensors(member.create_plant())).all
+    encoders, *others = (sensors or instance.create_sensors(instance.create_plant())).all
     is_uneven = any(each.delay not in (0, encoders.delay) for each in others)
     if len(of_drives) > 1 or is_uneven or (encoders.rate or clock.rate) < clock.rate:
         return None
@@ -135,7 +140,7 @@ class LinearLaw:
             again = jacobian(self._update, point, 4 * NUDGE)
         except ControllerError as error:
             missing = error.__cause__.args if isinstance(error.__cause__, KeyError) else ()
-            if missing and missing[0] in plant.member.robot.description.sensors:
+            if missing and missing[0] in plant.instance.robot.description.sensors:
                 raise ElsewhereError(f"it reads '{missing[0]}', which is not analysed") from error
             raise NoVerdictError(f"it fails at the target: {error}") from error
         if not np.allclose(self.gains, again, rtol=1e-3, atol=1e-6 * (abs(self.gains).max() + 1)):
@@ -145,7 +150,7 @@ class LinearLaw:
             raise NoVerdictError("it uses no feedback")
         if has_feedback and plant.delay is None:
             raise NoVerdictError("sensors and drives with timings of their own are not analysed")
-        is_filtered = plant.member.robot.by_joint(_has_filter).any()
+        is_filtered = plant.instance.robot.by_joint(_has_filter).any()
         if has_feedback and is_filtered and (self.a != plant.a).any():
             raise NoVerdictError("feedback through a filtered setpoint is not analysed")
         if (self.a != plant.a).any() and plant.robot.by_joint(_has_integral).any():
@@ -227,7 +232,7 @@ class _Sampled:
     """A law within the loop: its memory, and each of its commands that has yet to stop acting."""
 
     def __init__(self, law: LinearLaw, delay: int, plant: LinearPlant) -> None:
-        exact = plant.member.clock.ticks(law.rate)
+        exact = plant.instance.clock.ticks(law.rate)
         self.ticks = Ticks(Fraction(exact.steps, exact.count).limit_denominator(_LONGEST_PATTERN))
         self._law, self._delay = law, delay + (plant.delay or 0)
         self._past = 1 + self._delay * self.ticks.count // self.ticks.steps + 1
@@ -293,7 +298,7 @@ def least_stable_mode(
     count, tendons = len(robot.joints), len(robot.description.actuators)
     halves = vectors[: 2 * plant.size].reshape(2, plant.size, -1)[:, : count - tendons]
     motions, velocities = np.pad(halves, ((0, 0), (0, tendons), (0, 0)))
-    seconds = steps * plant.member.clock.step_size
+    seconds = steps * plant.instance.clock.step_size
     if plant.is_settled:
         values[abs(values * math.exp(min(log_scale, 99)) - 1) < _SLOWEST_IN_CONTACT * seconds] = 0
     is_own = np.isin(np.arange(len(robot.joints)), law.owned)

@@ -9,23 +9,23 @@ from torquelab.analysis.signals import SignalStatistics
 from torquelab.analysis.tracking import Tracking
 from torquelab.analysis.travel import KEYS, Travel
 from torquelab.robot.description import EFFORT_UNITS
-from torquelab.scenario.member import Member
+from torquelab.scenario.instance import RobotInstance
 from torquelab.simulation.log import Block
 
 
 class Metrics:
-    def __init__(self, member: Member) -> None:
-        self._member = member
-        self._robot = member.robot
-        self._falls = Falls(member)
+    def __init__(self, instance: RobotInstance) -> None:
+        self._instance = instance
+        self._robot = instance.robot
+        self._falls = Falls(instance)
         self.steps = 0
         self.saturated_steps = 0  # in which a motor was asked for more than it has
         self.saturated_steps_by_joint = np.zeros(len(self._robot.joints), dtype=int)
-        self._world = member.world
-        self._q = member.initial_q
+        self._world = instance.world
+        self._q = instance.initial_q
         self.hits: dict[frozenset[str], float] = {}  # when each two links first pushed each other
-        self.tracking, self._signals = Tracking(member), SignalStatistics()
-        self.travel = Travel(member) if member.robot.floating else None
+        self.tracking, self._signals = Tracking(instance), SignalStatistics()
+        self.travel = Travel(instance) if instance.robot.floating else None
         self._peak = (0.0, 0, 0)  # effort, joint, the step that it acted in
         self._switches: list[dict[str, Any]] = []
         self._controller: str | None = None
@@ -44,7 +44,7 @@ class Metrics:
         self._add_efforts(block)
         if block.controller != self._controller:
             self._controller = block.controller
-            time = max(block.first_step - 1, 0) / self._member.clock.rate
+            time = max(block.first_step - 1, 0) / self._instance.clock.rate
             self._switches.append({"time": time, "controller": block.controller})
         self.windows_upright = 0 if self.fell else self._falls.windows_upright(block)
         self.fell = self.windows_upright < len(block.windows)
@@ -59,7 +59,7 @@ class Metrics:
         for row, link in zip(rows[firsts].tolist(), links[firsts].tolist(), strict=True):
             other = world.geoms[int(hits[row, link]) - 1 - block.layout.first_geom]
             pair = frozenset((world.solid_links[link], other.link))
-            self.hits.setdefault(pair, (block.first_step + row - 1) / self._member.clock.rate)
+            self.hits.setdefault(pair, (block.first_step + row - 1) / self._instance.clock.rate)
 
     def _add_efforts(self, block: Block) -> None:
         robot, efforts = self._robot, abs(block.states.effort)
@@ -74,7 +74,7 @@ class Metrics:
             self.saturated_steps_by_joint += is_saturated.sum(axis=0)
 
     def figures(self) -> dict[str, Any]:
-        robot, rate = self._robot, self._member.clock.rate
+        robot, rate = self._robot, self._instance.clock.rate
         units = robot.units or ("rad",)
         positions = list(
             zip(robot.joints, robot.coordinates.positions(self._q).tolist(), strict=True)

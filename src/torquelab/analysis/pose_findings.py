@@ -7,11 +7,11 @@ from itertools import pairwise
 import numpy as np
 import pinocchio as pin
 
-from torquelab.control.impedance import Impedance
+from torquelab.control.laws.impedance import Impedance
 from torquelab.robot.checks import Finding
 from torquelab.robot.dynamics import Pose
 from torquelab.robot.inverse_kinematics import InverseKinematics
-from torquelab.scenario.member import Member
+from torquelab.scenario.instance import RobotInstance
 from torquelab.signals import Array
 
 _REACHED = 0.005  # m
@@ -21,23 +21,23 @@ _SPACING = 0.03  # m along the path
 _MOST_POSES = 100
 
 
-def pose_findings(member: Member, controllers: list[str]) -> Iterator[Finding]:
+def pose_findings(instance: RobotInstance, controllers: list[str]) -> Iterator[Finding]:
     for name in controllers:
-        if member.controllers[name].law.type is Impedance and not member.robot.floating:
-            yield from _of_law(member, name)
+        if instance.controllers[name].law.type is Impedance and not instance.robot.floating:
+            yield from _of_law(instance, name)
 
 
-def _of_law(member: Member, name: str) -> Iterator[Finding]:
-    robot, entry, plant = member.robot, member.controllers[name], member.create_plant()
+def _of_law(instance: RobotInstance, name: str) -> Iterator[Finding]:
+    robot, entry, plant = instance.robot, instance.controllers[name], instance.create_plant()
     law = entry.create()
     assert isinstance(law, Impedance)
     frame = law.frame or robot.tip
     # A robot with fewer joints than axes is still judged on where it can put the frame.
     turns = _TURN_WEIGHT * (len(entry.owned) >= entry.led_axes.sum())
     weights = entry.led_axes * np.repeat([1, turns], 3)
-    solver = InverseKinematics(robot, robot.carrier(frame), weights, entry.owned)
-    q, seen = member.initial_positions, {(a.label, b.label) for a, b, _ in plant.gaps(-_SUNK)}
-    path = _path(member, law, robot.at(q).pose(frame))
+    solver = InverseKinematics(robot, robot.parent_joint(frame), weights, entry.owned)
+    q, seen = instance.initial_positions, {(a.label, b.label) for a, b, _ in plant.gaps(-_SUNK)}
+    path = _path(instance, law, robot.at(q).pose(frame))
     for time, target in path:
         q, error = solver.nearest(target, q, _REACHED / 10)
         if np.linalg.norm(error) > _REACHED:
@@ -48,7 +48,7 @@ def _of_law(member: Member, name: str) -> Iterator[Finding]:
             _, time, target, q = max(misses, key=lambda miss: miss[0])
             yield from _out_of_reach(name, frame, time, solver.best(target, q, _REACHED / 10)[1])
             return
-        if law.force or not member.world.solid_links:  # it is meant to press
+        if law.force or not instance.world.solid_links:  # it is meant to press
             continue
         plant.live.q[:] = robot.at(q).configuration
         for own, other, _ in plant.gaps(-_SUNK, within_robot=False):
@@ -71,9 +71,9 @@ def _out_of_reach(name: str, frame: str, time: float, error: Array) -> Iterator[
     )
 
 
-def _path(member: Member, law: Impedance, start: Pose) -> Iterator[tuple[float, Pose]]:
+def _path(instance: RobotInstance, law: Impedance, start: Pose) -> Iterator[tuple[float, Pose]]:
     """Yield poses at short spacings, from where the frame starts. They cross a jump in a line."""
-    marks = law.outline(member.options.duration or math.inf)
+    marks = law.outline(instance.options.duration or math.inf)
     gaps = [_gap(*ends) for ends in pairwise([start, *(pose for _, pose in marks)])]
     spacing, covered = max(_SPACING, sum(gaps) / _MOST_POSES), 0.0
     for (time, pose), gap in zip(marks, gaps, strict=True):

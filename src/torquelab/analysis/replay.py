@@ -33,7 +33,7 @@ class Feed:
     def __init__(self, source: Bag | JointLog, scenario: Scenario) -> None:
         self._clock, self._step = scenario.clock, 0
         self._measurements = Measurements(
-            scenario.member.create_sensors(scenario.create_plant()), _HOLD
+            scenario.instance.create_sensors(scenario.create_plant()), _HOLD
         )
         self._messages: Iterator[tuple[str, int, Any]]
         if isinstance(source, JointLog):

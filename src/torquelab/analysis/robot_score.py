@@ -8,7 +8,7 @@ from torquelab.analysis.arrival import Arrival
 from torquelab.analysis.metrics import Metrics
 from torquelab.analysis.symptoms import Symptoms
 from torquelab.analysis.travel import KEYS
-from torquelab.scenario.member import Member
+from torquelab.scenario.instance import RobotInstance
 from torquelab.sensors.sensors import Sensors
 from torquelab.simulation.log import Block
 
@@ -19,11 +19,11 @@ _BY_NAME = ("final_q", "signals", "effort_limits")
 
 
 class RobotScore:
-    def __init__(self, member: Member) -> None:
-        self._member, self.metrics = member, Metrics(member)
+    def __init__(self, instance: RobotInstance) -> None:
+        self._instance, self.metrics = instance, Metrics(instance)
         self._symptoms, self._arrival = (
-            Symptoms(member, self.metrics),
-            Arrival(member, self.metrics),
+            Symptoms(instance, self.metrics),
+            Arrival(instance, self.metrics),
         )
 
     def add(self, block: Block) -> None:
@@ -32,10 +32,10 @@ class RobotScore:
         self._arrival.add(block)
 
     def figures(self, sensors: Sensors, has_finished: bool) -> Figures:
-        member, symptoms = self._member, list(self._symptoms.found())
-        if has_finished and not member.kinematic:
+        instance, symptoms = self._instance, list(self._symptoms.found())
+        if has_finished and not instance.kinematic:
             symptoms = self._arrival.with_own(symptoms)
-        limits = zip(member.robot.joints, member.robot.effort_limits.tolist(), strict=True)
+        limits = zip(instance.robot.joints, instance.robot.effort_limits.tolist(), strict=True)
         return {
             **self.metrics.figures(),
             **self._arrival.figures(),
@@ -46,8 +46,8 @@ class RobotScore:
                 for channel in sensor.channels
                 if sensor.is_tabled
             },
-            "frames": list(member.frames),
-            "pose_targets": member.pose_targets,
+            "frames": list(instance.frames),
+            "pose_targets": instance.pose_targets,
             "effort_limits": {
                 joint: limit if limit < math.inf else None for joint, limit in limits
             },

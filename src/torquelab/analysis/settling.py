@@ -9,7 +9,7 @@ from torquelab.errors import ControllerError, DivergenceError
 from torquelab.physics.model import Model
 from torquelab.physics.plant import Plant
 from torquelab.scenario.entries import Entry
-from torquelab.scenario.member import Member
+from torquelab.scenario.instance import RobotInstance
 from torquelab.sensors.options import Biases
 from torquelab.sensors.sensors import Sensors
 from torquelab.signals import Array
@@ -26,21 +26,23 @@ _ATTEMPTS = ((0.0, 1), (10.0, 3), (300.0, 15))
 _STICKY = 10.0
 
 
-def exact_sensors(member: Member, plant: Plant) -> Sensors:
-    exact = replace(member.options.sensors, noise=False, bias=Biases(), resolution=None)
-    return Sensors(plant, exact, 0, member.clock)
+def exact_sensors(instance: RobotInstance, plant: Plant) -> Sensors:
+    exact = replace(instance.options.sensors, noise=False, bias=Biases(), resolution=None)
+    return Sensors(plant, exact, 0, instance.clock)
 
 
-def settled(member: Member, model: Model, entries: Sequence[Entry], until: float) -> Plant | None:
+def settled(
+    instance: RobotInstance, model: Model, entries: Sequence[Entry], until: float
+) -> Plant | None:
     """Run the laws up to a time, and then with their clock stopped until all is still.
 
     They may be unstable, which is what is to be judged. So they run with no delay, on a robot
     with more damping, and then with more inertia and slower integrals. None of that moves its rest.
     """
     robot = model.world.robot
-    inertias = robot.at(member.initial_positions).mass_matrix.diagonal()
+    inertias = robot.at(instance.initial_positions).mass_matrix.diagonal()
     for share, hold in _ATTEMPTS:
-        plant = Plant(model, member.initial_q, member.initial_v)
+        plant = Plant(model, instance.initial_q, instance.initial_v)
         heavier = {
             "robot.joints.*.armature": [robot.by_joint(lambda j: j.armature) + share * inertias],
             "robot.joints.*.damping": [
@@ -49,7 +51,7 @@ def settled(member: Member, model: Model, entries: Sequence[Entry], until: float
         }
         plant.parameters = plant.parameter_rows(heavier, 1)[0]
         try:
-            if _comes_to_rest(member, plant, entries, until, hold):
+            if _comes_to_rest(instance, plant, entries, until, hold):
                 plant.parameters = _sticky(plant)
                 return plant
         except (ControllerError, DivergenceError):
@@ -68,9 +70,9 @@ def _sticky(plant: Plant) -> Array:
 
 
 def _comes_to_rest(
-    member: Member, plant: Plant, entries: Sequence[Entry], until: float, hold: int
+    instance: RobotInstance, plant: Plant, entries: Sequence[Entry], until: float, hold: int
 ) -> bool:
-    clock, sensors, robot = member.clock, exact_sensors(member, plant), plant.robot
+    clock, sensors, robot = instance.clock, exact_sensors(instance, plant), plant.robot
     hosts = [
         (Share.of(robot, each.owned), Host(replace(each, settings={**each.settings, "rate": None})))
         for each in entries

@@ -34,7 +34,7 @@ from torquelab.physics.linearization import Linearization, smoothed
 from torquelab.physics.model import Model
 from torquelab.physics.plant import Plant
 from torquelab.scenario.entries import Entry
-from torquelab.scenario.member import Member
+from torquelab.scenario.instance import RobotInstance
 from torquelab.signals import Array
 
 _LONGEST_SEARCHED = 1.0  # s, of a delay or a period
@@ -80,15 +80,15 @@ class Margins:
 class Stability:
     """It calls each law on made-up states."""
 
-    def __init__(self, member: Member, thoroughness: Thoroughness = QUICK) -> None:
-        self._member, self._clock = member, member.clock
+    def __init__(self, instance: RobotInstance, thoroughness: Thoroughness = QUICK) -> None:
+        self._instance, self._clock = instance, instance.clock
         self._most_states, most_stations, self._calls_own_laws = thoroughness
         self._thoroughness = thoroughness
-        self._times = member.reference.outline(member.options.duration or math.inf)
-        self._poses = member.reference.positions(self._times)
+        self._times = instance.reference.outline(instance.options.duration or math.inf)
+        self._poses = instance.reference.positions(self._times)
         self._stations = _stations(self._poses, most_stations)  # one for each time
         # It counts as resting if it has come to rest by the end, or never leaves its station.
-        last = member.reference.at(self._times[-1])
+        last = instance.reference.at(self._times[-1])
         rests = len(set(self._stations)) == 1 or not (last.v.any() or last.a.any())
         self._target = self._stations[-1] if rests else None
         self._plant, self._law = cache(self._linear_plant), cache(self._linear_law)
@@ -98,7 +98,7 @@ class Stability:
         """`timing` is a rate in Hz and a delay in steps to try, in place of the controller's."""
         modes, reasons = self._modes(name, timing or self._timing(name))
         growing = {s: mode for s, mode in modes.items() if mode.growth_rate >= SLOWEST_GROWTH}
-        horizon = max(self._member.options.duration or 0, _SHORTEST_HORIZON)
+        horizon = max(self._instance.options.duration or 0, _SHORTEST_HORIZON)
         if self._target in growing and growing[self._target].growth_rate * horizon > math.log(2):
             return Verdict(False, growing[self._target])
         if (worst := self._worst_on_the_way(modes)) is not None:
@@ -121,7 +121,7 @@ class Stability:
         period, _ = self._margin(name, lambda steps: (clock.rate / steps, delay), 1)
         longest, was_cut = self._margin(name, lambda steps: (rate, steps), 0)
         in_all = None
-        if longest is None and (others := delay_around(self._member)):
+        if longest is None and (others := delay_around(self._instance)):
             in_all, _ = self._margin(name, lambda steps: (rate, steps - others), 0)
         own, whole = (None if steps is None else steps / clock.rate for steps in (longest, in_all))
         return Margins(period and clock.rate / period, own, was_cut, whole)
@@ -133,11 +133,11 @@ class Stability:
         return all(self.verdict(name, timing).stable is False for timing in timings)
 
     def is_cured_by_implicit_servos(self, name: str) -> bool:
-        member = self._member
-        if member.physics.implicit_servos or not member.robot.has_servo_kd:
+        instance = self._instance
+        if instance.physics.implicit_servos or not instance.robot.has_servo_kd:
             return False
-        changed = copy(member)
-        changed.physics = replace(member.physics, implicit_servos=True)
+        changed = copy(instance)
+        changed.physics = replace(instance.physics, implicit_servos=True)
         return bool(Stability(changed, self._thoroughness).verdict(name).stable)
 
     def _margin(
@@ -196,14 +196,14 @@ class Stability:
         return None
 
     def _linear_plant(self, station: int) -> LinearPlant:
-        member, robot, pose = self._member, self._member.robot, self._poses[station]
+        instance, robot, pose = self._instance, self._instance.robot, self._poses[station]
         if robot.floating:
             raise NoVerdictError("a floating base, which contact holds up, is not analysed")
         if robot.description.linkages or robot.description.actuators:
             raise ElsewhereError("only `torquelab check` analyses closed loops and tendons")
         if 5 * len(robot.joints) > self._most_states:
             raise NoVerdictError(f"{len(robot.joints)} joints are too many to analyse")
-        self._probe.place(robot.at(pose).configuration, 0 * member.initial_v)
+        self._probe.place(robot.at(pose).configuration, 0 * instance.initial_v)
         touching = (first.link for first, _, _ in self._probe.gaps() if first.owner is robot)
         if link := next(touching, None):
             raise ElsewhereError(
@@ -211,7 +211,7 @@ class Stability:
             )
         try:
             return LinearPlant(
-                member,
+                instance,
                 Linearization.at(self._alone, robot.at(pose)),
                 pose,
                 float(self._times[station]),
@@ -222,17 +222,17 @@ class Stability:
 
     @cached_property
     def _alone(self) -> Model:
-        return smoothed(self._member.robot, self._member.physics, self._clock.step_size)
+        return smoothed(self._instance.robot, self._instance.physics, self._clock.step_size)
 
     @cached_property
     def _probe(self) -> Plant:
-        return self._member.create_plant()
+        return self._instance.create_plant()
 
     def _linear_law(self, plant: LinearPlant, name: str, rate: float) -> LinearLaw:
-        return LinearLaw(plant, self._member.controllers[name], rate)
+        return LinearLaw(plant, self._instance.controllers[name], rate)
 
     def _timing(self, name: str) -> tuple[float, int]:
-        controller = self._member.controllers[name].filled()
+        controller = self._instance.controllers[name].filled()
         return controller.rate or self._clock.rate, self._clock.steps(controller.delay)
 
     def _mode_at(self, station: int, name: str, rate: float, delay: int) -> Mode:
@@ -247,24 +247,27 @@ class Stability:
 
     def _settled_plant(self, name: str) -> LinearPlant | str:
         """Or else why there is none."""
-        member, entries = self._member, self._member.controllers
+        instance, entries = self._instance, self._instance.controllers
         if why := entries[name].law.type.not_differentiable:
             return str(why)
-        if 3 * (len(member.initial_v) + len(member.world.objects.initial_v)) > self._most_states:
+        if (
+            3 * (len(instance.initial_v) + len(instance.world.objects.initial_v))
+            > self._most_states
+        ):
             return f"its joints and objects are {TOO_LARGE}"
-        physics = replace(member.physics, integrator="semi_implicit_euler", tolerance=1e-10)
-        model = smoothed(member.robot, physics, self._clock.step_size, member.model.pairs)
-        until = min(member.options.duration or float(self._times[-1]), _LONGEST_FOLLOWED)
+        physics = replace(instance.physics, integrator="semi_implicit_euler", tolerance=1e-10)
+        model = smoothed(instance.robot, physics, self._clock.step_size, instance.model.pairs)
+        until = min(instance.options.duration or float(self._times[-1]), _LONGEST_FOLLOWED)
         others = (entries[each] for each in self._company(name) if not entries[each].is_external)
-        if not (plant := settled(member, model, [entries[name], *others], until)):
+        if not (plant := settled(instance, model, [entries[name], *others], until)):
             return "it rests neither at the reference's pose, nor anywhere else that was found"
         linear = Linearization(plant, plant.state.demand.copy())
-        return LinearPlant(member, linear, member.reference.at(until).q, until, True)
+        return LinearPlant(instance, linear, instance.reference.at(until).q, until, True)
 
     def _company(self, name: str) -> list[str]:
         """Return the active laws that drive other joints, and may be called."""
-        entries, own = self._member.controllers, set(self._member.controllers[name].joints)
-        others = (each for each in self._member.active if each != name)
+        entries, own = self._instance.controllers, set(self._instance.controllers[name].joints)
+        others = (each for each in self._instance.active if each != name)
         return [
             each
             for each in others

@@ -44,7 +44,7 @@ class Scorer:
     def _restart(self) -> None:
         scenario = self._simulation.scenario
         self._world = WorldScore(scenario)
-        self.robots = {name: RobotScore(member) for name, member in scenario.robots.items()}
+        self.robots = {name: RobotScore(instance) for name, instance in scenario.robots.items()}
 
     def _add(self, block: Block) -> None:
         if block.first_step == 0 and block.first_stamp > 0:

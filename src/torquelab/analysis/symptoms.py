@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from torquelab.analysis.metrics import Metrics
-from torquelab.control.terms import OUT_OF_RANGE
+from torquelab.control.laws.terms import OUT_OF_RANGE
 from torquelab.physics.state import Figure
 from torquelab.robot.description import Joint, Shape
 from torquelab.robot.dynamics import Dynamics
-from torquelab.scenario.member import Member
+from torquelab.scenario.instance import RobotInstance
 from torquelab.simulation.log import Block
 
 _SLIDE = 0.005  # m, for each time that a link lands
@@ -41,25 +41,25 @@ class Symptom:
 class Symptoms:
     """Add each block to the metrics first."""
 
-    def __init__(self, member: Member, metrics: Metrics) -> None:
-        self._member, self._robot, self._metrics = member, member.robot, metrics
+    def __init__(self, instance: RobotInstance, metrics: Metrics) -> None:
+        self._instance, self._robot, self._metrics = instance, instance.robot, metrics
         joints = len(self._robot.joints)
         self._footfalls, self._slips = 0, 0.0  # the second is a sum over steps
         self._drivers: set[str] = set()
-        self._chattering = np.zeros(len(member.world.contact_links))
+        self._chattering = np.zeros(len(instance.world.contact_links))
         self._error = self._drift_start = self._overshoot = np.zeros(joints)
         self._drift_steps = self._drift_rate = np.zeros(joints)  # the last per step
         self._has_speed_limits = bool(np.isfinite(self._robot.velocity_limits).any())
         self._driven_speeds = np.zeros(joints)  # the greatest, in the direction of the effort
         self._out_of_range: dict[str, tuple[float, float]] = {}  # from when, and by how much
-        self._passive = {name for name, e in member.controllers.items() if e.type == "passive"}
+        self._passive = {name for name, e in instance.controllers.items() if e.type == "passive"}
 
     def add(self, block: Block) -> None:
         self._add_drift(block)
         self._drivers.update(driver.name for driver in block.drivers)
         for name, values in block.signals.items() if block.entries.signals else ():
             if f"/{OUT_OF_RANGE}" in name and (outside := np.flatnonzero(values > 0)).size:
-                time = (block.first_step + outside[0] - 1) * self._member.clock.step_size
+                time = (block.first_step + outside[0] - 1) * self._instance.clock.step_size
                 first, worst = self._out_of_range.get(name, (time, 0.0))
                 self._out_of_range[name] = first, max(worst, values[outside].max())
         if self._has_speed_limits:
@@ -89,7 +89,7 @@ class Symptoms:
 
     def _add_drift(self, block: Block) -> None:
         edges = np.array([0, *(window.stop for window in block.windows)])
-        times = (block.first_step + edges) / self._member.clock.rate
+        times = (block.first_step + edges) / self._instance.clock.rate
         targets, should_hold = block.targets(times)
         for driver in block.drivers:
             if driver.name in self._passive:
@@ -133,7 +133,7 @@ class Symptoms:
     def _of_joints(self) -> Iterator[Symptom]:
         joints, saturated = self._robot.joints, self._metrics.saturated_steps_by_joint
         # A network has learnt to use its motors to the full.
-        entries = self._member.controllers
+        entries = self._instance.controllers
         is_learnt = any(entries[name].type == "policy" for name in self._drivers & entries.keys())
         if saturated.max(initial=0) > _LEARNT_SATURATION * is_learnt * self._metrics.steps:
             worst = saturated.argmax()
@@ -154,7 +154,7 @@ class Symptoms:
                 "a slower reference, or give its motor a no_load_speed under robot.joints",
             )
         drift = (self._error - self._drift_start) * (
-            self._drift_steps >= _DRIFT_TIME * self._member.clock.rate
+            self._drift_steps >= _DRIFT_TIME * self._instance.clock.rate
         )
         drift *= self._drift_rate * self._drift_steps > _SETTLING * drift
         drift /= self._robot.by_joint(lambda joint: _DRIFT[joint.unit])
@@ -177,18 +177,18 @@ class Symptoms:
 
     def _of_contact(self) -> Iterator[Symptom]:
         if self._chattering.max(initial=0) >= _CHATTER_WINDOWS:
-            link = self._member.world.contact_links[self._chattering.argmax()]
+            link = self._instance.world.contact_links[self._chattering.argmax()]
             remedy = "lower kd or raise the control rate, or raise world.ground.damping_ratio"
             yield Symptom("foot chatter", f"'{link}' kept losing and regaining contact", remedy)
-        entries = self._member.controllers.values()
+        entries = self._instance.controllers.values()
         is_wiping = any(e.type == "impedance" and e.settings.get("force") for e in entries)
-        slide = self._slips * self._member.clock.step_size
+        slide = self._slips * self._instance.clock.step_size
         if slide > _SLIDE and not is_wiping and slide > self._slide_of_travel():
             yield Symptom(
                 "slip",
                 f"the loaded contacts slid {1000 * slide:.0f} mm",
                 "raise world.ground.friction"
-                + ", or the objects'" * bool(self._member.world.objects.by_name),
+                + ", or the objects'" * bool(self._instance.world.objects.by_name),
             )
 
     def _slide_of_travel(self) -> float:
@@ -196,11 +196,13 @@ class Symptoms:
         travel, robot = self._metrics.travel, self._robot
         if not travel:
             return _SLIDE * self._footfalls
-        start = Dynamics(robot, self._member.initial_q, self._member.initial_v)
-        links = start.poses(self._member.world.contact_links).values()
+        start = Dynamics(robot, self._instance.initial_q, self._instance.initial_v)
+        links = start.poses(self._instance.world.contact_links).values()
         reach = max((np.hypot(*(pose.position - start.com)[:2]) for pose in links), default=0)
         scuffing = min(_SCUFF * self._footfalls, _SCUFFED_SHARE * travel.distance)
-        slick = {_is_slick(geom.shape) for geom in self._member.world.geoms if geom.owner is robot}
+        slick = {
+            _is_slick(geom.shape) for geom in self._instance.world.geoms if geom.owner is robot
+        }
         gliding = travel.distance * (len(slick) > 1)  # of a caster or a skid
         return float(_SLIDE * self._footfalls + scuffing + gliding + 2 * reach * travel.turning)
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from torquelab.scenario.member import Member
+from torquelab.scenario.instance import RobotInstance
 from torquelab.signals import Array
 from torquelab.simulation.log import Block
 
@@ -16,8 +16,8 @@ _STRIDE = 0.1  # m. The path is measured in chords this long, so that swaying do
 
 
 class Travel:
-    def __init__(self, member: Member) -> None:
-        self._step_size, self._position = member.clock.step_size, member.initial_q[:3]
+    def __init__(self, instance: RobotInstance) -> None:
+        self._step_size, self._position = instance.clock.step_size, instance.initial_q[:3]
         self._corner, self._length = complex(*self._position[:2]), 0.0
         self._heading: NDArray[np.complex128] | None = None
         # The step, and the sums up to it of the velocity (forward + i left) and of the turn.

@@ -11,7 +11,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def execute(options: Namespace) -> int:
-    from torquelab.control.catalog import BUILT_IN
+    from torquelab.control.loading.catalog import BUILT_IN
     from torquelab.scenario.document import Document
 
     scenarios = {name: Document.read(name).data["description"] for name in shipped_scenarios()}

@@ -1,1 +1,1 @@
-"""The Controller base, one file per law, and the references that they track."""
+"""The Controller base, the built-in laws, their references, and the loading of users' own."""

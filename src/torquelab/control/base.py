@@ -6,7 +6,7 @@ from typing import Any, ClassVar, dataclass_transform
 import numpy as np
 from numpy.typing import ArrayLike
 
-from torquelab.control.spline import Reference
+from torquelab.control.motion.spline import Reference
 from torquelab.errors import InputError, listed
 from torquelab.robot.model_options import ModelOptions
 from torquelab.robot.robot import Robot

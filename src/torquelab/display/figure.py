@@ -10,7 +10,7 @@ from torquelab.display.markers import Mark
 from torquelab.display.moment import Moment
 from torquelab.robot.dynamics import Dynamics
 from torquelab.scenario.events import JOINER
-from torquelab.scenario.member import Member
+from torquelab.scenario.instance import RobotInstance
 from torquelab.signals import Array
 
 TRAIL = "trail"
@@ -23,18 +23,18 @@ _WHITE, _YELLOW, _CYAN = (1.0, 1.0, 1.0, 1.0), (1.0, 0.9, 0.1, 1.0), (0.1, 0.8, 
 class Figure:
     """`marks` must be given the moments in order, as it keeps the trail."""
 
-    def __init__(self, name: str, member: Member) -> None:
-        self._member, self._robot = member, member.robot
+    def __init__(self, name: str, instance: RobotInstance) -> None:
+        self._instance, self._robot = instance, instance.robot
         self._prefix, self._suffix = name and f"{name}/", name and f"/{name}"
         self._trail: list[Array] = []  # its newest piece
         self._piece, self._last_step = 0, -1
-        places = np.array([pose.position for pose in self.at(member.initial_q).poses().values()])
+        places = np.array([pose.position for pose in self.at(instance.initial_q).poses().values()])
         places = places[1:] if name else places  # the world's origin may be far away
         # In m. It scales the marks.
         self._size = max(float(np.linalg.norm(np.ptp(places, axis=0))), 0.2)
         self._label = np.array([*places[0, :2], places[:, 2].max() + 0.22 * self._size])
         if self._robot.floating:  # it goes along with the base
-            self._label = np.array([0, 0, self._label[2] - member.initial_q[2]])
+            self._label = np.array([0, 0, self._label[2] - instance.initial_q[2]])
 
     def at(self, q: Array) -> Dynamics:
         return Dynamics(self._robot, q, np.zeros(self._robot.model.nv))
@@ -42,7 +42,7 @@ class Figure:
     def lasting_marks(self, moment: Moment, q: Array, starts: dict[str, Array]) -> Iterator[Mark]:
         """`q` is its own, and `starts` has where each link's contact force acts."""
         state, size = self.at(q), self._size
-        yield from self._trail_marks(moment.step, state.pose(self._member.tool).position)
+        yield from self._trail_marks(moment.step, state.pose(self._instance.tool).position)
         place = self._label + q[:3] if self._robot.floating else self._label
         text = JOINER.join(n for n in moment.controller.split(JOINER) if n.startswith(self._prefix))
         yield Mark(
@@ -62,7 +62,7 @@ class Figure:
         robot, place = self._robot, None if pose is None else pose[:3]
         if place is None and not (robot.floating or np.isnan(reference).all()):
             positions = np.where(np.isnan(reference), robot.coordinates.positions(q), reference)
-            place = robot.at(positions).pose(self._member.tool).position
+            place = robot.at(positions).pose(self._instance.tool).position
         if place is not None:
             yield Mark(
                 f"target{self._suffix}", markers.SPHERE, _GREEN, (0.06 * self._size,) * 3, place

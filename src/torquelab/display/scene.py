@@ -40,7 +40,7 @@ class Scene:
 
     def __init__(self, scenario: Scenario) -> None:
         self._scenario, self._world = scenario, scenario.world
-        self._figures = {name: Figure(name, member) for name, member in scenario.robots.items()}
+        self._figures = {name: Figure(name, instance) for name, instance in scenario.robots.items()}
         self._passing: set[str] = set()  # the names of the marks that come and go
         # The topic of each input that is a pose, by the name of the signal that shows where it is.
         self.pose_inputs = {

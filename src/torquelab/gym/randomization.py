@@ -81,7 +81,7 @@ class Draws:
             with within("parameters"):
                 scenario.create_plant().parameter_rows({key: ends}, 2)
             self._sizes[key] = len(scenario.model.parameters.places(key)[1])
-        self._pushed = (pushes and pushes.link) or robot.base_link or scenario.member.tool
+        self._pushed = (pushes and pushes.link) or robot.base_link or scenario.instance.tool
         with within("pushes", "link"):
             scenario.world.locate(self._pushed)
         own = scenario.controllers[scenario.active[0]].timing[1]

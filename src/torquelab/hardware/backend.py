@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from torquelab.control.approach import Approach
-from torquelab.control.spline import Reference
+from torquelab.control.motion.approach import Approach
+from torquelab.control.motion.spline import Reference
 from torquelab.errors import InputError
 from torquelab.scenario.scenario import Scenario
 from torquelab.signals import Array, Command, Observation
@@ -30,7 +30,7 @@ class MeasuredBackend(Backend):
     ) -> None:
         if any(event.state or event.reset for event in scenario.timeline.events):
             raise InputError("its events set or reset the state, which only a simulation can do")
-        _ = scenario.member  # it refuses several robots
+        _ = scenario.instance  # it refuses several robots
         super().__init__(scenario)
         self._measure, self.first_activation = measure, first_activation or Activation()
         self._readings: list[Array] = []

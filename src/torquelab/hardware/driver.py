@@ -28,13 +28,13 @@ from torquelab.hardware.options import HardwareOptions
 from torquelab.hardware.outlet import Outlet
 from torquelab.hardware.ports import Laws, Logger, Motors
 from torquelab.hardware.stop import Stop
+from torquelab.remote.exchange import Exchange
+from torquelab.remote.pacing import Pacer
 from torquelab.scenario.events import names_of
 from torquelab.scenario.scenario import Scenario
 from torquelab.settings import per_joint
 from torquelab.signals import Array
-from torquelab.simulation.exchange import Exchange
 from torquelab.simulation.notes import Activation
-from torquelab.simulation.pacing import Pacer
 from torquelab.simulation.runner import CTRL_C, Ending, refuse_external
 from torquelab.simulation.simulation import Simulation
 

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from torquelab.control.ros2_control import PLUGIN
+from torquelab.control.laws.ros2_control import PLUGIN
 from torquelab.errors import ControllerError, InputError, unknown
 from torquelab.hardware.scales import strengths
 from torquelab.robot.xml_file import Element, parse_xml
-from torquelab.scenario.member import Member
+from torquelab.scenario.instance import RobotInstance
 from torquelab.signals import Array, Command, Observation
 
 _STATES = ("position", "velocity", "effort")
@@ -36,8 +36,8 @@ class StateInterfaces:
         names: each as JOINT/position or SENSOR/force.x.
     """
 
-    def __init__(self, member: Member) -> None:
-        robot, description = member.robot, member.robot.description
+    def __init__(self, instance: RobotInstance) -> None:
+        robot, description = instance.robot, instance.robot.description
         if not (found := systems(description.urdf)):
             raise InputError(f"the robot's URDF has no <ros2_control> whose <plugin> is {PLUGIN}")
         followers = [joint for joint in description.joints if joint.mimic]
@@ -76,15 +76,15 @@ class CommandInterfaces:
     scenario or on `kp` and `kd`, the servo is as stiff as an industrial drive.
     """
 
-    def __init__(self, member: Member, names: Sequence[str]) -> None:
-        self._robot = robot = member.robot
+    def __init__(self, instance: RobotInstance, names: Sequence[str]) -> None:
+        self._robot = robot = instance.robot
         pairs = [name.rpartition("/")[::2] for name in names]
         known = [i for i, (j, part) in enumerate(pairs) if j in robot.joints and part in _COMMANDS]
         self._known, self._names = known, [names[index] for index in known]
         self._rows = [_COMMANDS.index(pairs[index][1]) for index in known]
         self._columns = [robot.joints.index(pairs[index][0]) for index in known]
         self._is_driven = np.isin(np.arange(len(robot.joints)), self._columns)
-        self._kp, self._kd, self._velocity_kd = _gains(member)
+        self._kp, self._kd, self._velocity_kd = _gains(instance)
         self._setpoint = np.full(len(robot.joints), np.nan)
 
     def command(self, values: Array, seen: Observation, period: float) -> Command:
@@ -114,10 +114,10 @@ class CommandInterfaces:
         )
 
 
-def _gains(member: Member) -> tuple[Array, Array, Array]:
+def _gains(instance: RobotInstance) -> tuple[Array, Array, Array]:
     """Return kp, kd, and the kd of a velocity servo. These rely on kd being implicit."""
-    robot, step = member.robot, member.clock.step_size
-    inertia = robot.at(member.initial_positions).mass_matrix.diagonal()
+    robot, step = instance.robot, instance.clock.step_size
+    inertia = robot.at(instance.initial_positions).mass_matrix.diagonal()
     inertia = inertia[robot.coordinates.base_dofs :]
     firm = strengths(robot) / [_FULL_EFFORT_AT[unit] for unit in robot.units]
     kp = np.maximum(firm, inertia / (_STEPS_PER_RADIAN * step) ** 2)

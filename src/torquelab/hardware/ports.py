@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from torquelab.hardware.listeners import Survey
+from torquelab.remote.exchange import Line
 from torquelab.signals import Array, Observation
-from torquelab.simulation.exchange import Line
 
 
 class Laws(Protocol):

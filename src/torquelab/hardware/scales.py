@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from torquelab.control.approach import LEVER
+from torquelab.control.motion.approach import LEVER
 from torquelab.robot.robot import Robot
 from torquelab.signals import Array
 

@@ -140,6 +140,6 @@ def _checked(world: World, grip: GripOptions) -> tuple[Robot, str]:
         holder, part = world.locate(grip.object)
         if holder in world.prefixes:
             raise InputError(f"'{grip.object}' is a robot's link, and not an object")
-        if not holder.carrier(part)[0]:
+        if not holder.parent_joint(part)[0]:
             raise InputError(f"'{grip.object}' is fixed")
     return owner, link

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from torquelab.physics.gauges import gauge_slices
+from torquelab.physics.sensors import sensor_slices
 from torquelab.physics.state import Figure, Layout
 from torquelab.signals import slices
 from torquelab.world.world import World
@@ -15,8 +15,8 @@ _IMU_SIZE = 10
 
 def layout_of(world: World, parts: dict[str, slice]) -> Layout:
     """`parts` is from the native model."""
-    gauges, width = gauge_slices(world), max(part.stop for part in parts.values())
-    layout = Layout(parts, gauges.get("", {}), width)
+    sensor_data, width = sensor_slices(world), max(part.stop for part in parts.values())
+    layout = Layout(parts, sensor_data.get("", {}), width)
     if "" in world.robots:
         return layout
     robots, geoms = world.robots.values(), Counter(geom.owner for geom in world.geoms)
@@ -43,6 +43,6 @@ def layout_of(world: World, parts: dict[str, slice]) -> Layout:
         if len(robots) > 1:
             figures[Figure.SLIP] = parts["slips"].start + number
         own["report"] = np.append(figures, all_wrenches[wrenches])
-        layout.robots[name] = Layout(parts | own, gauges[name], width)
+        layout.robots[name] = Layout(parts | own, sensor_data[name], width)
         layout.robots[name].first_geom = own_geoms.start
     return layout

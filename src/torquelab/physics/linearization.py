@@ -100,7 +100,7 @@ def _smooth(joint: Joint) -> Joint:
 
 
 class Linearization:
-    """x is the change of q and of v, the drives' efforts, which may lag, and the gauges.
+    """x is the change of q and of v, the drives' efforts, which may lag, and the sensor data.
 
     The first two have six entries for a floating base, then the joints, and then the objects. u is
     the demand.
@@ -114,7 +114,7 @@ class Linearization:
         self.plant, self.effort, self.tangent = plant, effort, Tangent(plant.world)
         self._motion = np.frombuffer(plant.row)[: plant.layout.motion_width]
         self._ends = np.cumsum([2 * self.tangent.size, len(effort)])
-        self.point = np.concatenate((np.zeros(self._ends[0]), effort, plant.state.gauges))
+        self.point = np.concatenate((np.zeros(self._ends[0]), effort, plant.state.sensor_data))
 
     @classmethod
     def at(cls, model: Model, state: Dynamics, effort: Array | None = None) -> "Linearization":
@@ -134,24 +134,24 @@ class Linearization:
         parts = tuple(
             None if p is None else p[None] for p in (command or Command(self.effort)).parts
         )
-        slopes = self.plant.jacobians(parts, has_efforts=True, has_gauges=True)[0]
+        slopes = self.plant.jacobians(parts, has_efforts=True, has_sensor_data=True)[0]
         if not np.isfinite(slopes).all():
             raise DivergenceError("a step from there runs away")
         return slopes[:, : len(self.point)], slopes[:, len(self.point) :]
 
     def without_lag(self) -> tuple[Array, Array]:
-        """Return A and B with no gauges in x, and no efforts but those of drives that lag."""
+        """Return A and B with no sensor data in x, and no efforts but those of drives that lag."""
         lags = np.flatnonzero(self.plant.robot.by_joint(lambda joint: joint.lag))
         kept, (a, b) = np.append(np.arange(self._ends[0]), self._ends[0] + lags), self.matrices()
         return a[np.ix_(kept, kept)], b[kept]
 
     def place(self, x: Array) -> None:
-        plant, (change, efforts, gauges) = self.plant, np.split(x, self._ends)
+        plant, (change, efforts, sensor_data) = self.plant, np.split(x, self._ends)
         motion, columns = self.tangent.moved(self._motion, change), plant.layout.columns
         q, object_q, v, object_v = (motion[part] for part in columns[:4])
         plant.place(q, v, efforts, (object_q, object_v))
-        if len(gauges):
-            plant.live.gauges[:] = gauges
+        if len(sensor_data):
+            plant.live.sensor_data[:] = sensor_data
             plant.keep_row()
 
     def _balance(self) -> None:

@@ -10,13 +10,13 @@ import numpy as np
 import pinocchio as pin
 
 from torquelab.physics.drives import DriveRecords
-from torquelab.physics.gauges import force_sensors, inertial_units, touch_sensors
 from torquelab.physics.layouts import layout_of
 from torquelab.physics.linkages import linkage_records
 from torquelab.physics.native_module import native
 from torquelab.physics.options import INTEGRATORS, PhysicsOptions
 from torquelab.physics.parameters import Parameters
 from torquelab.physics.places import Places, native_shape
+from torquelab.physics.sensors import force_sensors, inertial_units, touch_sensors
 from torquelab.physics.surfaces import Meeting, SurfaceRecords, friction_along
 from torquelab.robot.description import Description
 from torquelab.robot.edits import with_surface
@@ -111,7 +111,7 @@ class Model:
         """Leave out those on what never moves."""
         for push in pushes:
             owner, link = self.world.locate(push.link)
-            if owner.carrier(link)[0]:
+            if owner.parent_joint(link)[0]:
                 yield self._push(owner, link, push.wrench)
 
     def _push(self, owner: Robot, link: str, wrench: Array) -> Record:
@@ -154,7 +154,7 @@ class Model:
         pushes = [
             self._push(owner, name, link.gravity_compensation * link.inertia.mass * lift)
             for name, link in owner.description.links.items()
-            if link.gravity_compensation and owner.carrier(name)[0]
+            if link.gravity_compensation and owner.parent_joint(name)[0]
         ]
         return Record(
             bodies=bodies,
@@ -172,7 +172,7 @@ class Model:
         for name, link in (
             owner.description.links.items() if fluid.density or fluid.viscosity else ()
         ):
-            if (inertia := link.inertia).mass > 0 and owner.carrier(name)[0]:
+            if (inertia := link.inertia).mass > 0 and owner.parent_joint(name)[0]:
                 moments, axes = np.linalg.eigh(inertia.inertia)
                 if link.principal_axes is not None:
                     axes = link.principal_axes
@@ -223,7 +223,7 @@ class Model:
 
 def _own_axes(geom: Geom) -> Array:
     """Return those of its link, or of the ground, on the joint that carries it."""
-    placement = geom.owner.carrier(geom.link)[1] if geom.owner else geom.placement
+    placement = geom.owner.parent_joint(geom.link)[1] if geom.owner else geom.placement
     return np.array(placement.rotation)
 
 

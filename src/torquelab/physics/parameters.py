@@ -8,7 +8,7 @@ import numpy as np
 
 from torquelab.arguments import numbers
 from torquelab.errors import InputError, unknown, within
-from torquelab.physics.gauges import sensed_links
+from torquelab.physics.sensors import sensed_links
 from torquelab.robot.description import INERTIA_PLACES, WORLD
 from torquelab.robot.robot import Robot
 from torquelab.settings import matching
@@ -124,7 +124,7 @@ class Parameters:
     @cached_property
     def _nominal(self) -> dict[str, Array]:
         inertias = [tree.description.links[name].inertia for tree, name in self._links]
-        placements = [tree.carrier(name)[1] for tree, name in self._links]
+        placements = [tree.parent_joint(name)[1] for tree, name in self._links]
         return {
             "mass": np.array([each.mass for each in inertias]),
             "com": np.array([each.lever for each in inertias]),
@@ -143,7 +143,7 @@ class Parameters:
             for joint in range(1, tree.model.njoints - len(tree.description.actuators))
         ]
         groups += [(r, *sensed) for r in world.prefixes for sensed in sensed_links(r)]
-        joints = [tree.carrier(name)[0] for tree, name in self._links]
+        joints = [tree.parent_joint(name)[0] for tree, name in self._links]
         return np.array(
             [
                 [

@@ -27,7 +27,7 @@ class Places:
 
     def anchor(self, owner: Robot, anchor: Anchor) -> Record:
         holder = self.world.holder(owner, anchor)
-        joint, placement = holder.carrier(anchor.link)
+        joint, placement = holder.parent_joint(anchor.link)
         return Record(
             tree=self.trees[holder] if joint else -1,
             body=joint - 1,

@@ -282,7 +282,7 @@ class Plant:
         motions: Array | None = None,
         *,
         has_efforts: bool = False,
-        has_gauges: bool = False,
+        has_sensor_data: bool = False,
     ) -> Array:
         """Return [A B] of a step under each of some commands, or NaN where it would run away.
 
@@ -294,7 +294,7 @@ class Plant:
                 f"the world has {count} velocities, and derivatives take {MOST_DIFFERENTIATED}"
             )
         found: Array = self._stepper.jacobians(
-            self._state, commands, motions, has_efforts, has_gauges
+            self._state, commands, motions, has_efforts, has_sensor_data
         )
         return found
 

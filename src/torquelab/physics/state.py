@@ -31,7 +31,7 @@ class Row(NamedTuple):
     effort: Array  # what they gave
     report: Array  # of the constraint solve: see Figure
     hits: Array  # for each solid link, 1 + the robot's own geom that pushed it hardest, or 0
-    gauges: Array  # what the force-torque sensors felt, and then the touch sensors
+    sensor_data: Array  # what the force-torque sensors felt, and then the touch sensors
     work: (
         Array  # J, of drives, pushes, tendons, fluid and soft contact; NaN if it was not stepped to
     )
@@ -44,13 +44,13 @@ class Layout:
 
     Attributes:
         robots: for each of several robots, the Layout that reads a row as if it were alone.
-        gauges: where each of a robot's sensors is within that part.
+        sensor_data: where each of a robot's sensors is within that part.
         first_geom: by which its `hits` are too high.
     """
 
-    def __init__(self, parts: dict[str, Any], gauges: dict[str, slice], width: int) -> None:
+    def __init__(self, parts: dict[str, Any], sensor_data: dict[str, slice], width: int) -> None:
         """`parts` is from the native model."""
-        self.gauges, self.width, self.first_geom = gauges, width, 0
+        self.sensor_data, self.width, self.first_geom = sensor_data, width, 0
         self.robots: dict[str, Layout] = {}
         self.motion_width = parts["object_v"].stop
         self._parts = [(..., parts[name]) for name in Row._fields]

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from torquelab.control.references import File
+from torquelab.control.motion.references import File
 from torquelab.files import read_tree, write_tree
 from torquelab.recording.steering import SteeringWriter
 from torquelab.recording.table import TableWriter
@@ -16,7 +16,7 @@ from torquelab.robot import stored
 from torquelab.robot.description import Description
 from torquelab.scenario.document import parse_yaml, yaml_text
 from torquelab.scenario.entries import Entry
-from torquelab.scenario.member import Member
+from torquelab.scenario.instance import RobotInstance
 from torquelab.scenario.scenario import Scenario
 from torquelab.scenario.sources import MOST_SETTING_BYTES
 from torquelab.settings import plain
@@ -61,8 +61,8 @@ class KeptScenario:
         (folder / SOURCES).mkdir()
         data = scenario.resolved()
         self._robots: dict[int, str] = {}  # likewise
-        for name, member in scenario.robots.items():
-            self._keep_robot(member, _section(data, name), name)
+        for name, instance in scenario.robots.items():
+            self._keep_robot(instance, _section(data, name), name)
         if isinstance(ground := data["world"]["ground"], dict) and "image" in ground:
             image = SOURCES / f"terrain{Path(ground['image']).suffix}"
             (folder / image).write_bytes(scenario.sources.image(ground["image"]))
@@ -113,25 +113,25 @@ class KeptScenario:
         draft.write_text(yaml_text(data), encoding="utf-8")
         draft.replace(self._folder / "scenario.yaml")
 
-    def _keep_robot(self, member: Member, section: dict[str, Any], name: str) -> None:
-        options = member.options
-        section["robot"] |= self._keep_files(member.builder.as_read)
-        for own, entry in member.controllers.items():
+    def _keep_robot(self, instance: RobotInstance, section: dict[str, Any], name: str) -> None:
+        options = instance.options
+        section["robot"] |= self._keep_files(instance.builder.as_read)
+        for own, entry in instance.controllers.items():
             if (model := entry.filled().model).has_own_files:
-                files = self._keep_files(member.builder_of(model).as_read)
+                files = self._keep_files(instance.builder_of(model).as_read)
                 section["controllers"][own]["model"] = plain(model) | files
         if options.robot.srdf is not None:
             section["robot"]["srdf"] = srdf = str(SOURCES / f"{name or 'robot'}.srdf")
             (self._folder / srdf).write_text(
-                member.sources.srdf(options.robot.srdf), encoding="utf-8"
+                instance.sources.srdf(options.robot.srdf), encoding="utf-8"
             )
         if isinstance(options.reference, File):
             section["reference"]["file"] = file = str(
                 SOURCES / f"{name and f'{name}_'}reference.csv"
             )
             writer = TableWriter(self._folder / file)
-            names = ["time", *(f"{joint}/position" for joint in member.robot.joints)]
-            writer.add(names, np.column_stack(member.logged(Path(options.reference.file))))
+            names = ["time", *(f"{joint}/position" for joint in instance.robot.joints)]
+            writer.add(names, np.column_stack(instance.logged(Path(options.reference.file))))
             writer.close()
 
     def _keep_files(self, whole: Description) -> dict[str, Any]:

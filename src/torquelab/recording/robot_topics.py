@@ -9,7 +9,7 @@ from torquelab import messages
 from torquelab.messages import Serializer, Template
 from torquelab.messages.commands import CommandStream
 from torquelab.messages.signals import signal_template, signal_topic
-from torquelab.scenario.member import Member
+from torquelab.scenario.instance import RobotInstance
 from torquelab.sensors.sensors import Sensors
 from torquelab.sensors.streams import SensorStreams
 from torquelab.signals import Array, Indices
@@ -19,13 +19,15 @@ Add = Callable[[str, str, Any, list[bytes]], None]  # a topic, its type, stamps 
 
 
 class RobotTopics:
-    def __init__(self, member: Member, sensors: Sensors, serialize: Serializer, add: Add) -> None:
-        self._clock, self._serialize, self._add = member.clock, serialize, add
+    def __init__(
+        self, instance: RobotInstance, sensors: Sensors, serialize: Serializer, add: Add
+    ) -> None:
+        self._clock, self._serialize, self._add = instance.clock, serialize, add
         self._states, self._prefix = SensorStreams(sensors, serialize), sensors.prefix
         self._robot, self._entries, self._last_q = (
-            member.robot,
-            member.controllers,
-            member.initial_q,
+            instance.robot,
+            instance.controllers,
+            instance.initial_q,
         )
         self._commands: dict[str, CommandStream] = {}
         self._signals: dict[str, tuple[str, Template]] = {}  # by topic

@@ -10,7 +10,7 @@ import ujson
 
 from torquelab.physics.state import Figure
 from torquelab.robot.dynamics import along
-from torquelab.scenario.member import Member
+from torquelab.scenario.instance import RobotInstance
 from torquelab.scenario.scenario import Scenario
 from torquelab.sensors.sensors import Sensors
 from torquelab.signals import Array
@@ -124,8 +124,8 @@ class Table:
         object_q, object_v = block.states.object_q, block.states.object_v
         columns = _Columns({"time": (block.first_stamp + rows) / self._scenario.clock.rate})
         energies = world.objects.energies(object_q, object_v, world.gravity)
-        for name, member in self._scenario.robots.items():
-            energies = _add_robot(columns, prefix_of(name), member, block.of(name)) + energies
+        for name, instance in self._scenario.robots.items():
+            energies = _add_robot(columns, prefix_of(name), instance, block.of(name)) + energies
         for each in world.objects.moving:
             columns.add(each.name, _POSE, world.objects.poses(each.name, object_q))
             positions = each.mechanism.coordinates.positions(
@@ -147,12 +147,12 @@ class _Columns(dict[str, Array]):
         self.update(zip((f"{subject}/{part}" for part in parts), values.T, strict=True))
 
 
-def _add_robot(columns: _Columns, prefix: str, member: Member, block: Block) -> Array:
+def _add_robot(columns: _Columns, prefix: str, instance: RobotInstance, block: Block) -> Array:
     """Return its kinetic and potential energy at each state."""
-    robot, (q, _, v, _, _, demand, effort, *_) = member.robot, block.states
+    robot, (q, _, v, _, _, demand, effort, *_) = instance.robot, block.states
     joints = [prefix + joint for joint in robot.joints]
     targets, is_scored = block.targets(
-        (block.first_step + np.arange(len(block))) / member.clock.rate
+        (block.first_step + np.arange(len(block))) / instance.clock.rate
     )
     targets = np.where(is_scored, targets, np.nan)
     positions = robot.coordinates.positions(q)
@@ -165,26 +165,26 @@ def _add_robot(columns: _Columns, prefix: str, member: Member, block: Block) -> 
     for ball in robot.coordinates.balls:  # their errors are no mere differences
         errors = robot.difference(positions, targets)[:, ball]
         columns.update(zip((f"{joint}/error" for joint in joints[ball]), errors.T, strict=True))
-    energies, poses = along(robot, q, v, member.frames)
-    for index, frame in enumerate(member.frames):
+    energies, poses = along(robot, q, v, instance.frames)
+    for index, frame in enumerate(instance.frames):
         columns.add(prefix + frame, _POSE, poses[:, index])
-    if member.tool in member.frames and not robot.floating:
-        places = _tool_places(member, np.where(is_scored, targets, positions), is_scored.any())
-        columns.add(prefix + member.tool, (f"reference_{axis}" for axis in "xyz"), places)
+    if instance.tool in instance.frames and not robot.floating:
+        places = _tool_places(instance, np.where(is_scored, targets, positions), is_scored.any())
+        columns.add(prefix + instance.tool, (f"reference_{axis}" for axis in "xyz"), places)
     if robot.floating:
         parts = *_POSE, "vx", "vy", "vz", "wx", "wy", "wz"
         columns.add(f"{prefix}base", parts, np.hstack((q[:, :7], v[:, :6])))
     return energies
 
 
-def _tool_places(member: Member, targets: Array, is_scored: Any) -> Array:
+def _tool_places(instance: RobotInstance, targets: Array, is_scored: Any) -> Array:
     """Return where rows of joint positions put the tool."""
-    robot, count = member.robot, len(targets)
+    robot, count = instance.robot, len(targets)
     if not is_scored:
         return np.full((count, 3), np.nan)
     rows = targets[:1] if (targets == targets[0]).all() else targets
     q = np.array([robot.coordinates.configuration(row, None) for row in rows])
-    return np.broadcast_to(along(robot, q, None, [member.tool])[1][:, 0, :3], (count, 3))
+    return np.broadcast_to(along(robot, q, None, [instance.tool])[1][:, 0, :3], (count, 3))
 
 
 def readings_of(block: Block, rigs: dict[str, Sensors]) -> dict[str, Array]:

@@ -29,14 +29,14 @@ def assemble(description: Description) -> tuple[pin.Model, pin.SE3 | None]:
     model = pin.Model()
     model.name = description.name
     model.gravity = pin.Motion(np.array(description.gravity), np.zeros(3))
-    carriers = {WORLD: (0, pin.SE3.Identity())}  # link -> (joint, placement on that joint)
-    _add_link(model, description, WORLD, *carriers[WORLD])
+    parent_joints = {WORLD: (0, pin.SE3.Identity())}  # link -> (joint, placement on that joint)
+    _add_link(model, description, WORLD, *parent_joints[WORLD])
     base = None
     for joint in description.joints:
-        carrier, parent_placement = carriers[joint.parent]
+        parent_joint, parent_placement = parent_joints[joint.parent]
         origin = parent_placement * joint.origin
         if joint.kind != "fixed" and (
-            (joint.kind == "floating" and model.nv) or (base is not None and carrier == 0)
+            (joint.kind == "floating" and model.nv) or (base is not None and parent_joint == 0)
         ):
             raise InputError(
                 f"joint '{joint.name}' moves '{joint.child}' apart from the rest of the robot: "
@@ -44,12 +44,14 @@ def assemble(description: Description) -> tuple[pin.Model, pin.SE3 | None]:
             )
         if joint.kind == "floating":
             base, origin = origin, pin.SE3.Identity()
-            carrier = model.addJoint(0, pin.JointModelTranslation(), origin, f"{joint.name}/linear")
+            parent_joint = model.addJoint(
+                0, pin.JointModelTranslation(), origin, f"{joint.name}/linear"
+            )
         if joint.kind != "fixed":
-            carrier = model.addJoint(carrier, _joint_model(joint), origin, joint.name)
+            parent_joint = model.addJoint(parent_joint, _joint_model(joint), origin, joint.name)
             origin = pin.SE3.Identity()
-        carriers[joint.child] = carrier, origin
-        _add_link(model, description, joint.child, carrier, origin)
+        parent_joints[joint.child] = parent_joint, origin
+        _add_link(model, description, joint.child, parent_joint, origin)
     for actuator in description.actuators:
         model.addJoint(0, pin.JointModelPX(), pin.SE3.Identity(), actuator.name)
     return model, base
@@ -65,7 +67,7 @@ def _joint_model(joint: Joint) -> pin.JointModel:
 
 
 def _add_link(
-    model: pin.Model, description: Description, name: str, carrier: int, placement: pin.SE3
+    model: pin.Model, description: Description, name: str, parent_joint: int, placement: pin.SE3
 ) -> None:
-    model.appendBodyToJoint(carrier, description.links[name].inertia, placement)
-    model.addFrame(pin.Frame(name, carrier, 0, placement, pin.FrameType.BODY))
+    model.appendBodyToJoint(parent_joint, description.links[name].inertia, placement)
+    model.addFrame(pin.Frame(name, parent_joint, 0, placement, pin.FrameType.BODY))

@@ -32,7 +32,7 @@ class InverseKinematics:
         base: Base | None = None,
         margin: float = 0.0,
     ) -> None:
-        """It moves those of `joints` that carry the place, as `Robot.carrier` gives that.
+        """It moves those of `joints` that carry the place, as `Robot.parent_joint` gives that.
 
         They keep `margin` from their stops, in rad or m, or else a quarter of their range.
         """

@@ -54,7 +54,7 @@ class Multibody:
         bare.armature = np.zeros(bare.nv)
         return bare, self.model.armature.copy()
 
-    def carrier(self, link: str) -> tuple[int, pin.SE3]:
+    def parent_joint(self, link: str) -> tuple[int, pin.SE3]:
         """Return the model's joint that moves a link, or 0, and where the link is on it."""
         frame = self.model.frames[self.frame_id(link)]
         return frame.parentJoint, frame.placement

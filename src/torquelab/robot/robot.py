@@ -47,7 +47,7 @@ class Robot(Multibody):
         self.objects: Mapping[str, ObjectState] = {}  # around it at the start, for a controller
         self.scene: Any = None  # likewise: the Pairs of its world
         self.start_base = self.default_base  # where the scenario puts it
-        self.collides: Callable[..., bool] | None = None  # as a scenario's Member has it
+        self.collides: Callable[..., bool] | None = None  # as a scenario's RobotInstance has it
         self.default_positions = self.by_joint(lambda joint: joint.default_position)
         self.lower = self.by_joint(lambda joint: joint.lower)
         self.upper = self.by_joint(lambda joint: joint.upper)
@@ -150,7 +150,9 @@ class Robot(Multibody):
         if seed < 0:
             raise InputError(f"seed must be at least 0, not {seed}")
         weights, base = pose_weights(rotation is not None), base and _checked_base(base)
-        solver = InverseKinematics(self, self.carrier(frame), weights, base=base or self.start_base)
+        solver = InverseKinematics(
+            self, self.parent_joint(frame), weights, base=base or self.start_base
+        )
         start = self.joint_array("q", q, self.default_positions)
         return solver.solved(frame, target, start, self.collides if avoid else None, seed)
 
@@ -219,7 +221,7 @@ class Robot(Multibody):
         found = []
         for name, tie in ties:
             anchors = [part for part in tie.parts() if isinstance(part, Anchor)]
-            chains = [set(model.supports[self.carrier(anchor.link)[0]]) for anchor in anchors]
+            chains = [set(model.supports[self.parent_joint(anchor.link)[0]]) for anchor in anchors]
             moved = {model.getJointId(part) for part in tie.parts() if isinstance(part, str)}
             moved |= set().union(*chains) - (set.intersection(*chains) if chains[1:] else set())
             found += [name] * bool(moved & ids or len(named) == len(self.joints))

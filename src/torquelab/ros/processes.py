@@ -137,7 +137,7 @@ def plan_robot(options: RobotLaunchOptions, folder: Path) -> list[Process]:
     if not options.scenario:
         raise InputError("needs scenario:=FILE, which has the robot's model and its controllers")
     planner = _Planner(options, folder, (ROBOT_FLAG,))
-    _ = planner.scenario.member  # it refuses several robots
+    _ = planner.scenario.instance  # it refuses several robots
     Gravity(planner.scenario, options, JointModel(planner.scenario.create_plant()))  # may refuse
     return [planner.own("driver", DRIVER, DriverOptions), *planner.controllers()]
 
@@ -158,17 +158,17 @@ def plan_simulation(
         *planner.controllers(),
         planner.own("display", "display", DisplayOptions),
     ]
-    for robot, member in scenario.robots.items():
+    for robot, instance in scenario.robots.items():
         prefix, own = prefix_of(robot), []
-        if any(entry.is_ros2_control for entry in member.controllers.values()):
-            StateInterfaces(member)
+        if any(entry.is_ros2_control for entry in instance.controllers.values()):
+            StateInterfaces(instance)
             # joint_states is then the broadcaster's, as on the real robot.
             states = {f"{prefix}joint_states": f"{prefix}simulator/joint_states"}
             processes[0] = replace(processes[0], remappings=processes[0].remappings | states)
             manager = planner.foreign(MANAGER_PACKAGE, "controller_manager", "controller_manager")
             own.append(replace(manager, is_vital=True))
         if options.robot_state_publisher:
-            name, urdf = "robot_state_publisher", published_urdf(member.robot.description)
+            name, urdf = "robot_state_publisher", published_urdf(instance.robot.description)
             publisher = planner.foreign(
                 name, name, name, robot_description=urdf, ignore_timestamp=True
             )

@@ -17,7 +17,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from std_msgs.msg import String
 
 from torquelab import messages
-from torquelab.control.spline import Spline
+from torquelab.control.motion.spline import Spline
 from torquelab.display.moment import Moment
 from torquelab.errors import ControllerError
 from torquelab.messages import Template

@@ -25,7 +25,7 @@ def write_aimed_config(scenario: Scenario, path: Path) -> Path:
         pose.position
         for each in scenario.robots.values()
         for name, pose in Dynamics(each.robot, each.initial_q, each.initial_v).poses().items()
-        if each.robot.carrier(name)[0]
+        if each.robot.parent_joint(name)[0]
     ]
     # A fixed robot can swing to any side of its first joint.
     heights = np.array(moving)[:, 2]

@@ -75,10 +75,10 @@ class Closure:
                 q = self._closed(q, choices[1])
             wanted = q
         closed = self._first_closed(wanted, choices)
-        if not (carriers := self._carriers_of_sunk(wanted, closed)).any():
+        if not (supports := self._supports_of_sunk(wanted, closed)).any():
             return closed
         try:
-            return self._first_closed(wanted, [choice & ~carriers for choice in choices])
+            return self._first_closed(wanted, [choice & ~supports for choice in choices])
         except InputError:
             return closed  # `check` tells of the overlap
 
@@ -91,18 +91,18 @@ class Closure:
         )
         return self.positions(before, after, old != new)
 
-    def _carriers_of_sunk(self, before: Array, after: Array) -> Mask:
+    def _supports_of_sunk(self, before: Array, after: Array) -> Mask:
         """Return the robot's dofs that have carried a link into something."""
         plant, depths = self._plant, []
         for q in (before, after):
             plant.live.q[:], plant.live.object_q[:] = np.split(q, [self._in_q[0].stop])
             depths.append(plant.link_gaps())
-        model, carriers = plant.robot.model, np.zeros(len(self._leads), dtype=bool)
+        model, supports = plant.robot.model, np.zeros(len(self._leads), dtype=bool)
         for link, gap in depths[1].items():
             if gap < depths[0].get(link, 0.0) - _ROUNDED:
-                for joint in list(model.supports[plant.robot.carrier(link)[0]])[1:]:
-                    carriers[model.idx_vs[joint] :][: model.nvs[joint]] = True
-        return np.array(carriers & (abs(after - before)[self._slots] > _ROUNDED))
+                for joint in list(model.supports[plant.robot.parent_joint(link)[0]])[1:]:
+                    supports[model.idx_vs[joint] :][: model.nvs[joint]] = True
+        return np.array(supports & (abs(after - before)[self._slots] > _ROUNDED))
 
     def velocities(self, q: Array, v: Array, is_given: Mask) -> Array:
         """Return the nearest to `v` that keeps the loops closed."""

@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 
 from torquelab.control.base import Controller
-from torquelab.control.catalog import Law
-from torquelab.control.external import External
-from torquelab.control.goals import TrajectoryOptions
-from torquelab.control.mpc import Mpc
-from torquelab.control.ros2_control import Ros2Control
-from torquelab.control.spline import Reference
+from torquelab.control.laws.external import External
+from torquelab.control.laws.mpc import Mpc
+from torquelab.control.laws.ros2_control import Ros2Control
+from torquelab.control.loading.catalog import Law
+from torquelab.control.motion.goals import TrajectoryOptions
+from torquelab.control.motion.spline import Reference
 from torquelab.errors import InputError, within
 from torquelab.robot.dynamics import Pose
 from torquelab.robot.model_options import ModelOptions

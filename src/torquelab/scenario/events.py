@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from torquelab.control.goals import TrajectoryOptions
+from torquelab.control.motion.goals import TrajectoryOptions
 from torquelab.physics.holds import GripOptions
 from torquelab.robot.dynamics import Quaternion
 from torquelab.settings import JointValues, Vector3, setting

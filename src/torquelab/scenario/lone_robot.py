@@ -34,5 +34,5 @@ def load_robot(model: str | Path, **options: Any) -> Robot:
     robot.refuse_massless()
     # Its shapes are read only if they are wanted.
     twin = cache(lambda: Scenario(Document.of_data({"robot": given}), sources))
-    robot.collides = lambda q: twin().member.collides(q)
+    robot.collides = lambda q: twin().instance.collides(q)
     return robot

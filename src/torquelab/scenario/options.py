@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from torquelab.control.references import Hold, ReferenceOptions
+from torquelab.control.motion.references import Hold, ReferenceOptions
 from torquelab.physics.options import PhysicsOptions
 from torquelab.robot.options import RobotOptions
 from torquelab.scenario.events import Event, Names

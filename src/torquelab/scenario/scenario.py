@@ -12,7 +12,7 @@ import numpy as np
 
 from torquelab.arguments import checks_arguments
 from torquelab.clock import Clock
-from torquelab.control.spline import Reference
+from torquelab.control.motion.spline import Reference
 from torquelab.errors import InputError, listed, within
 from torquelab.physics.model import Model
 from torquelab.physics.options import PhysicsOptions
@@ -24,7 +24,7 @@ from torquelab.scenario.document import Document
 from torquelab.scenario.entries import Entry
 from torquelab.scenario.events import JOINER, StateOptions, names_of
 from torquelab.scenario.expectations import Expectations
-from torquelab.scenario.member import Member
+from torquelab.scenario.instance import RobotInstance
 from torquelab.scenario.options import ScenarioOptions
 from torquelab.scenario.robots import ENTRY_KEYS, robot_documents, within_entry
 from torquelab.scenario.sources import Sources
@@ -113,7 +113,7 @@ class Scenario:
         return zlib.crc32(repr(parts).encode())
 
     @property
-    def member(self) -> Member:
+    def instance(self) -> RobotInstance:
         """Its only robot. Raises InputError if it has several."""
         if "" not in self.robots:
             raise InputError(
@@ -124,17 +124,17 @@ class Scenario:
     @property
     def robot(self) -> Robot:
         """The plant's Robot, if it has just one. A controller's own may differ from it."""
-        return self.member.robot
+        return self.instance.robot
 
     @property
     def reference(self) -> Reference:
         """`reference.at(time)` gives that robot's q, v and a."""
-        return self.member.reference
+        return self.instance.reference
 
     @property
     def initial_positions(self) -> Array:
         """Of its only robot's joints, in rad or m."""
-        return self.member.initial_positions
+        return self.instance.initial_positions
 
     @property
     def frames(self) -> list[str]:
@@ -206,12 +206,12 @@ class Scenario:
 
     def _read_robots(self) -> None:
         documents = robot_documents(self.document, self.sources) or {"": self.document}
-        self.robots: dict[str, Member] = {}
+        self.robots: dict[str, RobotInstance] = {}
         gravity = None  # the first one's, as their files may differ in it
         for name, own in documents.items():
             document = own.with_value("world.gravity", gravity) if gravity else own
             with self._within(name):
-                self.robots[name] = Member(
+                self.robots[name] = RobotInstance(
                     document, self.sources, self.kinematic, len(documents) > 1
                 )
             gravity = self.robots[name].builder.gravity
@@ -223,8 +223,8 @@ class Scenario:
 
     def _timing(self) -> tuple[Clock, PhysicsOptions]:
         """What the scenario leaves open is as the first file has it, or the most careful."""
-        given, members = self.options.physics, self.robots.values()
-        files = [each.builder.as_read for each in members]
+        given, instances = self.options.physics, self.robots.values()
+        files = [each.builder.as_read for each in instances]
         is_implicit = given.implicit_servos
         for name, each in self.robots.items():
             kinds = [entry.get("type") for entry in each.options.controllers.values()]
@@ -253,27 +253,27 @@ class Scenario:
         for name, each in self.robots.items():
             with self._within(name):
                 each.place(each.builder.world(objects, host), self.clock, self.physics)
-        members = self.robots.values()
-        self.initial_q = np.concatenate([each.initial_q for each in members])
-        self.initial_v = np.concatenate([each.initial_v for each in members])
+        instances = self.robots.values()
+        self.initial_q = np.concatenate([each.initial_q for each in instances])
+        self.initial_v = np.concatenate([each.initial_v for each in instances])
         self.initial_motion = Motion(
             self.initial_q, objects.initial_q, self.initial_v, objects.initial_v
         )
         if "" in self.robots:
-            self.world, self.model = self.member.world, self.member.model
+            self.world, self.model = self.instance.world, self.instance.model
             return
         robots = {name: each.robot for name, each in self.robots.items()}
         self.world = World(robots, objects, host.ground, host.as_read.mjcf_rules)
-        pairs = Pairs.of_all(self.world, [each.model.pairs for each in members])
+        pairs = Pairs.of_all(self.world, [each.model.pairs for each in instances])
         self.model = Model(self.world, pairs, self.physics, self.clock.step_size)
 
     def _file_objects(self) -> list[Object]:
         """Those of a file that several robots come from are there once."""
         found: dict[str, tuple[Any, Object]] = {}
-        for name, member in self.robots.items():
+        for name, instance in self.robots.items():
             with self._within(name):
-                file = member.options.robot.model
-                for each in member.builder.file_objects():
+                file = instance.options.robot.model
+                for each in instance.builder.file_objects():
                     if (
                         found.setdefault(each.name, (file, each))[0] != file
                         or each.name in self.robots

@@ -3,7 +3,7 @@
 from typing import Any
 
 from torquelab.control.base import Controller
-from torquelab.control.catalog import BUILT_IN, built_in
+from torquelab.control.loading.catalog import BUILT_IN, built_in
 from torquelab.scenario.entries import EntryOptions
 from torquelab.scenario.options import ScenarioOptions
 from torquelab.scenario.robots import ENTRY_KEYS

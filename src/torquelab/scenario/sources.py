@@ -10,8 +10,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from torquelab.control import catalog
-from torquelab.control.code import Code
+from torquelab.control.loading import catalog
+from torquelab.control.loading.code import Code
 from torquelab.errors import InputError, within
 from torquelab.files import Tree, read_bytes, read_tree, write_tree
 from torquelab.logs.log import JointLog, read_log

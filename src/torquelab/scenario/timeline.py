@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from torquelab.clock import Clock
-from torquelab.control.goals import columns_of, goal_of
+from torquelab.control.motion.goals import columns_of, goal_of
 from torquelab.errors import InputError, listed, unknown, within
 from torquelab.physics.holds import Holds
 from torquelab.physics.model import Model

@@ -91,8 +91,8 @@ class MountedSensor(Sensor):
         bias = self._setting("bias", 0.0)
         errors = rig.errors(f"{self.key}/{name}", std, bias, self.cutoff())
         self.imperfection = Imperfection(rig.seed, errors)
-        if gauge := rig.layout.gauges.get(name):
-            self.columns = rig.layout.columns.gauges[gauge]
+        if own := rig.layout.sensor_data.get(name):
+            self.columns = rig.layout.columns.sensor_data[own]
 
     @classmethod
     def fitted(cls, rig: Rig) -> Iterator[Self]:

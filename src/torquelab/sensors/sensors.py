@@ -151,7 +151,7 @@ class Sensors:
         )
 
     def _with_encoders(self, seen: "Readings") -> "Readings":
-        # Copies, so that a law gets arrays that are aligned and writable under either carrier.
+        # Copies, so that a law gets arrays that are aligned and writable under either transport.
         values, count = seen.of(self._encoders), self._joint_count
         seen.q, seen.v = values[:count].copy(), values[count : 2 * count].copy()
         return seen

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from typing import ClassVar
 
-from torquelab.control.spline import Reference
+from torquelab.control.motion.spline import Reference
 from torquelab.scenario.scenario import Scenario
 from torquelab.sensors.sensors import Sensors
 from torquelab.signals import Array, Command, Observation

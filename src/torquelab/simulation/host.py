@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from torquelab.control.approach import Approach
 from torquelab.control.base import Controller
-from torquelab.control.catalog import Law
-from torquelab.control.goals import TrajectoryOptions, joined
-from torquelab.control.spline import Reference, Spline
+from torquelab.control.loading.catalog import Law
+from torquelab.control.motion.approach import Approach
+from torquelab.control.motion.goals import TrajectoryOptions, joined
+from torquelab.control.motion.spline import Reference, Spline
 from torquelab.errors import ControllerError, InputError, unknown
 from torquelab.scenario.entries import Entry
 from torquelab.scenario.events import Event

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from torquelab.control.spline import Reference
+from torquelab.control.motion.spline import Reference
 from torquelab.physics.model import Push
 from torquelab.physics.state import Layout, Row
 from torquelab.scenario.events import JOINER

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from torquelab.control.spline import Spline
+from torquelab.control.motion.spline import Spline
 
 Signals = dict[str, float | list[float]]
 

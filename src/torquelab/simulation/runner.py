@@ -1,4 +1,4 @@
-"""The in-process carrier: commands travel by function call."""
+"""The in-process transport: commands travel by function call."""
 
 import signal
 import sys
@@ -16,7 +16,7 @@ from torquelab.errors import (
     InputError,
     NonFiniteCommandError,
 )
-from torquelab.scenario.member import Member
+from torquelab.scenario.instance import RobotInstance
 from torquelab.scenario.scenario import Scenario
 from torquelab.signals import Array, Command
 from torquelab.simulation.direct import answer_directly, direct_ticks
@@ -166,8 +166,8 @@ def play_reference(simulation: Simulation) -> Ending:
     return Ending("interrupted", CTRL_C) if interrupts else Ending("finished")
 
 
-def _on_reference(member: Member, time: float) -> tuple[Array, Array]:
-    robot, target = member.robot, member.reference.at(time)
+def _on_reference(instance: RobotInstance, time: float) -> tuple[Array, Array]:
+    robot, target = instance.robot, instance.reference.at(time)
     state = robot.at(target.q, robot.rates(target)[0], robot.start_base)
     return state.configuration, state.velocity
 

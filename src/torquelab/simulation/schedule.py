@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from torquelab.clock import Ticks
-from torquelab.control.spline import Reference
+from torquelab.control.motion.spline import Reference
 from torquelab.errors import InputError, unknown
 from torquelab.physics.plant import Plant
 from torquelab.scenario.scenario import Scenario

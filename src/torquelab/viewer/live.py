@@ -89,7 +89,10 @@ class LiveView:
         links = [
             prefix_of(name) + link
             for name, each in scenario.robots.items()
-            for link in (each.tool, *(n for n in each.robot.frames if each.robot.carrier(n)[0]))
+            for link in (
+                each.tool,
+                *(n for n in each.robot.frames if each.robot.parent_joint(n)[0]),
+            )
         ]
         mass = scenario.world.trees[0].moving_mass
         usual = round(3 * mass, 1) or 1.0  # N; it gives the whole robot 0.3 m/s

@@ -210,7 +210,7 @@ class World:
             for name, link in owner.description.links.items():
                 for shape in link.collisions:
                     if shape.kind != "mesh" or shape.is_hull:
-                        joint, placement = owner.carrier(name)
+                        joint, placement = owner.parent_joint(name)
                         yield Geom(
                             shape, owner, name, label(name), joint, placement * shape.placement
                         )

@@ -131,7 +131,9 @@ class Rig:
             lacks = dict.fromkeys(tied, why) | lacks
         model, kept = robot.model, [joint for joint in joints if joint not in lacks]
         carrying = {
-            carrier for joint in kept for carrier in model.supports[model.getJointId(joint)]
+            parent_joint
+            for joint in kept
+            for parent_joint in model.supports[model.getJointId(joint)]
         }
         locks = dict(given) if isinstance(given, dict) else self._positions_of_locked(given)
         for joint, lack in lacks.items():
@@ -150,7 +152,7 @@ class Rig:
         return locks
 
     def _positions_of_locked(self, patterns: list[str]) -> dict[str, float]:
-        moving = [joint.name for joint in self.given.member.builder.as_read.moving_joints()]
+        moving = [joint.name for joint in self.given.instance.builder.as_read.moving_joints()]
         welded = {j.name: j.default_position for j in self.given.robot.description.joints}
         return {name: welded[name] for each in patterns for name in matching(each, moving)}
 

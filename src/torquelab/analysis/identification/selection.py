@@ -63,7 +63,7 @@ class Selection:
         """`usual` has a size for each of the JOINT_TERMS, by joint."""
         self._rig, self._robot, self._usual = rig, rig.robot, usual
         options = rig.given.options.robot
-        bare = rig.given.member.builder.description(replace(options, mass_scale=1, payload=None))
+        bare = rig.given.instance.builder.description(replace(options, mass_scale=1, payload=None))
         self._inertias = {name: link.inertia for name, link in bare.links.items() if name != WORLD}
         self.links: dict[str, Array] = {}
         found: dict[tuple[Key, int | None], Scalar] = {}
@@ -105,7 +105,7 @@ class Selection:
         """Of links that are fixed to each other, the heaviest stands for all."""
         robot, heaviest = self._robot, {}
         for name in sorted(names, key=lambda name: self._inertias[name].mass):
-            if (body := robot.carrier(name)[0]) and self._inertias[name].mass > 0:
+            if (body := robot.parent_joint(name)[0]) and self._inertias[name].mass > 0:
                 heaviest[body] = name
         for _, name in sorted(heaviest.items()):
             self.links[name] = self._inertias[name].toDynamicParameters()

@@ -40,7 +40,7 @@ class Unknowns:
         ] + [each.name for each in self.scalars]
         parameters = np.reshape(list(links.values()), (-1, 10))
         masses, lengths = (
-            sizes[[robot.carrier(link)[0] - 1 for link in links], None]
+            sizes[[robot.parent_joint(link)[0] - 1 for link in links], None]
             for sizes in body_sizes(robot)
         )
         powers = np.repeat([0, 1, 2], [1, 3, 6])
@@ -129,10 +129,10 @@ class Unknowns:
         robot, scale = self._rig.robot, self._rig.given.options.robot.mass_scale
         bodies, count = 10 * body_count(robot), len(robot.joints)
         matrix = np.zeros((bodies + 3 * count, len(self.start)))
-        carriers = [robot.carrier(link) for link in self._selection.links]
-        rows = [10 * (body - 1) + place for body, _ in carriers for place in range(10)]
-        if carriers:
-            turns = (scale * inertias.carried(placement) for _, placement in carriers)
+        parent_joints = [robot.parent_joint(link) for link in self._selection.links]
+        rows = [10 * (body - 1) + place for body, _ in parent_joints for place in range(10)]
+        if parent_joints:
+            turns = (scale * inertias.carried(placement) for _, placement in parent_joints)
             matrix[rows, : self.first_scalar] = block_diag(*turns)
         for place in self.where(*JOINT_TERMS):
             _, _, joint, field = self.scalars[place - self.first_scalar].keys[0]

@@ -67,7 +67,9 @@ class Foot:
 def solid_links(robot: Robot) -> list[str]:
     links = robot.description.links.items()
     return [
-        name for name, link in links if any(map(_spans, link.collisions)) and robot.carrier(name)[0]
+        name
+        for name, link in links
+        if any(map(_spans, link.collisions)) and robot.parent_joint(name)[0]
     ]
 
 
@@ -78,23 +80,26 @@ def find_feet(robot: Robot, state: Dynamics) -> list[Foot]:
     heights = {name: (centres[:, 2] - radii).min() for name, (centres, radii) in points.items()}
     lowest = min(heights.values())
     level = lowest + _LEVEL_WITH_LOWEST * (state.com[2] - lowest)
-    carriers = {name: robot.carrier(name)[0] for name in points}
+    parent_joints = {name: robot.parent_joint(name)[0] for name in points}
     low = [name for name in points if heights[name] <= level]
     ends = [
-        carrier
-        for carrier in sorted({carriers[name] for name in low})
-        if not any(carriers[name] in set(robot.model.subtrees[carrier]) - {carrier} for name in low)
+        parent_joint
+        for parent_joint in sorted({parent_joints[name] for name in low})
+        if not any(
+            parent_joints[name] in set(robot.model.subtrees[parent_joint]) - {parent_joint}
+            for name in low
+        )
     ]
     feet = []
-    for carrier in ends:
-        links = [name for name in low if carriers[name] == carrier]
+    for parent_joint in ends:
+        links = [name for name in low if parent_joints[name] == parent_joint]
         link = min(links, key=heights.__getitem__)
         centres, radii = (
             np.concatenate(parts) for parts in zip(*map(points.get, links), strict=True)
         )
         foot = _foot(robot, link, poses[link], centres, radii)
-        if not foot.radius and _has_no_ankle(robot, carrier, ends):
-            knee = (poses[link].placement * robot.carrier(link)[1].inverse()).translation
+        if not foot.radius and _has_no_ankle(robot, parent_joint, ends):
+            knee = (poses[link].placement * robot.parent_joint(link)[1].inverse()).translation
             foot = _foot(robot, link, poses[link], *_tip(centres, radii, knee))
         feet.append(foot)
     return feet
@@ -161,13 +166,13 @@ def _foot(robot: Robot, link: str, pose: Pose, centres: Array, radii: Array) -> 
     radius = 0.0 if is_flat else float(radii[lowest].mean())
     centre = axes @ [*middle, (centres[lowest] @ normal - radii[lowest]).mean() + radius]
     frictions = [shape.surface.friction for shape in robot.description.links[link].collisions]
-    joint, on_joint = robot.carrier(link)
+    joint, on_joint = robot.parent_joint(link)
     if not is_flat and np.ptp(corners, axis=0).max() >= _POINT:  # a line, which x is to run along
         along = np.linalg.eigh(np.cov(corners.T))[1][:, 1]
         turn = np.array([along, [-along[1], along[0]]]).T
         axes, corners, middle = axes @ block_diag(turn, 1), corners @ turn, middle @ turn
     return Foot(
-        frozenset(name for name in solid_links(robot) if robot.carrier(name)[0] == joint),
+        frozenset(name for name in solid_links(robot) if robot.parent_joint(name)[0] == joint),
         joint,
         on_joint * pose.placement.actInv(pin.SE3(axes, centre)),
         min(1.0 if friction is None else friction for friction in frictions),

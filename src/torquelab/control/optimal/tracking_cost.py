@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pinocchio as pin
 
-from torquelab.control.spline import Reference
-from torquelab.control.task_path import TaskPath
+from torquelab.control.motion.spline import Reference
+from torquelab.control.motion.task_path import TaskPath
 from torquelab.errors import unknown
 from torquelab.physics.tangent import Tangent
 from torquelab.robot.robot import Robot

@@ -10,8 +10,8 @@ from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.task import Future
 
 from torquelab import messages
-from torquelab.control.goals import JointsError, TooLateError, TrajectoryOptions
-from torquelab.control.tolerances import Outcome, Referee, tolerances
+from torquelab.control.motion.goals import JointsError, TooLateError, TrajectoryOptions
+from torquelab.control.motion.tolerances import GoalMonitor, Outcome, tolerances
 from torquelab.errors import InputError
 from torquelab.ros.controller.duty import Duty
 from torquelab.ros.controller.live import LiveInputs
@@ -28,7 +28,7 @@ _REFUSALS = {JointsError: Result.INVALID_JOINTS, TooLateError: Result.OLD_HEADER
 @dataclass
 class _Motion:
     handle: Any
-    referee: Referee
+    monitor: GoalMonitor
     outcome: Future
     next_feedback: float = 0.0
 
@@ -62,10 +62,10 @@ class TrajectoryAction:
             return Result(
                 error_code=_REFUSALS.get(type(error), Result.INVALID_GOAL), error_string=str(error)
             )
-        referee = Referee(
+        monitor = GoalMonitor(
             self._joints, spline, *bounds, nanoseconds_of(goal.goal_time_tolerance) / 1e9
         )
-        motion = _Motion(handle, referee, Future(executor=self._duty.node.executor))
+        motion = _Motion(handle, monitor, Future(executor=self._duty.node.executor))
         self._motions.append(motion)
         self._watch()
         code, reason = await motion.outcome
@@ -90,7 +90,7 @@ class TrajectoryAction:
         for motion in list(self._motions):
             if not (duty.request and duty.is_driving):
                 self._end(motion, Result.INVALID_GOAL, "the controller was switched out or reset")
-            elif duty.host.reference is not motion.referee.spline:
+            elif duty.host.reference is not motion.monitor.spline:
                 self._end(
                     motion, Result.INVALID_GOAL, "pre-empted by another trajectory, or by a reset"
                 )
@@ -101,7 +101,7 @@ class TrajectoryAction:
         if request.observation.time >= motion.next_feedback:
             motion.next_feedback = request.observation.time + _FEEDBACK_INTERVAL
             motion.handle.publish_feedback(self._feedback(motion, request))
-        if verdict := motion.referee.judge(request.observation):
+        if verdict := motion.monitor.judge(request.observation):
             outcome, reason = verdict
             end = self._stop if outcome is Outcome.PATH_TOLERANCE_VIOLATED else self._end
             end(motion, getattr(Result, outcome.name), reason)
@@ -109,9 +109,9 @@ class TrajectoryAction:
     def _feedback(self, motion: _Motion, request: Request) -> Any:
         seen, owned = request.observation, self._duty.host.entry.owned
         actual = np.array([seen.q, seen.v])[:, owned]
-        desired = np.array(motion.referee.spline.at(seen.time)[:2])[:, owned]
+        desired = np.array(motion.monitor.spline.at(seen.time)[:2])[:, owned]
         elapsed = messages.time(
-            round(1e9 * (request.observation.time - motion.referee.spline.times[0]))
+            round(1e9 * (request.observation.time - motion.monitor.spline.times[0]))
         )
         points = {
             name: message(
@@ -130,7 +130,7 @@ class TrajectoryAction:
         )
 
     def _stop(self, motion: _Motion, code: int, reason: str) -> None:
-        if self._duty.is_driving and self._duty.host.reference is motion.referee.spline:
+        if self._duty.is_driving and self._duty.host.reference is motion.monitor.spline:
             self._duty.host.follow(TrajectoryOptions())
         self._end(motion, code, reason)
 

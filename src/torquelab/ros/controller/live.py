@@ -12,8 +12,8 @@ from rclpy.node import Node
 from std_msgs.msg import Bool, Float64
 from trajectory_msgs.msg import JointTrajectory
 
-from torquelab.control.goals import TrajectoryOptions
-from torquelab.control.spline import Spline
+from torquelab.control.motion.goals import TrajectoryOptions
+from torquelab.control.motion.spline import Spline
 from torquelab.errors import InputError
 from torquelab.robot.dynamics import Pose
 from torquelab.ros.controller.duty import Duty

@@ -11,9 +11,9 @@ from sensor_msgs.msg import JointState
 from torquelab import messages
 from torquelab.errors import ControllerError
 from torquelab.hardware.interfaces import CommandInterfaces, StateInterfaces
+from torquelab.remote.exchange import Exchange
 from torquelab.ros.conversion import nanoseconds_of, serialize
 from torquelab.signals import Observation
-from torquelab.simulation.exchange import Exchange
 from torquelab.simulation.notes import Notes, Timing
 
 STATES_TOPIC, COMMANDS_TOPIC = "simulator/state_interfaces", "simulator/command_interfaces"
@@ -23,8 +23,8 @@ class Hardware:
     def __init__(self, exchange: Exchange, name: str) -> None:
         self._exchange, self._name = exchange, name
         self._scenario = exchange.simulation.scenario
-        self._member = self._scenario.robots[self._scenario.controllers[name].robot]
-        self._states = states = StateInterfaces(self._member)
+        self._instance = self._scenario.robots[self._scenario.controllers[name].robot]
+        self._states = states = StateInterfaces(self._instance)
         self._template = messages.Template(
             serialize,
             messages.JOINT_STATE,
@@ -49,7 +49,7 @@ class Hardware:
             raise ControllerError(f"its update_rate of {rate:g} Hz is above physics.rate")
         if (layout := (line.slot, message.name)) != self._layout:
             self._layout, simulation = layout, exchange.simulation
-            self._commands = CommandInterfaces(self._member, message.name[1:])
+            self._commands = CommandInterfaces(self._instance, message.name[1:])
             timing = Timing(rate, self._scenario.controllers[self._name].timing[1])
             notes = Notes(timing=timing, is_scored=line.slot.is_scored)
             simulation.take_notes(line.slot, notes, simulation.step)

@@ -9,14 +9,14 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray, UInt8MultiArray
 
-from torquelab.control.external import External
+from torquelab.control.laws.external import External
 from torquelab.errors import ControllerError, InputError
+from torquelab.remote.exchange import Exchange
+from torquelab.remote.timers import Following
 from torquelab.ros.protocol import LATEST, AnswerCodec, answer_topic, request_topic
 from torquelab.ros.simulator.commands import CommandDecoder
 from torquelab.ros.simulator.hardware import COMMANDS_TOPIC, STATES_TOPIC, Hardware
 from torquelab.ros.spinning import Spinner
-from torquelab.simulation.exchange import Exchange
-from torquelab.simulation.timers import Following
 from torquelab.world.world import prefix_of
 
 # Best effort also matches a reliable publisher.

@@ -5,12 +5,12 @@ from time import monotonic
 
 from rclpy.node import Node
 
+from torquelab.remote.exchange import Exchange
+from torquelab.remote.pacing import Pacer
 from torquelab.ros.simulator.outputs import Outputs
 from torquelab.ros.simulator.roster import Roster
 from torquelab.ros.spinning import Spinner
 from torquelab.signals import Observation
-from torquelab.simulation.exchange import Exchange
-from torquelab.simulation.pacing import Pacer
 
 _FIRST_RETRY, _SLOWEST_RETRY = 0.02, 0.25  # s
 _IDLE_WAIT, _PROBE_WAIT, _TIMER_WAIT = 0.02, 0.005, 0.001  # s

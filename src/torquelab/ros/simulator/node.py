@@ -9,6 +9,8 @@ from rclpy.node import Node
 from torquelab.analysis.findings import check_before_run
 from torquelab.analysis.summary import Scorer, Summary, has_failed, summary_text
 from torquelab.errors import OUT_OF_MEMORY, DivergenceError
+from torquelab.remote.exchange import Exchange
+from torquelab.remote.pacing import Pacer
 from torquelab.ros.options import SimulatorOptions
 from torquelab.ros.parameters import Parameters, declared_options, declared_scenario
 from torquelab.ros.simulator.controls import Controls
@@ -17,9 +19,7 @@ from torquelab.ros.simulator.loop import StepLoop
 from torquelab.ros.simulator.recorder import recording
 from torquelab.ros.simulator.services import serve
 from torquelab.ros.terminal import drop_dead_output
-from torquelab.simulation.exchange import Exchange
 from torquelab.simulation.log import BLOCK_STEPS
-from torquelab.simulation.pacing import Pacer
 from torquelab.simulation.runner import CTRL_C, Ending
 from torquelab.simulation.simulation import Simulation
 

@@ -11,12 +11,12 @@ from std_msgs.msg import String
 from torquelab import messages
 from torquelab.display.moment import current_moment
 from torquelab.display.scene import FRAME_RATE, steps_per_frame
+from torquelab.remote.exchange import Exchange
 from torquelab.ros.conversion import message_class, serialize
 from torquelab.ros.protocol import MOMENT_TOPIC, encode_moment
 from torquelab.sensors.sensors import Readings
 from torquelab.sensors.streams import SensorStreams
 from torquelab.signals import Observation
-from torquelab.simulation.exchange import Exchange
 from torquelab.world.world import prefix_of
 
 # A reliable subscriber that falls further behind loses the oldest, and never stalls physics.

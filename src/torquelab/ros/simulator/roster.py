@@ -9,12 +9,12 @@ from rclpy.serialization import deserialize_message
 from std_msgs.msg import String
 
 from torquelab.errors import InputError
+from torquelab.remote.exchange import Exchange, Line
 from torquelab.ros import protocol
 from torquelab.ros.protocol import Announcement, Request, RequestCodec, Status
 from torquelab.ros.simulator.link import ControllerLink
 from torquelab.ros.spinning import Spinner
 from torquelab.signals import Observation
-from torquelab.simulation.exchange import Exchange, Line
 from torquelab.simulation.notes import Timing
 from torquelab.simulation.schedule import Candidate
 

@@ -53,8 +53,8 @@ void rollout(PyStepper& stepper, PyState& start, py::tuple command, py::array ro
   const Model& model = model_of(stepper, start);
   const py::ssize_t runs = rows.shape(0), steps = rows.shape(1) - 1;
   const bool is_whole = rows.shape(2) == model.layout.width;
-  const Table table =
-      table_of(rows, {runs, steps + 1, is_whole ? model.layout.width : model.layout.object_v.end()});
+  const Table table = table_of(
+      rows, {runs, steps + 1, is_whole ? model.layout.width : model.layout.object_v.end()});
   const Starts starts = starts_of(model, motions, parameters, runs);
   const Commands commands = commands_of(model, command, {runs, steps});
   py::gil_scoped_release free;
@@ -63,13 +63,13 @@ void rollout(PyStepper& stepper, PyState& start, py::tuple command, py::array ro
 
 // A Jacobian for each command: from the state, or from each of `motions`. NaN if it runs away.
 py::array jacobians(PyStepper& stepper, PyState& start, py::tuple command, py::handle motions,
-                    bool has_efforts, bool has_gauges) {
+                    bool has_efforts, bool has_sensor_data) {
   const Claim workspace(stepper), own(start);
   const Model& model = model_of(stepper, start);
   const py::ssize_t count = py::len(command[0]), size = sizeof(double);
   const Commands commands = commands_of(model, command, {count});
   const Starts starts = starts_of(model, motions, py::none(), count);
-  const JacobianShape shape(model, has_efforts, has_gauges);
+  const JacobianShape shape(model, has_efforts, has_sensor_data);
   const py::ssize_t rows = shape.states(), columns = shape.inputs();
   py::array_t<double> found({count, rows, columns}, {rows * columns * size, size, rows * size});
   double* values = found.mutable_data();

@@ -90,9 +90,9 @@ void integrate(const Model& model, const double* row, const double* next_row,
 
 }  // namespace
 
-JacobianShape::JacobianShape(const Model& model, bool has_efforts, bool has_gauges)
+JacobianShape::JacobianShape(const Model& model, bool has_efforts, bool has_sensor_data)
     : efforts(has_efforts * model.motors.size()),
-      gauges(has_gauges * model.layout.gauges.size),
+      sensor_data(has_sensor_data * model.layout.sensor_data.size),
       motors(model.motors.size()),
       independent(model.nv, -1),
       scales(model.nv) {
@@ -135,8 +135,8 @@ bool differentiate(Stepper& stepper, const State& given, const Command& command,
         gathered_columns(step.effort_slopes, shape, 2) -
         gathered_columns(step.effort_damping, shape, 1) * rates;
   integrate(model, state.row.data(), after.row.data(), shape, jacobian);
-  return shape.gauges == 0 ||
-         take_differences(stepper, state, command, shape, shape.states() - shape.gauges, values);
+  return shape.sensor_data == 0 || take_differences(stepper, state, command, shape,
+                                                    shape.states() - shape.sensor_data, values);
 }
 
 }  // namespace torquelab

@@ -21,15 +21,15 @@
 namespace torquelab {
 
 // The order of a Jacobian's rows and columns. A state is the tangent of the independent q, then
-// their v, and then what `efforts` and `gauges` count, if anything. The commands' efforts follow it
+// their v, and then what `efforts` and `sensor_data` count. The commands' efforts follow it
 // among the columns.
 struct JacobianShape {
-  JacobianShape(const Model& model, bool has_efforts, bool has_gauges);
+  JacobianShape(const Model& model, bool has_efforts, bool has_sensor_data);
 
-  int states() const { return 2 * dofs + efforts + gauges; }
+  int states() const { return 2 * dofs + efforts + sensor_data; }
   int inputs() const { return states() + motors; }
 
-  int dofs = 0, efforts, gauges, motors;
+  int dofs = 0, efforts, sensor_data, motors;
   std::vector<int> independent;  // by the model's dof, or -1 in the place of a tendon's length
   Vector scales;                 // likewise, of a follower
 };

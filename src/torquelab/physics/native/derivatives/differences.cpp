@@ -24,7 +24,7 @@ Eigen::VectorXd coordinates(const Model& model, const JacobianShape& shape, cons
           &x[shape.independent[tree->first_v + i]]);
   }
   double* rest = std::copy_n(row + layout.effort.start, shape.efforts, x.data() + 2 * shape.dofs);
-  std::copy_n(row + layout.gauges.start, shape.gauges, rest);
+  std::copy_n(row + layout.sensor_data.start, shape.sensor_data, rest);
   return x;
 }
 

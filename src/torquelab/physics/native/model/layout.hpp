@@ -21,7 +21,8 @@ struct Layout {
     visit("v", layout.v), visit("object_v", layout.object_v);
     visit("previous_v", layout.previous_v);
     visit("demand", layout.demand), visit("effort", layout.effort);
-    visit("report", layout.report), visit("hits", layout.hits), visit("gauges", layout.gauges);
+    visit("report", layout.report), visit("hits", layout.hits),
+        visit("sensor_data", layout.sensor_data);
     visit("work", layout.work), visit("imu", layout.imu);
     visit("local_wrenches", layout.local_wrenches), visit("slips", layout.slips);
   }
@@ -33,7 +34,7 @@ struct Layout {
   }
 
   // The robots' trees come before the objects', so all of q is one stretch, and so is all of v.
-  Span q, object_q, v, object_v, previous_v, demand, effort, report, hits, gauges, work, imu,
+  Span q, object_q, v, object_v, previous_v, demand, effort, report, hits, sensor_data, work, imu,
       local_wrenches, slips;
   int width = 0;
 };

@@ -24,7 +24,7 @@ Model::Model(ModelParts parts, std::vector<TreeParts> tree_parts) : ModelParts(s
   layout.local_wrenches.size = has_scenery ? 6 * links.size() : 0;
   layout.report.size = figure_count + layout.local_wrenches.size;
   layout.hits.size = links.size();
-  layout.gauges.size = 6 * force_sensors.size() + touch_sensors.size();
+  layout.sensor_data.size = 6 * force_sensors.size() + touch_sensors.size();
   const int robots =
       std::count_if(trees.begin(), trees.end(), [](const auto& tree) { return tree->is_robot; });
   layout.slips.size = robots > 1 ? robots : 0;

@@ -18,7 +18,7 @@ void ForceSensors::write(const Problem& problem, const std::vector<Push>& pushes
       for (const auto& [link, wrench] : coordinate.loads)
         add_load(link, coordinate.force + coordinate.impulse / model_.step, wrench);
   moving_ = nullptr;
-  double* reading = &next.row[model_.layout.gauges.start];
+  double* reading = &next.row[model_.layout.sensor_data.start];
   for (std::size_t i = 0; i < loads_.size(); ++i, reading += 6) {
     const ForceSensor& sensor = model_.force_sensors[i];
     if (moving_ != &trees_[sensor.tree]) find_motion(trees_[sensor.tree]);

@@ -4,7 +4,7 @@ namespace torquelab {
 
 void TouchSensors::write(const Problem& problem, State& next) {
   const Model& model = trees_.model;
-  double* reading = next.row.data() + model.layout.gauges.end() - model.touch_sensors.size();
+  double* reading = next.row.data() + model.layout.sensor_data.end() - model.touch_sensors.size();
   for (const TouchSensor& sensor : model.touch_sensors) {
     for (const Patch& patch : problem.patches) {
       const PairMemory& pair = next.warm.pairs[patch.pair];

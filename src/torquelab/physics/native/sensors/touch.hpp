@@ -12,7 +12,7 @@ class TouchSensors {
  public:
   explicit TouchSensors(const Trees& trees) : trees_(trees) {}
 
-  // Adds to the readings, which come last among a row's gauges.
+  // Adds to the readings, which come last among a row's sensor_data.
   void write(const Problem& problem, State& next);
 
  private:

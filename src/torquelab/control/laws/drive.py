@@ -3,7 +3,7 @@ from typing import ClassVar
 import numpy as np
 
 from torquelab.control.base import Controller
-from torquelab.control.wheels import find_wheels
+from torquelab.control.laws.wheels import find_wheels
 from torquelab.errors import InputError, listed
 from torquelab.settings import setting, topic
 from torquelab.signals import Command, Observation, Twist

@@ -10,9 +10,9 @@ import pinocchio as pin
 
 from torquelab.clock import Clock
 from torquelab.control.base import TARGET_POSE, Controller
-from torquelab.control.catalog import Law
-from torquelab.control.references import Hold
-from torquelab.control.targets import Targets
+from torquelab.control.loading.catalog import Law
+from torquelab.control.motion.references import Hold
+from torquelab.control.motion.targets import Targets
 from torquelab.errors import InputError, listed, within
 from torquelab.physics.model import Model
 from torquelab.physics.options import PhysicsOptions
@@ -42,7 +42,7 @@ from torquelab.world.world import World
 _SUNK = 1e-4  # m
 
 
-class Member:
+class RobotInstance:
     """It is loaded in stages, since each needs the one before it of all the robots.
 
     Its `world` has this robot alone with the objects. So what concerns one robot is worked out

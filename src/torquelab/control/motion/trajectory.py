@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from torquelab.control.spline import Setpoint, Spline, passing_velocities
+from torquelab.control.motion.spline import Setpoint, Spline, passing_velocities
 from torquelab.errors import InputError
 from torquelab.robot.robot import Robot
 from torquelab.signals import Array

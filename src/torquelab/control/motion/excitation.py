@@ -11,8 +11,8 @@ from typing import Literal
 
 import numpy as np
 
-from torquelab.control.spline import Reference, Setpoint, Spline
-from torquelab.control.targets import Targets
+from torquelab.control.motion.spline import Reference, Setpoint, Spline
+from torquelab.control.motion.targets import Targets
 from torquelab.errors import InputError
 from torquelab.robot.regressor import body_scales, parameters_of, regressor
 from torquelab.robot.robot import Robot

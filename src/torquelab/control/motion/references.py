@@ -7,11 +7,11 @@ from typing import Literal
 import numpy as np
 
 from torquelab.arguments import number
-from torquelab.control.excitation import Excite
-from torquelab.control.spline import Reference, Setpoint, Spline
-from torquelab.control.targets import Targets
-from torquelab.control.trajectory import knots_of
-from torquelab.control.waypoints import Waypoints
+from torquelab.control.motion.excitation import Excite
+from torquelab.control.motion.spline import Reference, Setpoint, Spline
+from torquelab.control.motion.targets import Targets
+from torquelab.control.motion.trajectory import knots_of
+from torquelab.control.motion.waypoints import Waypoints
 from torquelab.errors import within
 from torquelab.settings import JointValues, setting
 from torquelab.signals import Array

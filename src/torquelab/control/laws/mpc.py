@@ -5,11 +5,11 @@ from typing import Any, ClassVar
 import numpy as np
 
 from torquelab.control.base import STALLED, TARGET_POSE, Controller
+from torquelab.control.motion.task_path import Target, TaskPath
 from torquelab.control.optimal.foresight import Foresight
 from torquelab.control.optimal.planner import Planner
 from torquelab.control.optimal.sampling import Sampler
 from torquelab.control.optimal.tracking_cost import Prediction, TrackingCost
-from torquelab.control.task_path import Target, TaskPath
 from torquelab.errors import InputError, within
 from torquelab.physics.linearization import smoothed
 from torquelab.physics.options import PhysicsOptions

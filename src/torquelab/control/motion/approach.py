@@ -4,7 +4,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from torquelab.control.spline import Reference, Setpoint
+from torquelab.control.motion.spline import Reference, Setpoint
 from torquelab.robot.robot import Robot
 from torquelab.signals import Array, Observation
 

@@ -4,8 +4,8 @@ from typing import Any, ClassVar, Literal, get_args
 import numpy as np
 
 from torquelab.control.base import VELOCITY, Controller
-from torquelab.control.network import Network
-from torquelab.control.terms import Observer, Term
+from torquelab.control.laws.network import Network
+from torquelab.control.laws.terms import Observer, Term
 from torquelab.errors import InputError, listed, unknown, within
 from torquelab.settings import JointValues, matching, per_joint, setting, topic
 from torquelab.signals import Array, Command, Observation, Twist

@@ -8,9 +8,9 @@ from typing import Literal
 import numpy as np
 import pinocchio as pin
 
-from torquelab.control.spline import Reference, Setpoint, Spline, at_rest
-from torquelab.control.targets import Targets
-from torquelab.control.trajectory import knots_of, refuse_too_fast
+from torquelab.control.motion.spline import Reference, Setpoint, Spline, at_rest
+from torquelab.control.motion.targets import Targets
+from torquelab.control.motion.trajectory import knots_of, refuse_too_fast
 from torquelab.errors import InputError, listed, within
 from torquelab.robot.dynamics import Pose, Quaternion, rotation_from
 from torquelab.robot.inverse_kinematics import EXACT, Collides, InverseKinematics, pose_weights
@@ -96,7 +96,7 @@ def _leg(targets: Targets, point: Waypoint, start: Array) -> Array:
         return np.array([start, end])
     with within("pose", "frame"):
         place, first = (
-            robot.carrier(goal.frame),
+            robot.parent_joint(goal.frame),
             robot.at(start, base=robot.start_base).pose(goal.frame),
         )
     with within("pose"):

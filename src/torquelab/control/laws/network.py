@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from torquelab.control.terms import Observer
+from torquelab.control.laws.terms import Observer
 from torquelab.errors import InputError, listed, require, unknown, within
 from torquelab.files import read_bytes
 from torquelab.signals import Array

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from torquelab.control.base import Controller
-from torquelab.control.code import Code
-from torquelab.control.scope import Scope, scope_of
+from torquelab.control.loading.code import Code
+from torquelab.control.loading.scope import Scope, scope_of
 from torquelab.errors import InputError, unknown
 
 # Each is the class of the same name, in CamelCase, in the module of that name.
@@ -43,7 +43,7 @@ class Law:
 
     @property
     def is_built_in(self) -> bool:
-        return self.type.__module__.removeprefix("torquelab.control.") in BUILT_IN
+        return self.type.__module__.removeprefix("torquelab.control.laws.") in BUILT_IN
 
     @property
     def reads_reference(self) -> bool:
@@ -69,7 +69,7 @@ class Law:
 def built_in(name: str) -> type[Controller]:
     if name not in BUILT_IN:
         raise unknown("type", name, (*BUILT_IN, "file.py:Class", "module:Class"))
-    module = importlib.import_module(f"torquelab.control.{name}")
+    module = importlib.import_module(f"torquelab.control.laws.{name}")
     return class_in(module, name.title().replace("_", ""))
 
 

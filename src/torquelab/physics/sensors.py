@@ -16,8 +16,8 @@ from torquelab.world.world import World
 _SIZES = {"force_torque": 6, "touch": 1}
 
 
-def gauge_slices(world: World) -> dict[str, dict[str, slice]]:
-    """Return where the values of each robot's sensors are among a Row's gauges."""
+def sensor_slices(world: World) -> dict[str, dict[str, slice]]:
+    """Return where the values of each robot's sensors are among a Row's sensor_data."""
     sizes = {
         (own, name): _SIZES[kind]
         for kind in _SIZES
@@ -37,15 +37,15 @@ def sensed_links(robot: Robot) -> Iterator[tuple[int, Any]]:
         beyond = description.beyond(mount.link or mount.frame)
         if links[mount.frame].marks and not any(links[name].inertia.mass for name in beyond):
             beyond = description.beyond(description.body_of(mount.frame))
-        yield robot.carrier(mount.frame)[0], beyond
+        yield robot.parent_joint(mount.frame)[0], beyond
 
 
 def force_sensors(places: Places, robot: Robot) -> Iterator[Record]:
     links, mounts = robot.description.links, _of_kind(robot.description, "force_torque").values()
     for mount, (own_joint, beyond) in zip(mounts, sensed_links(robot), strict=True):
         own_inertia = pin.Inertia.Zero()
-        carriers = {name: robot.carrier(name) for name in links if name in beyond}
-        for name, (joint, placement) in carriers.items():
+        parent_joints = {name: robot.parent_joint(name) for name in links if name in beyond}
+        for name, (joint, placement) in parent_joints.items():
             if joint == own_joint:
                 own_inertia += placement.act(links[name].inertia)
         yield Record(
@@ -53,7 +53,7 @@ def force_sensors(places: Places, robot: Robot) -> Iterator[Record]:
             anchor=places.anchor(robot, Anchor(mount.frame)),
             is_beyond=[owner is robot and name in beyond for owner, name in places.links],
             own_inertia=own_inertia,
-            bodies=sorted({joint - 1 for joint, _ in carriers.values() if joint != own_joint}),
+            bodies=sorted({joint - 1 for joint, _ in parent_joints.values() if joint != own_joint}),
         )
 
 

@@ -8,9 +8,9 @@ from itertools import pairwise
 import numpy as np
 import pinocchio as pin
 
-from torquelab.control.approach import LEVER, duration_of, eased
-from torquelab.control.spline import Spline
-from torquelab.control.trajectory import knots_of
+from torquelab.control.motion.approach import LEVER, duration_of, eased
+from torquelab.control.motion.spline import Spline
+from torquelab.control.motion.trajectory import knots_of
 from torquelab.errors import InputError, unknown
 from torquelab.robot.description import rotation_of
 from torquelab.robot.dynamics import Pose

@@ -6,8 +6,8 @@ from enum import Enum, auto
 
 import numpy as np
 
-from torquelab.control.goals import JointsError
-from torquelab.control.spline import Spline
+from torquelab.control.motion.goals import JointsError
+from torquelab.control.motion.spline import Spline
 from torquelab.errors import unknown
 from torquelab.signals import Array, Observation
 
@@ -31,7 +31,7 @@ def tolerances(joints: tuple[str, ...], given: Iterable[tuple[str, float, float]
 
 
 @dataclass(frozen=True)
-class Referee:
+class GoalMonitor:
     joints: tuple[str, ...]
     spline: Spline
     on_path: Array  # from `tolerances`

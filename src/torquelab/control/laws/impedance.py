@@ -4,10 +4,10 @@ import numpy as np
 import pinocchio as pin
 from scipy.linalg import lapack
 
-from torquelab.control.approach import Approach
 from torquelab.control.base import TARGET_POSE, Controller
-from torquelab.control.force import AXES, ForceLoop, ForceOptions
-from torquelab.control.task_path import STILL, PoseApproach, Target, TaskPath
+from torquelab.control.laws.force import AXES, ForceLoop, ForceOptions
+from torquelab.control.motion.approach import Approach
+from torquelab.control.motion.task_path import STILL, PoseApproach, Target, TaskPath
 from torquelab.errors import InputError, within
 from torquelab.robot.dynamics import Pose
 from torquelab.settings import Vector3, setting, topic

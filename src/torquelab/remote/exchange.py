@@ -5,13 +5,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from time import monotonic
 
+from torquelab.remote.senders import Senders
+from torquelab.remote.timers import Following, TimerWatch
 from torquelab.signals import Command
 from torquelab.simulation import playback
 from torquelab.simulation.notes import Notes
 from torquelab.simulation.schedule import Slot
-from torquelab.simulation.senders import Senders
 from torquelab.simulation.simulation import Simulation
-from torquelab.simulation.timers import Following, TimerWatch
 
 _SILENCE = 2.0  # s
 _WALL_CLOCK = 10**18  # ns; a later stamp is of the calendar, and of no simulation

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from torquelab.control.spline import Reference, Setpoint, Spline, at_rest
-from torquelab.control.trajectory import knots_of, needed_speeds, refuse_too_fast
+from torquelab.control.motion.spline import Reference, Setpoint, Spline, at_rest
+from torquelab.control.motion.trajectory import knots_of, needed_speeds, refuse_too_fast
 from torquelab.errors import InputError, listed, unknown
 from torquelab.robot.robot import Robot
 from torquelab.settings import own_name, setting

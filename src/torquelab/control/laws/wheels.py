@@ -46,7 +46,7 @@ def find_wheels(robot: Robot, q: Array, candidates: Indices) -> Wheels:
             rollers = grain.friction_direction and np.array(grain.friction_direction)
             if rollers is not None and (grain.cross_friction or 0) > (grain.friction or 0):
                 rollers = np.cross(_UP, rollers)
-            own = robot.carrier(name)[0]
+            own = robot.parent_joint(name)[0]
             bottoms[own] = min(
                 bottoms.get(own, (np.inf, "", None)), (low, name, rollers), key=lambda b: b[0]
             )

@@ -10,7 +10,7 @@ from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import spec_from_file_location
 from pathlib import Path
 
-from torquelab.control.code import Code, is_reserved
+from torquelab.control.loading.code import Code, is_reserved
 
 
 class Scope(SourceLoader):

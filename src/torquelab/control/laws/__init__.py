@@ -1,0 +1,1 @@
+"""The built-in laws, one file each, and the parts that only one of them uses."""

@@ -1,0 +1,1 @@
+"""Where joints and frames should be over time: references, trajectories and paths."""

@@ -1,0 +1,1 @@
+"""Controllers in other processes: which commands count, their timers, and the wall clock."""
