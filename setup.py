@@ -74,7 +74,7 @@ setup(
         "numpy>=1.26",
         "pillow",
         "plotly>=6",
-        "rosbags>=0.11,<0.12",  # a bag's chunks are filled from here, in its writer's own terms
+        "rosbags>=0.11,<0.12",
         "ruamel.yaml>=0.17",
         "scipy>=1.11",
         "tqdm",

@@ -4,7 +4,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from startup import seconds
+from startup import compile_sources, seconds
 
 REPEATS = 3
 STIFF = "controllers.stiff={type: pd, kp: 300, kd: 5}", "active=stiff"
@@ -12,8 +12,9 @@ CASES = {"humanoid": ("humanoid_stand", *STIFF), "arm": ("ur5e_sine",)}
 
 
 def measure():
+    compile_sources()
     for name, (scenario, *overrides) in CASES.items():
-        for duration in (3, 30):
+        for duration in (4, 40):
             settings = *overrides, f"duration={duration}", "expect={}"
             run = "run", scenario, *(word for each in settings for word in ("--set", each))
             bare, written, reported = map(

@@ -1,9 +1,10 @@
-"""Each Menagerie robot holds its pose at 1 kHz, in µs a step beside MuJoCo.
+"""Each Menagerie robot follows a sine for 3 s: a whole `run` beside a loop over `mj_step`.
 
-"pd" is a Python law at 1 kHz, and "servo" one at 50 Hz over the drives' own PD. We keep every
-state and score the run. MuJoCo keeps the state at each tick of the law.
+"pd" is a Python law at 1 kHz, and "servo" one at 50 Hz over the drives' own PD. The figures are µs
+of CPU time a step. Ours has the checks before the run, its scoring and its summary too.
 """
 
+import math
 import sys
 import time
 
@@ -11,11 +12,11 @@ import mujoco
 import numpy as np
 from twin import Twin, actuated, gains, scenario_of, scenes
 
-from torquelab import InputError
-from torquelab.analysis.findings import Checkup
-from torquelab.analysis.runs import run_to_summary
+from torquelab import InputError, run
 
-STEPS, REPEATS, SERVO_STEPS = 2000, 3, 20
+STEPS, REPEATS, SERVO_STEPS = 3000, 3, 20
+SWING = {"rad": 0.4, "m": 0.02}  # or as much as the joint's range leaves
+TURN = 2 * math.pi  # rad/s
 
 
 def holding(path):
@@ -27,17 +28,25 @@ def holding(path):
     return scenario.with_value("duration", STEPS / 1000), twin, kp, kd
 
 
+def swings(scenario, start, kp):
+    """Return each sine's middle, amplitude and phase. One that starts at a stop moves off it."""
+    robot = scenario.robot
+    most = np.array([SWING[unit] for unit in robot.units]) * (kp > 0)
+    amplitude = np.minimum(most, 0.45 * (robot.upper - robot.lower))
+    middle = start.clip(robot.lower + amplitude, robot.upper - amplitude)
+    share = np.divide(start - middle, amplitude, out=0 * start, where=amplitude > 0)
+    return middle, amplitude, np.arcsin(share.clip(-1, 1))
+
+
+def microseconds(work):
+    began = time.process_time()
+    work()
+    return 1e6 * (time.process_time() - began) / STEPS
+
+
 def in_torquelab(scenario):
-    log, keeping = [], []
-
-    def keep(block):
-        began, states = time.perf_counter(), block.states
-        log.append((states.q.copy(), states.v.copy(), states.effort.copy()))
-        keeping.append(time.perf_counter() - began)
-
-    summary, _ = run_to_summary(scenario, [keep], checkup=Checkup([], {}, {}))
+    summary = run(scenario)
     assert summary["status"] == "finished", summary["reason"]
-    return 1000 / summary["real_time_factor"] + 1e6 * sum(keeping) / summary["steps"]
 
 
 def view(array, indices):
@@ -46,31 +55,33 @@ def view(array, indices):
     return array, slice(indices[0], indices[-1] + 1) if is_run else indices
 
 
-def under_pd(model, start, kp, kd):
+def started(model, start):
     data = mujoco.MjData(model)
     data.qpos, data.qvel = start.qpos, start.qvel
+    return data
+
+
+def under_pd(model, start, kp, kd, middle, amplitude, phase):
+    data = started(model, start)
     is_joint = model.actuator_trntype == mujoco.mjtTrn.mjTRN_JOINT  # the rest have no gain
     joints = model.actuator_trnid[:, 0] * is_joint
     qpos, slots = view(data.qpos, model.jnt_qposadr[joints])
     qvel, dofs = view(data.qvel, model.jnt_dofadr[joints])
-    control, target, at_rest, log = data.ctrl, qpos[slots].copy(), np.zeros(model.nu), []
-    began = time.perf_counter()
-    for _ in range(STEPS):
-        control[:] = effort = kp * (target - qpos[slots]) + kd * (at_rest - qvel[dofs])
+    control, peak_speed = data.ctrl, TURN * amplitude
+    for step in range(STEPS):
+        angle = TURN * step / 1000 + phase
+        target, speed = middle + amplitude * np.sin(angle), peak_speed * np.cos(angle)
+        control[:] = kp * (target - qpos[slots]) + kd * (speed - qvel[dofs])
         mujoco.mj_step(model, data)
-        log.append((qpos.copy(), qvel.copy(), effort))
-    return 1e6 * (time.perf_counter() - began) / STEPS
 
 
-def under_servo(model, start, target):
-    data, log = mujoco.MjData(model), []
-    data.qpos, data.qvel = start.qpos, start.qvel
-    began = time.perf_counter()
-    for _ in range(STEPS // SERVO_STEPS):
-        data.ctrl[:] = target
+def under_servo(model, start, lead, middle, amplitude, phase):
+    """`lead` is kd / kp, by which a position actuator is asked for a velocity too."""
+    data = started(model, start)
+    for step in range(0, STEPS, SERVO_STEPS):
+        angle = TURN * step / 1000 + phase
+        data.ctrl[:] = middle + amplitude * (np.sin(angle) + lead * TURN * np.cos(angle))
         mujoco.mj_step(model, data, SERVO_STEPS)
-        log.append((data.qpos.copy(), data.qvel.copy()))
-    return 1e6 * (time.perf_counter() - began) / STEPS
 
 
 def best(ours, theirs):
@@ -78,16 +89,19 @@ def best(ours, theirs):
     return np.min([(ours(), theirs()) for _ in range(REPEATS)], axis=0)
 
 
-def times(path):
-    """Yield each law's name, and both engines' µs a step."""
+def works(path):
+    """Yield each law's name, its scenario, and what does the same in MuJoCo."""
     scenario, twin, kp, kd = holding(path)
-    robot = scenario.robot
+    robot, sine = scenario.robot, swings(scenario, twin.rows()[0], kp)
+    keys = dict(zip(("offset", "amplitude", "phase"), np.array(sine).tolist(), strict=True))
+    scenario = scenario.with_value("reference", {"type": "sine", "frequency": 1} | keys)
     law = {"type": "pd", "kp": kp.tolist(), "kd": kd.tolist()}
-    pd = scenario.with_value("controllers.law", law)
     model, data, driven = actuated(path, twin, robot)
+    sine = [part[driven] for part in sine]
     yield (
         "pd",
-        *best(lambda: in_torquelab(pd), lambda: under_pd(model, data, kp[driven], kd[driven])),
+        scenario.with_value("controllers.law", law),
+        lambda: under_pd(model, data, kp[driven], kd[driven], *sine),
     )
     if kp.any():
         drives = {
@@ -96,18 +110,20 @@ def times(path):
         servo = scenario.with_value("robot.joints", drives).with_value(
             "controllers.law", {"type": "servo", "rate": 1000 / SERVO_STEPS}
         )
-        model, data, _ = actuated(path, twin, robot, (kp, kd))
-        target = twin.rows()[0][driven]
-        yield "servo", *best(lambda: in_torquelab(servo), lambda: under_servo(model, data, target))
+        servos, start, _ = actuated(path, twin, robot, (kp, kd))
+        lead = np.divide(kd, kp, out=0 * kd, where=kp > 0)[driven]
+        yield "servo", servo, lambda: under_servo(servos, start, lead, *sine)
+
+
+def times(scenario, peer):
+    return best(lambda: microseconds(lambda: in_torquelab(scenario)), lambda: microseconds(peer))
 
 
 def measure(names=()):
     ratios = {"pd": {}, "servo": {}}
-    for name, path in scenes():
-        if names and name not in names:
-            continue
+    for name, path in scenes(names):
         try:
-            found = list(times(path))
+            found = [(law, *times(*work)) for law, *work in works(path)]
         except InputError:
             continue  # the census says why
         for law, ours, theirs in found:

@@ -10,12 +10,14 @@ from torquelab.scenario.document import Document
 BANDWIDTH = 40.0  # rad/s of each motor on the inertia that it meets with the others free
 
 
-def scenes():
+def scenes(names=()):
     """Yield each folder's name and its main scene, if its robot has joints."""
     if not MENAGERIE.is_dir():
         raise ModuleNotFoundError("TORQUELAB_MENAGERIE must name a copy of MuJoCo Menagerie")
     for folder in sorted(MENAGERIE.iterdir()):
         found = sorted(folder.glob("scene*.xml"), key=lambda path: (len(path.name), path.name))
+        if names and folder.name not in names:
+            continue
         if found and mujoco.MjSpec.from_file(str(found[0])).joints:
             yield folder.name, found[0]
 

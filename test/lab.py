@@ -160,6 +160,7 @@ class Lab:
         return result
 
     def spin_for(self, seconds):
+        """Only to show that something does not happen, or where DDS has no event to wait for."""
         end = time.monotonic() + seconds
         self.until(lambda: time.monotonic() > end)
 

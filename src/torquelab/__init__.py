@@ -58,13 +58,13 @@ _HOMES = (
     "robot.dynamics",
     "robot.robot",
     "control.base",
-    "control.laws.mpc",
     "scenario.scenario",
     "scenario.lone_robot",
     "simulation.simulation",
     "analysis.findings",
     "analysis.linearize",
     "analysis.runs",
+    "control.laws.mpc",
 )
 
 

@@ -2,9 +2,11 @@
 
 import math
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any
 
 
+@lru_cache(256)
 def _exact(value: float) -> Fraction:
     """Return the simple fraction that a typed number means: 0.1 is 1/10, and 1000 / 3 is that."""
     fraction = Fraction(value)
@@ -53,8 +55,8 @@ class Ticks:
         self.steps, self.count = steps_per_tick.as_integer_ratio()
         self.are_steps = steps_per_tick == 1
 
-    def latest(self, step: int) -> int:
-        """Return the last tick that is not after a step."""
+    def latest(self, step: Any) -> Any:
+        """Return the last tick that is not after a step, or after each of an array of them."""
         return -(-(step * self.count // self.steps) * self.steps // self.count)
 
     def after(self, step: int) -> int:

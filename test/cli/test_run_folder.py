@@ -152,12 +152,10 @@ def test_closing_the_terminal_ends_a_run_as_ctrl_c_does():
 
 
 def test_after_a_kill_report_and_view_read_what_was_written():
-    process = started(ENDLESS)
+    process = started(ENDLESS, stderr=subprocess.PIPE)
     process.send_signal(signal.SIGKILL)
-    process.wait()
-    for bag in Path("out/bag").glob("*.mcap"):
-        with bag.open("ab") as file:
-            file.write(b"\x06\xff\xff\0\0\0\0\0\0half a chunk")
+    assert process.communicate()[1] == b""  # it waits for the writers, which share that pipe
+    assert Path("out/bag/metadata.yaml").is_file() and not Path("out/summary.json").exists()
     assert torquelab("report", "out", "out/bag").status == 0
     frame = read_replay(Path("out"), None).frames[10]
     (position,) = frame.positions.values()

@@ -93,10 +93,8 @@ def test_joint_trajectory_controller_drives_the_arm(lab, bring_up, controller, s
     assert list(summary["final_q"].values()) == approx(GOAL, abs=sag)
     assert summary["symptoms"] == []
     assert simulate("bag/scenario.yaml").summary["state_hash"] == summary["state_hash"]
-    lab.spin_for(1)
-    assert dict(zip(states[-1].name, states[-1].position, strict=True)) == approx(
-        summary["final_q"], abs=1e-3
-    )
+    final = approx(summary["final_q"], abs=1e-3)
+    lab.until(lambda: dict(zip(states[-1].name, states[-1].position, strict=True)) == final)
     errors = re.findall(".*(?:ERROR|FATAL).*", Path("output0.log").read_text())
     assert wrenches and all("pal_statistics" in line for line in errors)  # as any manager ends
 
@@ -120,6 +118,7 @@ def test_diff_drive_controller_drives_a_rover_and_owns_the_bases_transform(lab, 
     from sensor_msgs.msg import Imu
     from tf2_msgs.msg import TFMessage
 
+    from lab import step_of
     from torquelab.ros.conversion import message
 
     text = subprocess.check_output(["xacro", EXAMPLES / "rover.urdf.xacro"], text=True)
@@ -132,7 +131,7 @@ def test_diff_drive_controller_drives_a_rover_and_owns_the_bases_transform(lab, 
     )
     lab.spin_for(0.5)
     step(lab, 2000)
-    lab.spin_for(1.5)
+    lab.until(lambda: all(each and step_of(each[-1]) >= 1950 for each in (truth, believed, imu)))
     for odometry in (truth[-1], believed[-1]):
         twist = odometry.twist.twist
         assert (twist.linear.x, twist.angular.z) == approx((0.4, 0.5), rel=0.03)

@@ -135,7 +135,7 @@ def test_a_killed_simulator_leaves_a_bag_that_opens(lab):
     lab.until_time(1)
     simulator.signal(signal.SIGKILL)
     lab.until(Path("bag/metadata.yaml").exists)
-    lab.spin_for(1)
+    lab.spin_for(1)  # for any later state, which there must not be
     assert step_of(states[-1]) - recorded_steps() < 500  # a second, at half of real time
 
 
@@ -207,7 +207,7 @@ def test_a_second_simulator_leaves_the_controller_of_a_paused_one_as_it_was(lab)
     lab.start("pd")
     lab.until_time(0.01)
     assert lab.trigger("pause").success
-    lab.spin_for(1.5)
+    lab.until_said("paused")
     requests = lab.listen(Float64MultiArray, "pd/observation", qos_profile_sensor_data)
     simulator.signal(signal.SIGSTOP)  # so that the second one asks before it hears of the first
     twin = lab.start("simulator", overrides=["initial.q=[3]"])

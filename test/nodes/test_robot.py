@@ -114,7 +114,8 @@ def test_it_is_led_to_the_reference_swapped_recorded_and_replayed(lab):
 
     lab.until(lambda: lab.set("torquelab_driver", "controller", "model").successful)
     assert lab.set("model", "kp", 30.0).successful
-    lab.spin_for(1.5)
+    sent = len(cell.commands)
+    lab.until(lambda: len(cell.commands) > sent + 1.5 * RATE, "1.5 s of the new law's commands")
     cell.until_last(slice(3, 5), [-0.4, 0.2])
     push = lab.publisher(Float64, "fickle/push")
     lab.until(lambda: lab.set("torquelab_driver", "controller", "fickle").successful)

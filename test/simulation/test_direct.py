@@ -1,4 +1,4 @@
-"""The tight loop gives what the queue gives. A recorded run always takes the queue."""
+"""The tight loop gives what the queue gives."""
 
 from pathlib import Path
 

@@ -46,6 +46,7 @@ def test_no_step_of_physics_sensors_law_or_recording_keeps_memory(name, monkeypa
         in_use.append(LIBC.mallinfo2().in_use)
 
     monkeypatch.setattr(thinning, "MOST_VALUES", 0)  # so that it is full from the start
-    run_to_summary(scenario, [note], files=RunFiles(scenario, folder, folder / "bag", Discarding))
+    files = RunFiles(scenario, folder, folder / "bag", Discarding, is_apart=False)
+    run_to_summary(scenario, [note], files=files)
     growth = min(in_use[8:]) - max(in_use[2:4])  # over at least 5,000 steps
     assert growth < 5000 * 16  # one of malloc's smallest blocks a step would be twice this

@@ -15,7 +15,7 @@ from torquelab.analysis.summary import Scorer
 from torquelab.control.motion.goals import TrajectoryOptions
 from torquelab.recording.folder import RunFiles, claim_folder
 from torquelab.remote.exchange import Exchange
-from torquelab.ros.stores import open_store
+from torquelab.ros.stores import installed_store
 from torquelab.settings import fill
 from torquelab.simulation.host import Host
 from torquelab.simulation.runner import Ending, Runner
@@ -43,7 +43,9 @@ class Recorded:
     def __init__(self, scenario):
         self.simulation = simulation = Simulation(scenario)
         self.scorer = Scorer(simulation, Checkup([], {}, {}))
-        self.files = RunFiles(scenario, claim_folder(Path("out")), Path("out/bag"), open_store)
+        self.files = RunFiles(
+            scenario, claim_folder(Path("out")), Path("out/bag"), installed_store()
+        )
         simulation.log.listeners.append(self.files.add)
         simulation.log.is_recorded = True
 

@@ -1,6 +1,8 @@
 """Whether a floating robot has fallen."""
 
 import math
+from functools import cached_property
+from itertools import chain, compress
 
 import numpy as np
 import pinocchio as pin
@@ -19,6 +21,8 @@ _COLLAPSED = 0.75  # of the height at which the trunk stood
 _FOLDED = 1 / 3  # likewise, for a trunk that lies on its own limbs; a squat stays above it
 _ROUND = 0.9  # an outline's least width over its greatest; an octagon has 0.92
 
+Placed = tuple[Shape, pin.SE3]
+
 
 class Falls:
     """It has if, while on the ground, it is tipped over or has sunk onto its trunk.
@@ -28,35 +32,47 @@ class Falls:
     """
 
     def __init__(self, instance: RobotInstance) -> None:
-        self._robot = robot = instance.robot
+        self._instance, self._robot = instance, (robot := instance.robot)
         self._links = instance.world.contact_links
-        self._can_fall = robot.floating and bool(instance.world.contact_links)
+        self._can_fall = robot.floating and bool(self._links)
         if not (self._can_fall and robot.default_base):
             return
-        q, self._start = instance.initial_q.copy(), instance.initial_q[3:7]
-        up = rotation_of(q[3:7])[2]  # as all that follows, in the base's frame
+        self._start = instance.initial_q[3:7]
+        up = rotation_of(self._start)[2]  # as all that follows, in the base's frame
         # One that starts lying down and gets up has not fallen.
         self._uprights = np.array([up, rotation_of(robot.default_base.quaternion)[2]])
         self._uprights = self._uprights[: 2 if robot.joints else 1]
-        q[:7] = 0, 0, 0, 0, 0, 0, 1
-        poses = Dynamics(robot, q, instance.initial_v).poses(instance.world.contact_links)
-        parent_joint = robot.parent_joint(robot.base_link)[0]
-        shapes: list[tuple[Shape, pin.SE3]] = []
-        self._trunk: list[tuple[Shape, pin.SE3]] = []
-        self._trunk_links = []
-        for index, (link, pose) in enumerate(poses.items()):
-            frame = pose.placement
-            own = [(s, frame * s.placement) for s in robot.description.links[link].collisions]
-            shapes += own
-            if robot.parent_joint(link)[0] == parent_joint:
-                self._trunk += own
-                self._trunk_links.append(index)
+        trunk = robot.parent_joint(robot.base_link)[0]
+        self._trunk_links = [
+            index for index, link in enumerate(self._links) if robot.parent_joint(link)[0] == trunk
+        ]
         forces = 6 * np.array(self._trunk_links, dtype=int)[:, None] + np.arange(3)
         self._trunk_columns = len(Figure) + forces.ravel()
-        self._centre = robot.model.inertias[parent_joint].lever
-        self._stance = float(self._height(shapes, up[None])[0])
-        self._rolling_axes = _rolling_axes(shapes)
-        self._has_limbs = len(self._trunk) < len(shapes)
+        self._centre = robot.model.inertias[trunk].lever
+        self._has_limbs = len(self._trunk_links) < len(self._links)
+
+    @cached_property
+    def _shapes(self) -> list[list[Placed]]:
+        """Each link's, as the robot starts. One that stays upright never needs them."""
+        q, links = self._instance.initial_q.copy(), self._robot.description.links
+        q[:7] = 0, 0, 0, 0, 0, 0, 1
+        poses = Dynamics(self._robot, q, self._instance.initial_v).poses(self._links)
+        return [
+            [(shape, frame * shape.placement) for shape in links[link].collisions]
+            for link, frame in ((link, pose.placement) for link, pose in poses.items())
+        ]
+
+    @cached_property
+    def _trunk(self) -> list[Placed]:
+        return [each for index in self._trunk_links for each in self._shapes[index]]
+
+    @cached_property
+    def _stance(self) -> float:
+        return float(self._height([*chain(*self._shapes)], self._uprights[:1])[0])
+
+    @cached_property
+    def _rolling_axes(self) -> list[Array]:
+        return _rolling_axes([*chain(*self._shapes)])
 
     def windows_upright(self, block: Block) -> int:
         """Return how many of a block's windows come before the one in which it has fallen."""
@@ -112,12 +128,12 @@ class Falls:
         )
         return np.array(abs(elevations[1:] - elevations[0]) > _TIPPED)
 
-    def _height(self, shapes: list[tuple[Shape, pin.SE3]], ups: Array) -> Array:
+    def _height(self, shapes: list[Placed], ups: Array) -> Array:
         """Return how far the trunk's centre of mass is above the lowest point of some shapes."""
         return np.array(_reach(shapes, -ups) + ups @ self._centre)
 
 
-def _reach(shapes: list[tuple[Shape, pin.SE3]], directions: Array) -> Array:
+def _reach(shapes: list[Placed], directions: Array) -> Array:
     reaches = [
         reach_of(shape, directions @ pose.rotation) + directions @ pose.translation
         for shape, pose in shapes
@@ -125,7 +141,7 @@ def _reach(shapes: list[tuple[Shape, pin.SE3]], directions: Array) -> Array:
     return np.array(np.max(reaches, axis=0))
 
 
-def _rolling_axes(shapes: list[tuple[Shape, pin.SE3]]) -> list[Array]:
+def _rolling_axes(shapes: list[Placed]) -> list[Array]:
     """Return none, one for a wheel, or several for a ball or an egg."""
     largest, pose = max(shapes, key=lambda placed: reach_of(placed[0], np.eye(3)).prod())
     axes = list(pose.rotation.T)
@@ -133,12 +149,11 @@ def _rolling_axes(shapes: list[tuple[Shape, pin.SE3]]) -> list[Array]:
         axes = list((pose.rotation @ np.linalg.eigh(np.cov(largest.vertices.T))[1]).T)
     if largest.kind == "ellipsoid" and len(shapes) == 1:
         return axes
-    angles = np.linspace(0, np.pi, 24, endpoint=False)
-    circle = np.column_stack((np.cos(angles), np.sin(angles), 0 * angles))
-
-    def is_round(axis: Array) -> bool:
-        across = circle @ axes_around(axis).T
-        widths = _reach(shapes, across) + _reach(shapes, -across)
-        return bool(widths.min() > _ROUND * widths.max())
-
-    return list(filter(is_round, axes))
+    for count in (2, 24):  # the first rules out nearly all
+        angles = np.linspace(0, 2 * np.pi, 2 * count, endpoint=False)
+        circle = np.column_stack((np.cos(angles), np.sin(angles), 0 * angles))
+        if axes:
+            across = np.vstack([circle @ axes_around(axis).T for axis in axes])
+            widths = _reach(shapes, across).reshape(len(axes), 2, count).sum(axis=1)
+            axes = [*compress(axes, widths.min(axis=1) > _ROUND * widths.max(axis=1))]
+    return axes

@@ -13,7 +13,7 @@ from torquelab.analysis.settling import exact_sensors
 from torquelab.clock import Ticks
 from torquelab.control.motion.spline import Spline
 from torquelab.errors import ControllerError, TorquelabError
-from torquelab.physics.linearization import NUDGE, Linearization, jacobian
+from torquelab.physics.linearization import NUDGE, Linearization
 from torquelab.robot.description import Joint
 from torquelab.robot.robot import Robot
 from torquelab.scenario.entries import Entry
@@ -30,6 +30,8 @@ SLOWEST_GROWTH = 0.01  # 1/s
 _SLOWEST_IN_CONTACT = 2.0  # 1/s; what sticks stays anywhere, so such modes are neutral
 _LONGEST_PATTERN = 32  # ticks; an odder rate is rounded to one that repeats by then
 _LONGEST_SHARED_PATTERN = 5000  # steps, of several laws together
+_SAME, _SMOOTH = 1e-7, 1e-3  # of the gains
+_MOST_KEPT_ROWS = 64
 TOO_LARGE = "too many to analyse"
 
 
@@ -70,13 +72,22 @@ class LinearPlant:
         is_settled: bool,
     ) -> None:
         self.instance, self.target, self._time, self.is_settled = instance, target, time, is_settled
-        self._linear, self._plant, self._place = linear, linear.plant, linear.place
+        self._linear, self._plant, self._rows = linear, linear.plant, dict[bytes, bytes]()
         self.robot = robot = linear.plant.robot
         self._sensors = exact_sensors(instance, self._plant)
         self.delay = delay_around(instance, self._sensors)  # in steps, besides the controller's
         self.inertias = robot.at(target).mass_matrix.diagonal()
         self.holding, self.rest, self.size = linear.effort, linear.point, linear.tangent.size
         self.a, self.b = linear.matrices()
+
+    def _place(self, x: Array) -> None:
+        """Every law is tried on the same few states, and none steps from them."""
+        if (row := self._rows.get(key := x.tobytes())) is None:
+            self._linear.place(x)
+            if len(self._rows) < _MOST_KEPT_ROWS:
+                self._rows[key] = self._plant.row
+        else:
+            self._plant.show(row)
 
     def observe(self, x: Array) -> Observation:
         self._place(x)
@@ -117,7 +128,10 @@ def delay_around(instance: RobotInstance, sensors: Sensors | None = None) -> int
 class LinearLaw:
     """(u, next memory) = gains (x, memory). Its memory is the numbers that `update` changes."""
 
-    def __init__(self, plant: LinearPlant, entry: Entry, rate: float) -> None:
+    def __init__(
+        self, plant: LinearPlant, entry: Entry, rate: float, guesses: Sequence[Array] = ()
+    ) -> None:
+        """`guesses` are gains that it may well have, such as those at another rate."""
         if entry.law.type.not_differentiable:
             raise NoVerdictError(entry.law.type.not_differentiable)
         if not len(entry.owned):
@@ -136,14 +150,18 @@ class LinearLaw:
             (self.a, self.b), self.effort = plant.under([self]), plant.demand(self.command)
             self._find_memory()
             point = np.concatenate((plant.rest, self._memory()))
-            self.gains = jacobian(self._update, point)
-            again = jacobian(self._update, point, 4 * NUDGE)
+            way = np.cos(np.arange(1.0, len(point) + 1) ** 2)  # one along which nothing cancels
+            slope = self._slope(point, 4 * way) / 4
+            fitting = (each for each in guesses if _predicts(each, way, slope, _SAME))
+            if (gains := next(fitting, None)) is None:
+                gains = self._differentiated(point, way)
+            self.gains: Array = gains
         except ControllerError as error:
             missing = error.__cause__.args if isinstance(error.__cause__, KeyError) else ()
             if missing and missing[0] in plant.instance.robot.description.sensors:
                 raise ElsewhereError(f"it reads '{missing[0]}', which is not analysed") from error
             raise NoVerdictError(f"it fails at the target: {error}") from error
-        if not np.allclose(self.gains, again, rtol=1e-3, atol=1e-6 * (abs(self.gains).max() + 1)):
+        if not _predicts(self.gains, way, slope, _SMOOTH):
             raise NoVerdictError("its effort is not a smooth, repeatable function of the state")
         has_feedback = self.gains[:, : len(plant.rest)].any()
         if not (has_feedback or (self.a != plant.a).any()):
@@ -169,6 +187,19 @@ class LinearLaw:
         stiffness = self.a[count : 2 * count, :count] + into_velocity @ self.gains[:count, :count]
         push = np.linalg.norm(into_velocity[:, self.owned] @ (effort - holding))
         return float(push * np.linalg.norm(motion) / (np.linalg.norm(stiffness @ motion) + 1e-300))
+
+    def _slope(self, point: Array, way: Array) -> Array:
+        return (self._update(point + NUDGE * way) - self._update(point - NUDGE * way)) / (2 * NUDGE)
+
+    def _differentiated(self, point: Array, way: Array) -> Array:
+        """Most laws read none of the efforts and the sensor data, and one trial tells."""
+        is_other = np.zeros(len(point), dtype=bool)
+        is_other[2 * self._plant.size : len(self._plant.rest)] = True
+        along_others = self._slope(point, way * is_other)
+        gains = np.zeros((len(along_others), len(point)))
+        for index in np.flatnonzero(~is_other | along_others.any()).tolist():
+            gains[:, index] = self._slope(point, np.eye(1, len(point), index)[0])
+        return gains
 
     def _find_memory(self) -> None:
         """It may be in the law's own attributes, or in those of a helper that the law holds."""
@@ -202,12 +233,20 @@ class LinearLaw:
         return np.concatenate([np.empty(0), *(np.ravel(own[name]) for own, name, _ in self._kept)])
 
     def _update(self, x_and_memory: Array) -> Array:
-        x, memory = np.split(x_and_memory.copy(), [len(self._plant.rest)])
+        x, memory = x_and_memory[: len(self._plant.rest)], x_and_memory[len(self._plant.rest) :]
         for own, name, start in self._kept:
-            value, memory = np.split(memory, [np.size(start)])
+            value, memory = memory[: np.size(start)].copy(), memory[np.size(start) :]
             own[name] = value.reshape(np.shape(start)) if np.ndim(start) else value[0]
         command = self._host.answer(Activation(), self._plant.observe(x))
         return np.concatenate((self._plant.demand(command), self._memory()))
+
+
+def _predicts(gains: Array, way: Array, slope: Array, share: float) -> bool:
+    """Whether gains give the slope along a direction, to within a share of their size."""
+    if gains.shape != (len(slope), len(way)):
+        return False
+    sizes = abs(gains) @ abs(way)
+    return bool((abs(gains @ way - slope) <= share * (sizes + 1e-3 * (sizes.max() + 1))).all())
 
 
 def _is_helper(value: object) -> bool:
@@ -251,9 +290,9 @@ class _Sampled:
         """Return the one that acts in a step, on its own joints."""
         commands, tick_steps = self._commands, self._tick_steps
         if len(commands) < len(tick_steps) and step == tick_steps[len(commands)]:
-            given = self._gains @ np.vstack((x, self._memory))
-            command, self._memory = np.split(given, [self._count])
-            commands.append(command)
+            given = self._gains @ np.concatenate((x, self._memory))
+            self._memory = given[self._count :]
+            commands.append(given[: self._count])
         while (
             self._acting + 1 < len(commands) and tick_steps[self._acting + 1] + self._delay <= step
         ):

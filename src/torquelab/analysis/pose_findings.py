@@ -3,16 +3,19 @@
 import math
 from collections.abc import Iterator
 from itertools import pairwise
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 import pinocchio as pin
 
-from torquelab.control.laws.impedance import Impedance
 from torquelab.robot.checks import Finding
 from torquelab.robot.dynamics import Pose
 from torquelab.robot.inverse_kinematics import InverseKinematics
 from torquelab.scenario.instance import RobotInstance
 from torquelab.signals import Array
+
+if TYPE_CHECKING:  # it would bring in SciPy
+    from torquelab.control.laws.impedance import Impedance
 
 _REACHED = 0.005  # m
 _SUNK = 0.002  # m; more than the poses are off by
@@ -23,14 +26,13 @@ _MOST_POSES = 100
 
 def pose_findings(instance: RobotInstance, controllers: list[str]) -> Iterator[Finding]:
     for name in controllers:
-        if instance.controllers[name].law.type is Impedance and not instance.robot.floating:
+        if instance.controllers[name].type == "impedance" and not instance.robot.floating:
             yield from _of_law(instance, name)
 
 
 def _of_law(instance: RobotInstance, name: str) -> Iterator[Finding]:
     robot, entry, plant = instance.robot, instance.controllers[name], instance.create_plant()
-    law = entry.create()
-    assert isinstance(law, Impedance)
+    law = cast("Impedance", entry.create())
     frame = law.frame or robot.tip
     # A robot with fewer joints than axes is still judged on where it can put the frame.
     turns = _TURN_WEIGHT * (len(entry.owned) >= entry.led_axes.sum())
@@ -71,7 +73,7 @@ def _out_of_reach(name: str, frame: str, time: float, error: Array) -> Iterator[
     )
 
 
-def _path(instance: RobotInstance, law: Impedance, start: Pose) -> Iterator[tuple[float, Pose]]:
+def _path(instance: RobotInstance, law: "Impedance", start: Pose) -> Iterator[tuple[float, Pose]]:
     """Yield poses at short spacings, from where the frame starts. They cross a jump in a line."""
     marks = law.outline(instance.options.duration or math.inf)
     gaps = [_gap(*ends) for ends in pairwise([start, *(pose for _, pose in marks)])]

@@ -3,6 +3,8 @@
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,7 +12,6 @@ from torquelab.analysis.findings import Checkup, check_before_run
 from torquelab.analysis.summary import Scorer, Summary
 from torquelab.arguments import checks_arguments
 from torquelab.errors import OUT_OF_MEMORY, ControllerError, RecordingError
-from torquelab.recording.folder import RunFiles
 from torquelab.recording.table import Table, readings_of
 from torquelab.scenario.scenario import Scenario
 from torquelab.signals import Array
@@ -23,6 +24,9 @@ from torquelab.simulation.runner import (
     run_to_end,
 )
 from torquelab.simulation.simulation import Simulation
+
+if TYPE_CHECKING:
+    from torquelab.recording.folder import RunFiles
 
 _MOST_WINDOWS, _BLOCK_NUMBERS = 4, 600_000
 
@@ -42,7 +46,8 @@ def run(
         kinematic: put the joints on the reference, with no dynamics and no controller.
 
     Returns:
-        What summary.json would hold. A run that diverges has that `status`.
+        What summary.json would hold. A run that diverges has that `status`. The checks behind
+        `findings` and `symptoms` take some milliseconds, and are made when either is first read.
 
     Raises:
         ControllerError: if a controller raises or gives a command that cannot act. Its `summary`
@@ -105,18 +110,18 @@ def run_to_summary(
     scenario: Scenario,
     listeners: Iterable[Callable[[Block], None]] = (),
     *,
-    files: RunFiles | None = None,
+    files: "RunFiles | None" = None,
     checkup: Checkup | None = None,
     kinematic: bool = False,
 ) -> tuple[Summary, Ending]:
     """Like `run`, but however the run ends, it returns."""
     refuse_unrunnable(scenario)
     kinematic = kinematic or scenario.kinematic
-    checkup = checkup or (Checkup([], {}, {}) if kinematic else check_before_run(scenario))
+    checks = checkup or (Checkup([], {}, {}) if kinematic else partial(check_before_run, scenario))
     # Most of the cost of scoring a block is the same however long it is.
     windows = min(_MOST_WINDOWS, _BLOCK_NUMBERS // (BLOCK_STEPS * scenario.model.layout.width))
     simulation = Simulation(scenario, block_steps=BLOCK_STEPS * max(windows, 1))
-    scorer = Scorer(simulation, checkup)
+    scorer = Scorer(simulation, checks)
     outside = [*listeners, *([files.add] if files else [])]
     seconds_outside = 0.0
 

@@ -91,6 +91,7 @@ class Stability:
         last = instance.reference.at(self._times[-1])
         rests = len(set(self._stations)) == 1 or not (last.v.any() or last.a.any())
         self._target = self._stations[-1] if rests else None
+        self._gains: dict[tuple[str, LinearPlant | None], Array] = {}  # the last there, or anywhere
         self._plant, self._law = cache(self._linear_plant), cache(self._linear_law)
         self._mode, self._settled = cache(self._mode_at), cache(self._settled_plant)
 
@@ -229,7 +230,11 @@ class Stability:
         return self._instance.create_plant()
 
     def _linear_law(self, plant: LinearPlant, name: str, rate: float) -> LinearLaw:
-        return LinearLaw(plant, self._instance.controllers[name], rate)
+        keys = (name, plant), (name, None)
+        guesses = [self._gains[key] for key in keys if key in self._gains]
+        law = LinearLaw(plant, self._instance.controllers[name], rate, guesses)
+        self._gains |= dict.fromkeys(keys, law.gains)
+        return law
 
     def _timing(self, name: str) -> tuple[float, int]:
         controller = self._instance.controllers[name].filled()

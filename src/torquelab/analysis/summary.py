@@ -1,15 +1,16 @@
 """A run's summary: how it ended, its figures and its symptoms."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from typing import Any
 
+from torquelab.analysis.deferred import DeferredDict
 from torquelab.analysis.findings import Checkup
 from torquelab.analysis.robot_score import RobotScore, of_all
 from torquelab.analysis.symptoms import Symptom
 from torquelab.analysis.world_score import WorldScore
 from torquelab.errors import listed
-from torquelab.recording.folder import FORMAT
+from torquelab.recording.formats import FORMAT
 from torquelab.simulation.log import Block
 from torquelab.simulation.runner import Ending
 from torquelab.simulation.simulation import Simulation
@@ -35,7 +36,8 @@ COLUMNS = {
 class Scorer:
     """Follows a simulation. After a reset, it covers only what came since."""
 
-    def __init__(self, simulation: Simulation, checkup: Checkup) -> None:
+    def __init__(self, simulation: Simulation, checkup: Checkup | Callable[[], Checkup]) -> None:
+        """What gives a checkup is called only when a summary's findings or symptoms are read."""
         self._simulation, self._checkup = simulation, checkup
         self._is_steered = False
         self._restart()
@@ -55,43 +57,55 @@ class Scorer:
             score.add(block.of(name))
 
     def summary(self, ending: Ending, loop_seconds: float, **more: Any) -> Summary:
-        scenario, rigs, reason = (
-            self._simulation.scenario,
-            self._simulation.backend.rigs,
-            ending.reason,
-        )
+        scenario, rigs = self._simulation.scenario, self._simulation.backend.rigs
         has_finished = ending.status == "finished"
         figures = self._world.figures() | of_all(
             {name: score.figures(rigs[name], has_finished) for name, score in self.robots.items()}
         )
-        symptoms = [*(Symptom(**each) for each in figures["symptoms"]), *self._world.symptoms()]
-        remedy = "lower the gains or the delay, or raise the controller's rate or physics.rate"
-        unstable = [name for name, verdict in self._checkup.verdicts.items() if verdict.shakes]
-        if ending.status == "diverged":
-            reason += (
-                f". Likely cause: {self._checkup.likely_cause(*self._simulation.schedule.slots)}"
-            )
-            symptoms.insert(0, Symptom("blow-up", reason, remedy))
-        elif unstable:  # more gain, which is the cure for drift, would make it worse
-            symptoms = [symptom for symptom in symptoms if symptom.name != "joint drift"]
-            symptoms.insert(
-                0, Symptom("instability", self._checkup.likely_cause(unstable[0]), remedy)
-            )
+        symptoms = [*figures["symptoms"], *map(asdict, self._world.symptoms())]
         summary = {
             "format": FORMAT,
             "scenario": scenario.name,
             "controller": scenario.label,
             "status": ending.status,
-            "reason": reason,
+            "reason": ending.reason,
             **figures,
             "real_time_factor": figures["steps"] / scenario.clock.rate / max(loop_seconds, 1e-9),
-            "symptoms": [asdict(symptom) for symptom in symptoms],
-            "findings": [asdict(f) for f in self._checkup.findings if f.severity != "info"],
+            "findings": [],
             **more,
         }
+        checkup, drivers = self._checkup, list(self._simulation.schedule.slots)
+        divergence = ending.reason if ending.status == "diverged" else ""
+
+        def explained() -> Summary:
+            found = checkup() if callable(checkup) else checkup
+            return _explained(symptoms, found, divergence, drivers)
+
+        if callable(checkup) and has_finished:
+            summary = DeferredDict(summary | not_judged(), ("symptoms", "findings"), explained)
+        else:
+            summary |= explained() | not_judged()
         is_changed = self._is_steered and scenario.document.is_as_shipped
-        is_judged = not (ending.status == "interrupted" or scenario.kinematic or is_changed)
-        return summary | (scenario.expectations.judge(summary) if is_judged else not_judged())
+        if not (ending.status == "interrupted" or scenario.kinematic or is_changed):
+            for key, lines in scenario.expectations.judge(summary).items():
+                summary[key].extend(lines)
+        return summary
+
+
+def _explained(
+    symptoms: list[Summary], checkup: Checkup, divergence: str, drivers: list[str]
+) -> Summary:
+    """Return the keys of a summary to which the checks before the run add something."""
+    keys: Summary = {"findings": [asdict(f) for f in checkup.findings if f.severity != "info"]}
+    remedy = "lower the gains or the delay, or raise the controller's rate or physics.rate"
+    unstable = [name for name, verdict in checkup.verdicts.items() if verdict.shakes]
+    if divergence:
+        keys["reason"] = f"{divergence}. Likely cause: {checkup.likely_cause(*drivers)}"
+        symptoms = [asdict(Symptom("blow-up", keys["reason"], remedy)), *symptoms]
+    elif unstable:  # more gain, which is the cure for drift, would make it worse
+        instability = Symptom("instability", checkup.likely_cause(unstable[0]), remedy)
+        symptoms = [asdict(instability), *(s for s in symptoms if s["name"] != "joint drift")]
+    return keys | {"symptoms": symptoms}
 
 
 def not_judged() -> Summary:
@@ -110,7 +124,7 @@ def label(summary: Summary) -> str:
 
 def cells(summary: Summary) -> list[str]:
     """Return a summary's row under COLUMNS."""
-    units = summary.get("units", {"final_error": "rad", "rms_error": "rad"})  # format 1 has none
+    units = summary["units"]
     return [
         ("never" if key == "settling_time" and summary["final_error"] is not None else "-")
         if summary[key] is None

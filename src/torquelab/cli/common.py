@@ -59,11 +59,11 @@ def xacro_arguments(texts: list[str]) -> dict[str, str]:
 
 def run_folder(options: Namespace, name: str) -> Path | None:
     """Create the folder that `--out` names, or a new one. With `--json` alone there is none."""
+    if getattr(options, "json", False) and not options.out:
+        return None
     from torquelab.recording.folder import claim_folder, new_folder
 
-    if options.out:
-        return claim_folder(options.out)
-    return None if getattr(options, "json", False) else new_folder(name)
+    return claim_folder(options.out) if options.out else new_folder(name)
 
 
 def print_json(value: Any) -> None:

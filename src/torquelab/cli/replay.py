@@ -30,7 +30,7 @@ def execute(options: Namespace) -> int:
     from torquelab.analysis.replay import Feed, comparison_text, opened, replay
     from torquelab.cli.main import INTERRUPTED
     from torquelab.recording.folder import RunFiles
-    from torquelab.ros.stores import open_store
+    from torquelab.ros.stores import installed_store
     from torquelab.scenario.scenario import load_scenario
     from torquelab.simulation.runner import CTRL_C, refuse_external
 
@@ -41,7 +41,9 @@ def execute(options: Namespace) -> int:
         with opened(options.log, options.columns) as log:
             feed = Feed(log, scenario)  # a log that does not fit leaves no folder behind
             folder = run_folder(options, scenario.name)
-            files = RunFiles(scenario, folder, folder / "bag", open_store) if folder else None
+            files = (
+                RunFiles(scenario, folder, folder / "bag", installed_store()) if folder else None
+            )
             summary = replay(feed, scenario, files)
     if options.json:
         print_json(summary)

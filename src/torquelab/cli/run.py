@@ -64,21 +64,28 @@ def _run_all(
     scenarios: list["Scenario"], folder: Path | None
 ) -> tuple[list[dict[str, Any]], list["RunFiles"]]:
     """In a comparison, each run gets a subfolder."""
-    from torquelab.recording.folder import RunFiles, claim_folder, write_json
-    from torquelab.ros.stores import open_store
     from torquelab.simulation.runner import CTRL_C
 
     parent = folder if len(scenarios) > 1 else None
     summaries, files, shown = [], [], set[str]()
     for scenario in scenarios:
-        own = claim_folder(parent / scenario.label.replace("/", ".")) if parent else folder
-        files += [RunFiles(scenario, own, own / "bag", open_store)] if own else []
+        own = parent / scenario.label.replace("/", ".") if parent else folder
+        files += [_files(scenario, own)] if own else []
         summaries.append(_run(scenario, files[-1] if own else None, shown))
         if summaries[-1]["reason"] == CTRL_C:
             break
     if parent:
+        from torquelab.recording.folder import write_json
+
         write_json(parent / "summary.json", summaries)
     return summaries, files
+
+
+def _files(scenario: "Scenario", folder: Path) -> "RunFiles":
+    from torquelab.recording.folder import RunFiles, claim_folder
+    from torquelab.ros.stores import installed_store
+
+    return RunFiles(scenario, claim_folder(folder), folder / "bag", installed_store())
 
 
 def _load(options: Namespace) -> list["Scenario"]:

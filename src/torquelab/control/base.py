@@ -1,5 +1,6 @@
 """What every control law derives from."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, dataclass_transform
 
@@ -57,6 +58,11 @@ class Controller:
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
         dataclass(kw_only=True, eq=False)(cls)
+
+    @classmethod
+    def _is_scored(cls, settings: Mapping[str, Any], is_given: bool, is_read: bool) -> bool:
+        """A user's law follows the reference if it reads one, or if the scenario gives one."""
+        return cls.tracks_reference and (is_given or is_read)
 
     def setup(self) -> None:
         """Derive constants from the settings, and again whenever one changes.

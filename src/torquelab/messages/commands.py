@@ -38,24 +38,32 @@ class CommandStream:
 
         self._effort, self._velocity, self._servo = (template([*joints], n) for n in (1, 2, 3))
         self._with_gains = template([*joints, *(joint + GAINS for joint in joints)], 3)
-        self._zeros = np.zeros(len(joints))
         (self.efforts_start,) = self._effort.starts  # in a command that has no setpoints
 
     def encode(self, nanoseconds: int, command: Command) -> bytes:
         """A command that has gains has all of its parts."""
+        template, *runs = self._laid_out(command)
+        data: bytes = template.encode(nanoseconds, *runs)
+        return data
+
+    def encode_all(self, nanoseconds: Indices, commands: Command) -> list[bytes]:
+        """Likewise, where each part has a row for each command."""
+        template, *runs = self._laid_out(commands)
+        data: list[bytes] = template.encode_all(nanoseconds, np.hstack(runs))
+        return data
+
+    def _laid_out(self, command: Command) -> tuple[Any, ...]:
+        """Return its template, and the runs of numbers for that."""
         if (owned := self._owned) is not None:
-            parts: Any = (part if part is None else part[owned] for part in command.parts)
+            parts: Any = (part if part is None else part.take(owned, -1) for part in command.parts)
             command = Command(*parts)
         if command.position is None:
             if command.velocity is None:
-                return self._effort.encode(nanoseconds, command.effort)
-            return self._velocity.encode(nanoseconds, command.velocity, command.effort)
-        velocity = self._zeros if command.velocity is None else command.velocity
+                return self._effort, command.effort
+            return self._velocity, command.velocity, command.effort
+        zeros = np.zeros(command.effort.shape)
+        velocity = zeros if command.velocity is None else command.velocity
         if command.kp is None or command.kd is None:
-            return self._servo.encode(nanoseconds, command.position, velocity, command.effort)
-        pairs = (
-            (command.position, command.kp),
-            (velocity, command.kd),
-            (command.effort, self._zeros),
-        )
-        return self._with_gains.encode(nanoseconds, *map(np.concatenate, pairs))
+            return self._servo, command.position, velocity, command.effort
+        pairs = (command.position, command.kp), (velocity, command.kd), (command.effort, zeros)
+        return self._with_gains, *(np.concatenate(pair, -1) for pair in pairs)

@@ -146,7 +146,8 @@ class Linearization:
         return a[np.ix_(kept, kept)], b[kept]
 
     def place(self, x: Array) -> None:
-        plant, (change, efforts, sensor_data) = self.plant, np.split(x, self._ends)
+        plant, (first, second) = self.plant, self._ends
+        change, efforts, sensor_data = x[:first], x[first:second], x[second:]
         motion, columns = self.tangent.moved(self._motion, change), plant.layout.columns
         q, object_q, v, object_v = (motion[part] for part in columns[:4])
         plant.place(q, v, efforts, (object_q, object_v))

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from types import SimpleNamespace as Record
 from typing import Any
 
@@ -18,7 +18,7 @@ from torquelab.physics.state import Figure, Row
 from torquelab.robot.linkages import Anchor
 from torquelab.robot.robot import Robot
 from torquelab.signals import Array, Command, Indices
-from torquelab.world.pairs import Gaps
+from torquelab.world.pairs import Chosen, Gaps
 
 MOST_DIFFERENTIATED = 1200  # velocities; the matrices are dense
 
@@ -150,20 +150,26 @@ class Plant:
         """Call after writing to `live`."""
         self.row = self._state.row.tobytes()
 
+    def show(self, row: bytes) -> None:
+        """Make a row the state that sensors read. It is not one to step from."""
+        self._state.row[:], self.row = np.frombuffer(row), row
+
     def set_brakes(self, engaged: bool) -> None:
         """A brake is dry friction as strong as the joint's effort limit."""
         self._state.is_braking = engaged
 
-    def gaps(self, reach: float = 0.0, *, within_robot: bool = True) -> Gaps:
+    def gaps(
+        self, reach: float = 0.0, *, within_robot: bool = True, chosen: Chosen = frozenset()
+    ) -> Gaps:
         """Return the pairs of geoms that can touch and are within `reach` m, the robot's first."""
         geoms, robots = self.world.geoms, self.world.prefixes
-        found = self._stepper.gaps(self._state, max(reach, 0.0), within_robot)
+        found = self._stepper.gaps(self._state, max(reach, 0.0), within_robot, chosen)
         pairs = ((geoms[a], geoms[b], gap) for a, b, gap, *_ in found if gap < reach)
         return [(b, a, gap) if b.owner in robots else (a, b, gap) for a, b, gap in pairs]
 
     def tangent_planes(self, reach: float) -> Iterator[tuple[str, Array, Array]]:
         """Yield a link, a point and a normal, for each shape of the world that it is near."""
-        for first, second, _, *plane in self._stepper.gaps(self._state, reach, False):
+        for first, second, _, *plane in self._stepper.gaps(self._state, reach, False, frozenset()):
             for geom in self.world.geoms[first], self.world.geoms[second]:
                 if geom.owner in self.world.prefixes:
                     yield geom.label, np.array(plane[:3]), np.array(plane[3:])
@@ -196,10 +202,9 @@ class Plant:
         """
         places = self.model.places
         anchor, tree = places.anchor(robot, Anchor(frame)), places.trees[robot]
-        sensor = native.RaySensor(
-            Record(robot=tree, anchor=anchor, rays=rays, reach=reach, is_level=is_level)
-        )
-        return lambda q: self._stepper.cast(q, sensor)
+        record = Record(robot=tree, anchor=anchor, rays=rays, reach=reach, is_level=is_level)
+        sensor = cache(lambda: native.RaySensor(record))  # a camera's rays take long to bundle
+        return lambda q: self._stepper.cast(q, sensor())
 
     def loop_errors(self, q: Array) -> tuple[list[str], Array, NDArray[np.bool_], Array]:
         """Measure the rigid loops at the robot's and then the objects' q.

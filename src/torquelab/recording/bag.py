@@ -1,6 +1,5 @@
 """A run as a rosbag2, written from the simulation's own log so that no step can be missed."""
 
-from collections.abc import Callable
 from itertools import chain
 from pathlib import Path
 from typing import Any, Protocol
@@ -12,7 +11,7 @@ from torquelab.display.frames import FrameEncoder
 from torquelab.display.moment import moment_of
 from torquelab.display.scene import FRAME_RATE, Scene, steps_per_frame
 from torquelab.display.scenery import scenery_markers
-from torquelab.messages import Fields
+from torquelab.messages import Fields, Serializer
 from torquelab.recording.robot_topics import RobotTopics
 from torquelab.robot.urdf.writer import published_urdf
 from torquelab.scenario.scenario import Scenario
@@ -26,7 +25,10 @@ _FRAMES_PER_SCENERY = 5 * FRAME_RATE  # it is repeated for an RViz that starts l
 class Store(Protocol):
     """An open MCAP bag."""
 
-    def serialize(self, kind: str, fields: Fields) -> bytes: ...
+    def __init__(self, folder: Path) -> None: ...
+
+    @staticmethod
+    def serialize(kind: str, fields: Fields) -> bytes: ...
 
     def add_topic(self, topic: str, kind: str, latched: bool) -> None: ...
 
@@ -36,32 +38,31 @@ class Store(Protocol):
     def close(self) -> None: ...
 
 
-OpenStore = Callable[[Path], Store]
-
-
 class BagWriter:
     """Messages are filed under their simulated time."""
 
-    def __init__(self, scenario: Scenario, rigs: dict[str, Sensors], store: Store) -> None:
+    def __init__(
+        self, scenario: Scenario, rigs: dict[str, Sensors], store: Store, serialize: Serializer
+    ) -> None:
         self._store, self._clock = store, scenario.clock
         self._plant = next(iter(rigs.values())).plant
         self._robots = {
-            name: RobotTopics(scenario.robots[name], sensors, store.serialize, self._add)
+            name: RobotTopics(scenario.robots[name], sensors, serialize, self._add)
             for name, sensors in rigs.items()
         }
         self._scene = Scene(scenario)
         moving = self._scene.joints(lambda _, joint: joint.kind != "fixed")
-        self._frames = FrameEncoder(self._scene, moving, store.serialize)
+        self._frames = FrameEncoder(self._scene, moving, serialize)
         self._steps_per_frame = steps_per_frame(scenario.clock.rate)
         self._topics: dict[str, int] = {}
         self._waiting: list[tuple[int, Any, list[bytes]]] = []  # a topic, stamps and messages
         scenery = scenery_markers(scenario.world)
-        self._scenery = store.serialize(messages.MARKERS, {"markers": scenery}) if scenery else b""
+        self._scenery = serialize(messages.MARKERS, {"markers": scenery}) if scenery else b""
         for robot, prefix in scenario.world.prefixes.items():
-            text = store.serialize(messages.STRING, {"data": published_urdf(robot.description)})
+            text = serialize(messages.STRING, {"data": published_urdf(robot.description)})
             self._add(f"{prefix}robot_description", messages.STRING, [0], [text], latched=True)
         fixed = self._scene.static_transforms(self._scene.joints(lambda _, j: j.kind == "fixed"))
-        data = store.serialize(messages.TRANSFORMS, fixed)
+        data = serialize(messages.TRANSFORMS, fixed)
         self._add("tf_static", messages.TRANSFORMS, [0], [data], latched=True)
 
     def add(self, block: Block, readings: dict[str, Array]) -> None:

@@ -66,8 +66,10 @@ def extremes(times: Array, rows: Array, bucket: int) -> tuple[Array, Array]:
     if spare := -len(rows) % bucket:
         padded = np.vstack((rows, np.full((spare, rows.shape[1]), np.nan)))
     buckets = padded.reshape(-1, bucket, rows.shape[1])
+    # The first row that is the extreme has the highest rank. Down columns, argmax is far slower.
+    ranks = np.arange(bucket, 0, -1, dtype=np.min_scalar_type(bucket))[:, None]
     low, high = (
-        (buckets == end.reduce(buckets, axis=1, keepdims=True)).argmax(axis=1)
+        (bucket - ((buckets == end.reduce(buckets, 1, keepdims=True)) * ranks).max(axis=1)) % bucket
         for end in (np.fmin, np.fmax)
     )
     pairs = np.stack((np.minimum(low, high), np.maximum(low, high)), axis=1)

@@ -11,7 +11,7 @@ import numpy as np
 from torquelab.control.motion.references import File
 from torquelab.files import read_tree, write_tree
 from torquelab.recording.steering import SteeringWriter
-from torquelab.recording.table import TableWriter
+from torquelab.recording.table_writer import TableWriter
 from torquelab.robot import stored
 from torquelab.robot.description import Description
 from torquelab.scenario.document import parse_yaml, yaml_text

@@ -12,8 +12,8 @@ from torquelab.messages.signals import signal_template, signal_topic
 from torquelab.scenario.instance import RobotInstance
 from torquelab.sensors.sensors import Sensors
 from torquelab.sensors.streams import SensorStreams
-from torquelab.signals import Array, Indices
-from torquelab.simulation.log import Block, Driver
+from torquelab.signals import Array, Command, Indices
+from torquelab.simulation.log import Answers, Block, Driver
 
 Add = Callable[[str, str, Any, list[bytes]], None]  # a topic, its type, stamps in ns and messages
 
@@ -39,18 +39,21 @@ class RobotTopics:
 
     def add_answers(self, block: Block) -> None:
         """The block is its robot's own."""
-        for name in dict.fromkeys(name for name, _, _ in block.entries.commands):
-            self._add_commands(block, name)
+        for (name, has), answers in block.entries.commands.items():
+            self._add_commands(block, name, has, answers)
         for name, (logged, values) in block.entries.signals.items():
             controller, _, own_name = name.partition("/")
             self._add_signal(controller, own_name, np.array(logged[1:]), np.array(values[1:]))
         self._last_q = block.states.q[-1]
 
-    def _add_commands(self, block: Block, controller: str) -> None:
-        own = [(stamp, each) for name, stamp, each in block.entries.commands if name == controller]
-        stamps = np.array([stamp for stamp, _ in own])
-        times, stream = self._clock.stamps(stamps), self._command_stream(controller)
-        data = [*map(stream.encode, times.tolist(), [command for _, command in own])]
+    def _add_commands(
+        self, block: Block, controller: str, has: tuple[bool, ...], answers: Answers
+    ) -> None:
+        stamps, packed = np.array(answers[0]), np.frombuffer(b"".join(answers[1]))
+        given = iter(packed.reshape(len(stamps), sum(has), len(self._robot.joints)).swapaxes(0, 1))
+        parts: Any = [next(given) if is_there else None for is_there in has]
+        times = self._clock.stamps(stamps)
+        data = self._command_stream(controller).encode_all(times, Command(*parts))
         self._add(f"{self._prefix}{controller}/effort", messages.JOINT_STATE, times, data)
         for driver in block.drivers:
             if driver.name == controller and driver.is_scored:

@@ -1,12 +1,9 @@
 """states.csv: the true state and the sensors' readings, a row for each step."""
 
-import csv
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-import ujson
 
 from torquelab.physics.state import Figure
 from torquelab.robot.dynamics import along
@@ -18,52 +15,6 @@ from torquelab.simulation.log import Block
 from torquelab.world.world import prefix_of
 
 _POSE = ("x", "y", "z", "qx", "qy", "qz", "qw")
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
-
-
-def as_text(cell: str) -> str:
-    """Keep a spreadsheet from running a user's name as a formula."""
-    return f"'{cell}" if cell.startswith(_FORMULA_STARTS) else cell
-
-
-def from_text(cell: str) -> str:
-    return cell.removeprefix("'")
-
-
-class TableWriter:
-    """When a signal is first logged, the file is written again with its column."""
-
-    def __init__(self, path: Path) -> None:
-        self._path, self._width = path, 0
-        self._file = path.open("x", newline="", encoding="utf-8")
-
-    def add(self, names: list[str], rows: Array) -> None:
-        if rows.shape[1] > self._width:
-            self._widen(names)
-        if len(rows):
-            # Like csv, it writes the fewest digits that give a number back, but far faster.
-            text = ujson.dumps(rows.tolist())[2:-2].replace("],[", "\n")
-            if not np.isfinite(rows).all():
-                text = text.replace("NaN", "nan").replace("Infinity", "inf")
-            self._file.write(text + "\n")
-        self._file.flush()
-
-    def close(self) -> None:
-        self._file.close()
-
-    def _widen(self, names: list[str]) -> None:
-        width = len(names)
-        self._file.close()
-        wider = self._path.with_suffix(".wider")
-        self._file = wider.open("w", newline="", encoding="utf-8")
-        csv.writer(self._file, lineterminator="\n").writerow(map(as_text, names))
-        with self._path.open(newline="", encoding="utf-8") as earlier:
-            next(csv.reader(earlier), None)
-            padding = ",nan" * (width - self._width) + "\n"
-            self._file.writelines(line[:-1] + padding for line in earlier)
-        self._file.flush()
-        wider.replace(self._path)
-        self._width = width
 
 
 class Table:

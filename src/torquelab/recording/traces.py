@@ -15,9 +15,9 @@ from torquelab.logs.bag_reading import opened_bag
 from torquelab.logs.joint_states import JointStates
 from torquelab.logs.log import TABLE_SUFFIXES, JointLog, read_log
 from torquelab.recording.curves import Curve
-from torquelab.recording.folder import FORMAT
+from torquelab.recording.formats import FORMAT, from_format_1
 from torquelab.recording.steering import EVENTS
-from torquelab.recording.table import from_text
+from torquelab.recording.table_writer import from_text
 from torquelab.recording.thinning import Stances, Thinner
 from torquelab.world.world import prefix_of
 
@@ -75,13 +75,16 @@ def read_run(folder: Path, thinner: Thinner | None = None) -> Trace:
         summary = json.loads(stored.read_bytes()) if stored.exists() else {}
         if summary.get("format", FORMAT) > FORMAT:
             raise InputError(f"{folder} is from a later release of torquelab")
+        events = _events(folder)
+        if summary.get("format") == 1:
+            summary, events = from_format_1(summary)
         if not thinner:
             thinner = Thinner(summary.get("pose_targets", {}))
             _read_table(folder / "states.csv", thinner)
         if not (columns := thinner.curves()):
             raise ValueError("it holds no states")
         kept = columns, thinner.stances, thinner.places
-        return Trace(folder.resolve(), *kept, summary, _events(folder, summary), not summary)
+        return Trace(folder.resolve(), *kept, summary, events, not summary)
     except (OSError, ValueError, csv.Error) as error:
         raise InputError(f"cannot read the run {folder}: {error}") from error
 
@@ -132,9 +135,9 @@ def _read_table(path: Path, thinner: Thinner) -> None:
             thinner.add(names, rows.reshape(len(some), len(names)))
 
 
-def _events(folder: Path, summary: dict[str, Any]) -> list[dict[str, Any]]:
-    if not (folder / EVENTS).is_file():  # format 1 kept only the switches
-        return [{"at": s["time"], "switch": s["controller"]} for s in summary.get("switches", ())]
+def _events(folder: Path) -> list[dict[str, Any]]:
+    if not (folder / EVENTS).is_file():
+        return []
     events, start = [], 0.0
     for event in map(json.loads, (folder / EVENTS).read_bytes().split(b"\n")[:-1]):
         events.append(event | {"at": start + event["at"]})

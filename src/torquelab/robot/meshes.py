@@ -39,7 +39,9 @@ def read_mesh(file: Path, scale: Array) -> Mesh:
     if not (len(corners) and np.isfinite(corners).all()):
         raise InputError(f"{file} has no triangles, or a vertex that is not finite")
     points = corners.reshape(-1, 3) + np.float32(0)  # so that -0 and 0 have the same bytes
-    _, firsts, indices = np.unique(points.view("V12"), return_index=True, return_inverse=True)
+    x, y, z = points.view(np.uint32).T.astype(np.uint64)  # integers sort far faster than bytes
+    columns = np.unique(x << 32 | y, return_inverse=True)[1].astype(np.uint64)
+    _, firsts, indices = np.unique(columns << 32 | z, return_index=True, return_inverse=True)
     triangles = indices.reshape(-1, 3).astype(np.int32)
     return Mesh(points[firsts] * scale, triangles[:, ::-1] if np.prod(scale) < 0 else triangles)
 

@@ -121,6 +121,10 @@ class RobotOptions:
     frames: dict[str, FrameOptions] = setting(dict, "More frames, for sensors or as a tool")
     self_collision: bool = setting(True, "Whether its links touch each other")
     srdf: str | None = setting(None, "An SRDF, whose disable_collisions pairs don't touch")
+    separate_objects: bool = setting(
+        True,
+        "Whether an MJCF's loose bodies and mechanisms are objects, and not the robot's joints",
+    )
     mass_scale: float = setting(1.0, "Multiplies every link's mass and inertia", above=0)
     payload: Payload | None = setting(None, "A mass that the robot carries")
     tool: str | None = setting(None, "The frame to trace; default: the end of the longest chain")

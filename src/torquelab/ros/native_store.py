@@ -29,7 +29,8 @@ class NativeStore:
         except RuntimeError as error:
             raise OSError(str(error)) from error
 
-    def serialize(self, kind: str, fields: Fields) -> bytes:
+    @staticmethod
+    def serialize(kind: str, fields: Fields) -> bytes:
         return serialize(kind, fields)
 
     def add_topic(self, topic: str, kind: str, latched: bool) -> None:

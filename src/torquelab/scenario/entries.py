@@ -11,7 +11,6 @@ import numpy as np
 
 from torquelab.control.base import Controller
 from torquelab.control.laws.external import External
-from torquelab.control.laws.mpc import Mpc
 from torquelab.control.laws.ros2_control import Ros2Control
 from torquelab.control.loading.catalog import Law
 from torquelab.control.motion.goals import TrajectoryOptions
@@ -124,14 +123,9 @@ class Entry:
 
     @cached_property
     def is_scored(self) -> bool:
-        """Whether its joints are meant to follow the reference.
-
-        Of a law that is not ours, we know that if it reads one or the scenario gives one.
-        """
+        """Whether its joints are meant to follow the reference."""
         law, is_given = self.law.type, self.surroundings.has_reference
-        if issubclass(law, Mpc):
-            return not self.settings.get("frame") and (is_given or not law.has_own_cost())
-        return bool(law.tracks_reference and (is_given or self.law.reads_reference))
+        return bool(law._is_scored(self.settings, is_given, self.law.reads_reference))
 
     @cached_property
     def led_axes(self) -> Array:

@@ -121,12 +121,13 @@ def _flattened(given: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str
 def found_in(holder: Any, key: str) -> Any:
     """A name may have dots of its own, so the longest that fits is taken."""
     items = dict(enumerate(holder)) if isinstance(holder, list) else holder
-    by_name = {str(name): item for name, item in items.items()} if isinstance(items, dict) else {}
+    by_name = {str(name): name for name in items} if isinstance(items, dict) else {}
     fitting = [name for name in by_name if f"{key}.".startswith(f"{name}.")]
     if not fitting:
         raise InputError(f"there is no '{key}' (there are: {listed(by_name) or 'none'})")
     name = max(fitting, key=len)
-    return by_name[name] if name == key else found_in(by_name[name], key[len(name) + 1 :])
+    item = items[by_name[name]]
+    return item if name == key else found_in(item, key[len(name) + 1 :])
 
 
 def _equal(value: Any, wanted: Any) -> bool:

@@ -36,7 +36,7 @@ from torquelab.sensors.sensors import Sensors
 from torquelab.settings import fill, per_joint
 from torquelab.signals import Array
 from torquelab.world.objects import Objects, ObjectStates
-from torquelab.world.pairs import Gaps, Pairs
+from torquelab.world.pairs import Chosen, Gaps, Pairs
 from torquelab.world.world import World
 
 _SUNK = 1e-4  # m
@@ -157,9 +157,9 @@ class RobotInstance:
             self.initial_positions = robot.coordinates.positions(self.initial_q)
         probe = self.create_plant()
 
-        def find_gaps(q: Array, object_q: Array, reach: float) -> Gaps:
+        def find_gaps(q: Array, object_q: Array, reach: float, chosen: Chosen) -> Gaps:
             probe.live.q[:], probe.live.object_q[:] = q, object_q
-            return probe.gaps(reach)
+            return probe.gaps(reach, chosen=chosen)
 
         pairs.excuse_overlaps_by_design(find_gaps, self.initial_q)
         self.model.renew_pairs()

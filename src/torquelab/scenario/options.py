@@ -66,11 +66,12 @@ class ScenarioOptions:
 
 
 def migrated(data: dict[str, Any]) -> dict[str, Any]:
-    """Give a file that says it is of format 1 what was the default then."""
+    """Return a file in today's format. One of format 1 gets what was the default then."""
     if data.get("format") != 1 or not isinstance(data.get("robot"), dict):
         return data
     physics = data.get("physics") or {}
     return data | {
-        "robot": {"self_collision": False} | data["robot"],
+        "format": FORMAT,
+        "robot": {"self_collision": False, "separate_objects": False} | data["robot"],
         "physics": {"implicit_servos": False} | physics if isinstance(physics, dict) else physics,
     }

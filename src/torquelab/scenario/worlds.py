@@ -161,7 +161,7 @@ class WorldBuilder:
 
 
 def _robot_joints(options: ScenarioOptions, scene: Description) -> Iterator[str]:
-    """Yield what may be joints that the scenario treats as the robot's. In format 1, all were."""
+    """Yield what may be joints that the scenario treats as the robot's."""
 
     def keys(value: Any) -> Iterator[str]:
         if isinstance(value, dict):
@@ -171,7 +171,7 @@ def _robot_joints(options: ScenarioOptions, scene: Description) -> Iterator[str]
         ):
             yield from keys(item)
 
-    if options.format == 1:
+    if not options.robot.separate_objects:
         yield from (joint.name for joint in scene.moving_joints())
     yield from (*options.robot.lock, *options.robot.joints)
     sections = options.initial, options.reference, options.sensors.std

@@ -20,7 +20,7 @@ class Encoders(Sensor):
         positions = columns.q[coordinates.joint_slots]
         self.columns = np.concatenate((positions, columns.v[coordinates.dofs], columns.effort))
         self._first = columns.q[0]
-        self._efforts = slice(2 * len(self._joints), None)
+        self._efforts = ..., slice(2 * len(self._joints), None)
         self.imperfection = rig.imperfection("position", "velocity", "effort")
         self.is_exact = rig.imperfection("position", "velocity").is_ideal
         self.is_tabled = bool(self.delay or self.rate or not self.is_exact)
@@ -47,7 +47,7 @@ class Encoders(Sensor):
         return values if self.imperfection.is_ideal else self.imperfection.measured(steps, values)
 
     def present(self, reading: Array) -> Array:
-        return reading[..., self._efforts]
+        return reading[self._efforts]
 
     def _fields(self, position: Array, velocity: Array, effort: Array) -> messages.Fields:
         names = list(self._joints)

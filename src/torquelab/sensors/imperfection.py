@@ -41,11 +41,11 @@ class Errors:
 
     @cached_property
     def is_noisy(self) -> bool:
-        return bool(self.std.any())
+        return bool(np.count_nonzero(self.std))
 
     @cached_property
     def is_offset(self) -> bool:
-        return self.is_noisy or bool(np.any(self.bias))
+        return self.is_noisy or bool(np.count_nonzero(self.bias))
 
 
 @lru_cache(8)  # the base and the IMU share some quantities
@@ -56,7 +56,7 @@ def _offsets(errors: Errors, seed: int, draw: int) -> Array:
         np.random.default_rng((seed, errors.stream, draw)).standard_normal(out=offsets)
         offsets *= errors.std
     offsets += errors.bias
-    return quaternions(offsets)[:, _PLACES] * _SIGNS if errors.is_orientation else offsets
+    return quaternions(offsets).take(_PLACES, 1) * _SIGNS if errors.is_orientation else offsets
 
 
 class Imperfection:
@@ -67,18 +67,17 @@ class Imperfection:
 
     def __init__(self, seed: int, *quantities: Errors) -> None:
         self._seed, self._quantities = seed, quantities
-        cutoffs, resolutions = list[Array](), list[Array]()
-        for each in quantities:
-            shape = (4,) if each.is_orientation else each.std.shape
-            cutoffs.append(np.full(shape, np.inf if each.is_orientation else each.cutoff))
-            resolutions.append(np.full(shape, each.resolution, dtype=float))
-        self._parts = slices(*(each.shape[-1] for each in cutoffs))
-        self._shape = *cutoffs[0].shape[:-1], self._parts[-1].stop
+        shapes = [(4,) if each.is_orientation else each.std.shape for each in quantities]
+        self._parts = slices(*(shape[-1] for shape in shapes))
+        self._shape = *shapes[0][:-1], self._parts[-1].stop
+        cutoff, resolution = np.full(self._shape, np.inf), np.zeros(self._shape)
+        for each, part in zip(quantities, self._parts, strict=True):
+            if not each.is_orientation:
+                cutoff[..., part], resolution[..., part] = each.cutoff, each.resolution
         turns = (p for each, p in zip(quantities, self._parts, strict=True) if each.is_orientation)
         self._turn: Any = next(turns, None)
-        cutoff, resolution = (np.concatenate(each, -1).ravel() for each in (cutoffs, resolutions))
-        self._cutoff = None if np.isinf(cutoff).all() else cutoff
-        self._resolution = resolution if resolution.any() else None
+        self._cutoff = cutoff.ravel() if np.count_nonzero(cutoff != np.inf) else None
+        self._resolution = resolution.ravel() if np.count_nonzero(resolution) else None
         self._is_offset = any(each.is_offset for each in quantities)
         self._is_turned = any(each.is_offset and each.is_orientation for each in quantities)
         self.is_ideal = not self._is_offset and self._cutoff is self._resolution is None
@@ -94,10 +93,11 @@ class Imperfection:
         turn = self._turn
         if not isinstance(steps, np.ndarray):  # as for rows, in a third of the time
             if self._is_offset:
-                offsets, turns = self._draw(steps // _STEPS_PER_DRAW)
-                values += offsets[steps % _STEPS_PER_DRAW]
+                draw, row = divmod(steps, _STEPS_PER_DRAW)
+                offsets, turns = self._draw(draw)
+                values += offsets[row]
                 if self._is_turned:
-                    values[turn] = turns[steps % _STEPS_PER_DRAW] @ values[turn]
+                    values[turn] = turns[row].dot(values[turn])
             if turn and values.item(turn.stop - 1) < 0:
                 values[turn] *= -1
         else:

@@ -7,7 +7,7 @@ from torquelab import messages
 from torquelab.errors import NO_READING, ControllerError
 from torquelab.messages import vector
 from torquelab.messages.channels import Channel
-from torquelab.sensors.sensor import Rig, Sensor
+from torquelab.sensors.sensor import Rig, Sensor, splitter
 from torquelab.signals import Array, Imu
 
 _PARTS = (
@@ -21,6 +21,8 @@ _FIELDS = {  # of the message, by the attribute of an Imu
     "acceleration": "linear_acceleration",
 }
 _UNIT_TOLERANCE = 0.1
+_RUNS = 4, 3, 3
+_split = splitter(*_RUNS)
 
 
 class _PartialImu(Imu):
@@ -48,7 +50,7 @@ class InertialUnit(Sensor):
             rig.layout.columns.imu,
         )
         self.imperfection = rig.imperfection("orientation", "gyro", "accelerometer")
-        self.channels = [Channel("imu", _PARTS, "imu/data", messages.IMU, self._fields, (4, 3, 3))]
+        self.channels = [Channel("imu", _PARTS, "imu/data", messages.IMU, self._fields, _RUNS)]
 
     @classmethod
     def fitted(cls, rig: Rig) -> Iterator[Self]:
@@ -73,7 +75,7 @@ class InertialUnit(Sensor):
         return _PartialImu(imu) if imu and not of_many and np.isnan(read(sensors[0])).any() else imu
 
     def present(self, reading: Array) -> Imu:
-        return Imu(reading[..., :4], reading[..., 4:7], reading[..., 7:])
+        return Imu(*_split(reading))
 
     def _fields(self, quaternion: Array, rate: Array, acceleration: Array) -> messages.Fields:
         return {

@@ -8,7 +8,7 @@ from torquelab.messages import vector
 from torquelab.messages.channels import Channel
 from torquelab.robot.description import WORLD, rotation_of
 from torquelab.robot.rotations import matrices
-from torquelab.sensors.sensor import Rig, Sensor
+from torquelab.sensors.sensor import Rig, Sensor, splitter
 from torquelab.signals import Array, Base
 
 _PARTS = (
@@ -17,6 +17,8 @@ _PARTS = (
     | dict.fromkeys(("vx", "vy", "vz"), "m/s")
     | dict.fromkeys(("wx", "wy", "wz"), "rad/s")
 )
+_RUNS = 3, 4, 3, 3
+_split = splitter(*_RUNS)
 
 
 class Odometry(Sensor):
@@ -33,9 +35,8 @@ class Odometry(Sensor):
             "base_position", "orientation", "base_velocity", "gyro"
         )
         self.is_tabled = bool(self.delay or self.rate or not self.imperfection.is_ideal)
-        runs = 3, 4, 3, 3
         self.channels = [
-            Channel("odom", _PARTS, "odom", messages.ODOMETRY, self._fields, runs, _as_sent)
+            Channel("odom", _PARTS, "odom", messages.ODOMETRY, self._fields, _RUNS, _as_sent)
         ]
 
     @classmethod
@@ -50,7 +51,7 @@ class Odometry(Sensor):
         return reading
 
     def present(self, reading: Array) -> Base:
-        return Base(reading[..., :3], reading[..., 3:7], reading[..., 7:10], reading[..., 10:])
+        return Base(*_split(reading))
 
     def _fields(
         self, position: Array, turn: Array, linear: Array, angular: Array

@@ -4,6 +4,7 @@ import zlib
 from collections.abc import Callable, Iterator, Sequence
 from copy import copy
 from functools import cache
+from operator import itemgetter
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -14,7 +15,7 @@ from torquelab.physics.plant import Plant
 from torquelab.sensors.imperfection import Errors, Imperfection, Steps
 from torquelab.sensors.options import Deviations, SensorOptions
 from torquelab.settings import own_name, per_joint
-from torquelab.signals import Array
+from torquelab.signals import Array, slices
 from torquelab.world.world import prefix_of
 
 # A quantity's place here is the number of its noise's stream, which stored runs depend on.
@@ -150,6 +151,11 @@ class Sensor:
     def present_all(self, readings: Array) -> Any:
         """Likewise, for readings along any first axes, which every array then has too."""
         return self.present(readings)
+
+
+def splitter(*sizes: int) -> Callable[[Array], tuple[Array, ...]]:
+    """Return what cuts readings into parts along their last axis, in one call."""
+    return itemgetter(*((..., part) for part in slices(*sizes)))
 
 
 def nonzero_rows(rows: Array) -> list[int]:

@@ -171,7 +171,7 @@ class Sensors:
 class Readings(Observation):
     """What the sensors observe. Most laws use few of them, so each is measured on first use."""
 
-    __slots__ = ("_late", "_sensors", "_source")
+    __slots__ = ("_late", "_row", "_sensors", "_source")
 
     def __init__(
         self,
@@ -186,6 +186,7 @@ class Readings(Observation):
         self.time, self.q, self.v = time, q, v
         self._sensors, self._source, self._late = sensors, source, late
         self._known = {}
+        self._row: Array | None = None
 
     def of(self, sensor: Sensor) -> Array:
         known, source = self._known, self._source
@@ -210,7 +211,9 @@ class Readings(Observation):
             return known[attribute]
         sensor = self._sensors.prompt.get(attribute)
         if sensor and type(source) is tuple:  # as below, in half the calls
-            value = sensor.present(sensor.measure(np.frombuffer(source[0]), source[1]))
+            if (row := self._row) is None:
+                row = self._row = np.frombuffer(source[0])
+            value = sensor.present(sensor.measure(row, source[1]))
         else:
             kind, sensors = self._sensors.kinds[attribute]
             if type(source) is not tuple:

@@ -64,6 +64,8 @@ def _by_joint(
         if len(values) != len(joints):
             raise InputError(f"has {len(values)} values for {len(joints)} joints: {listed(joints)}")
         return np.array(values, dtype=float)
+    if not values and default is not None:
+        return np.full(len(joints), default, dtype=float)
     by_name: dict[str, float] = {}
     if default is not None:
         by_name.update(zip(joints, np.broadcast_to(default, len(joints)), strict=True))

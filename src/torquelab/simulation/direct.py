@@ -16,9 +16,8 @@ def direct_ticks(simulation: Simulation, slot: Slot, host: Host) -> int:
     if not slot.ticks.are_steps or slot.delay or not simulation.backend.is_simulated:
         return 0
     is_plain = slot.queue.is_plain(simulation.step) and slot.queue.is_empty
-    is_watched = simulation.log.is_recorded or slot.robot
     is_routine = host.is_routine(slot.activation, simulation.events.done)
-    is_direct = is_plain and is_routine and not is_watched
+    is_direct = is_plain and is_routine and not slot.robot
     return simulation.next_event - simulation.step if is_direct else 0
 
 
@@ -32,7 +31,7 @@ def answer_directly(simulation: Simulation, host: Host, ticks: int, must_stop: S
     keep, sensors = log.rows.append, simulation.sensors
     remember = sensors.history.append if sensors.lags else None
     step_under, step = plant.step_under, simulation.step
-    last = step + ticks - 1
+    last, efforts, is_recorded = step + ticks - 1, list[bytes](), log.is_recorded
     try:
         with host.running:
             while True:
@@ -50,6 +49,10 @@ def answer_directly(simulation: Simulation, host: Host, ticks: int, must_stop: S
                 keep(row)
                 if remember:
                     remember(row)
+                if is_recorded:
+                    efforts.append(given.tobytes())  # type: ignore[union-attr]
             return host.accept(given, seen)
     finally:
+        if efforts:
+            log.add_commands(host.entry.name, simulation.step, efforts)
         simulation.step = step

@@ -18,7 +18,8 @@ from torquelab.simulation.notes import Signals
 
 BLOCK_STEPS = 250  # or a multiple, where nothing waits for the block
 
-Answer = tuple[str, int, Command]  # a controller, the stamp that it answered, and its command
+Answers = tuple[list[int], list[bytes]]  # the stamps answered, and each command's parts in a row
+EFFORTS_ALONE = True, False, False, False, False  # which of its parts a command has
 Samples = tuple[list[int], list[Any]]  # stamps, and values; the first is what held before
 
 
@@ -35,6 +36,7 @@ class LogEntries:
     """All that a Block holds besides the states.
 
     Attributes:
+        commands: by controller, and by which parts they have.
         signals: by CONTROLLER/name.
         events: each as a scenario writes it, and whether it came from outside.
         playback: for each controller that could not be run again as it is, rows of its playback.
@@ -43,7 +45,7 @@ class LogEntries:
         messages: of other topics that are recorded too: the topic, its type, a stamp and the bytes.
     """
 
-    commands: list[Answer] = field(default_factory=list)
+    commands: dict[tuple[str, tuple[bool, ...]], Answers] = field(default_factory=dict)
     signals: dict[str, Samples] = field(default_factory=dict)
     events: list[tuple[dict[str, Any], bool]] = field(default_factory=list)
     playback: dict[str, list[list[Any]]] = field(default_factory=dict)
@@ -84,9 +86,9 @@ class Block:
         """What each robot's own Block would be, with its names as it knows them."""
         entries = {name: LogEntries() for name in self.layout.robots}
         drivers: dict[str, list[Driver]] = {name: [] for name in entries}
-        for name, stamp, command in self.entries.commands if entries else ():
+        for (name, parts), answers in self.entries.commands.items() if entries else ():
             robot, _, own = name.partition("/")
-            entries[robot].commands.append((own, stamp, command))
+            entries[robot].commands[own, parts] = answers
         for name, samples in self.entries.signals.items() if entries else ():
             robot, _, own = name.partition("/")
             entries[robot].signals[own] = samples
@@ -161,6 +163,19 @@ class Log:
 
     def start_block(self, step: int) -> None:
         self.block_end = step + self._block_steps
+
+    def add_command(self, controller: str, step: int, command: Command) -> None:
+        has = tuple([part is not None for part in command.parts])
+        data = b"".join([part.tobytes() for part in command.parts if part is not None])
+        self.add_commands(controller, step, [data], has)
+
+    def add_commands(
+        self, controller: str, step: int, packed: list[bytes], has: tuple[bool, ...] = EFFORTS_ALONE
+    ) -> None:
+        """They answer the steps from `step` on."""
+        stamps, known = self.entries.commands.setdefault((controller, has), ([], []))
+        stamps += range(first := self.stamp_offset + step, first + len(packed))
+        known += packed
 
     def add_signals(self, controller: str, step: int, signals: Signals) -> None:
         known, stamp = self.entries.signals, self.stamp_offset + step

@@ -6,10 +6,11 @@ import threading
 from collections.abc import Iterable, Iterator, Sized
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
+from torquelab.control.motion.spline import BlockReference
 from torquelab.errors import (
     ControllerError,
     DivergenceError,
@@ -18,7 +19,7 @@ from torquelab.errors import (
 )
 from torquelab.scenario.instance import RobotInstance
 from torquelab.scenario.scenario import Scenario
-from torquelab.signals import Array, Command
+from torquelab.signals import Array, Command, Mask
 from torquelab.simulation.direct import answer_directly, direct_ticks
 from torquelab.simulation.host import Host
 from torquelab.simulation.playback import Playback
@@ -26,6 +27,8 @@ from torquelab.simulation.schedule import Slot
 from torquelab.simulation.simulation import Simulation
 
 CTRL_C = "stopped by the user"
+
+_WORTH_PREPARING = 30  # steps
 
 
 @dataclass(frozen=True)
@@ -68,7 +71,10 @@ class Runner:
         # A bag has every command, even those of no effort.
         is_lazy = not (simulation.log.is_recorded or events)
         self._idle = [e.name for e in entries if e.type == "passive" and is_lazy]
-        self._asked = ""
+        self._asked, self._prepared = "", range(0)
+        self._followers = {
+            e.name for e in entries if e.name in self.hosts and e.law.reads_reference
+        }
 
     def run(self, must_stop: Sized = (), steps: int = sys.maxsize) -> Ending | None:
         """Run unpaced. Return None if it has taken its steps or must stop, and could go on."""
@@ -81,6 +87,8 @@ class Runner:
                         left = min(left, last_stamp - simulation.stamp)
                     if must_stop or left <= 0:
                         return None
+                    if simulation.step not in self._prepared:
+                        self._prepare_references()
                     if self._playbacks:
                         self._play_back()
                         left = 1
@@ -101,6 +109,20 @@ class Runner:
                 return Ending("diverged", reason)
             return Ending("failed", reason, error.__cause__)
         return Ending("finished")
+
+    def _prepare_references(self) -> None:
+        """Work out the setpoints of all the ticks up to the next event at once."""
+        simulation = self.simulation
+        self._prepared = range(simulation.step, min(simulation.next_event, simulation.last_step))
+        if len(self._prepared) < _WORTH_PREPARING:
+            return
+        steps, due = np.arange(self._prepared.start, self._prepared.stop), dict[Any, Mask]()
+        for name in self._followers & simulation.schedule.slots.keys():
+            ticks, reference = simulation.schedule.slots[name].ticks, self.hosts[name].reference
+            if isinstance(reference, BlockReference):
+                due[reference] = due.get(reference, False) | (ticks.latest(steps) == steps)
+        for reference, is_tick in due.items():
+            reference.prepare(steps[is_tick] / simulation.clock.rate)
 
     def _ask_for_long(self, slot: Slot, most: int, must_stop: Sized) -> int:
         """Return how many steps it has taken on the way."""

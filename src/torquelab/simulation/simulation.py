@@ -159,7 +159,7 @@ class Simulation:
             step = self.step
         slot.queue.add(command, step + slot.delay)
         if self.log.is_recorded:
-            self.log.entries.commands.append((slot.name, self.log.stamp_offset + step, command))
+            self.log.add_command(slot.name, step, command)
 
     def take_notes(self, slot: Slot, notes: Notes, step: int) -> None:
         """Take in what a host said at its tick at `step`, before the command that came with it."""

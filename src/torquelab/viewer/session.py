@@ -11,7 +11,7 @@ from torquelab.analysis.summary import Scorer, Summary
 from torquelab.display.moment import Moment, current_moment
 from torquelab.errors import InputError
 from torquelab.recording.folder import RunFiles
-from torquelab.ros.stores import open_store
+from torquelab.ros.stores import installed_store
 from torquelab.scenario.scenario import Scenario
 from torquelab.simulation.runner import CTRL_C, Ending, Runner
 from torquelab.simulation.simulation import Simulation
@@ -28,7 +28,7 @@ class Session:
         self._runner = Runner(simulation, names)
         self.hosts = self._runner.hosts
         self._scorer = Scorer(simulation, check_before_run(scenario))
-        self.files = RunFiles(scenario, folder, folder / "bag", open_store)
+        self.files = RunFiles(scenario, folder, folder / "bag", installed_store())
         simulation.log.listeners.append(self.files.add)
         simulation.log.is_recorded = True
         self.ending: Ending | None = None

@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import cached_property
+from itertools import product
 
 import numpy as np
 
@@ -13,8 +15,9 @@ from torquelab.world.world import Geom, World
 Link = tuple[Robot | None, str]  # with its owner
 Pair = frozenset[Link]
 Gaps = list[tuple[Geom, Geom, float]]  # with the distance in m, negative where they overlap
+Chosen = frozenset[tuple[int, int]]  # the numbers of the only geoms to measure, or none for all
 # From the q of the robot and of the objects, and a reach in m, to the pairs within that reach.
-FindGaps = Callable[[Array, Array, float], Gaps]
+FindGaps = Callable[[Array, Array, float, Chosen], Gaps]
 
 _FLUSH = 1e-5  # m, as in the engine
 _TOUCHING = 1e-3  # m
@@ -64,7 +67,7 @@ class Pairs:
     def excuse_overlaps_by_design(self, find_gaps: FindGaps, q: Array) -> None:
         """Call once, with the robot's start. A start in a true collision is not excused."""
         world = self._world
-        at_start = find_gaps(q, world.objects.initial_q, _TOUCHING)
+        at_start = find_gaps(q, world.objects.initial_q, _TOUCHING, frozenset())
         excused = self._buried(find_gaps, at_start)
         if self.self_collision or any(each.mechanism.joints for each in world.objects.moving):
             excused |= self._drawn_together(find_gaps, _least(at_start))
@@ -73,11 +76,15 @@ class Pairs:
     def _drawn_together(self, find_gaps: FindGaps, at_start: dict[Pair, float]) -> set[Pair]:
         """Return the links of one URDF that touch with its joints at zero, but not as jaws do."""
 
-        def gaps(reach: float, nudged: Robot | None = None, by: Array | float = 0.0) -> Gaps:
+        def gaps(
+            reach: float, chosen: Chosen, nudged: Robot | None = None, by: Array | float = 0.0
+        ) -> Gaps:
             q, *others = (_drawn(tree, by if tree is nudged else 0.0) for tree in self._world.trees)
-            return find_gaps(q, np.concatenate([np.empty(0), *others]), reach)
+            return find_gaps(q, np.concatenate([np.empty(0), *others]), reach, chosen)
 
-        as_drawn, found = gaps(_SNUG), set()
+        as_drawn, found = gaps(_TOUCHING, frozenset()), set()
+        if halves := {*self._halves_of_joints()} - self.apart:
+            as_drawn += gaps(_SNUG, self._between(halves))
         least = _least(as_drawn)
         maybe_jaws: dict[tuple[Robot, int], set[Pair]] = defaultdict(set)  # by a joint between
         for first, second, _ in as_drawn:
@@ -87,7 +94,7 @@ class Pairs:
             own, other = set(_ancestors(first)), set(_ancestors(second))
             is_telling = len(own ^ other) <= _NEAR_IN_TREE or pair in at_start
             are_branches = not (own <= other or other <= own)
-            if self._share_a_joint(first, second):
+            if pair in halves:
                 found.add(pair)
             # Two branches that are drawn clear of each other, as gears are, are meant to meet.
             elif least[pair] < (_FLUSH if are_branches else _TOUCHING) and is_telling:
@@ -97,9 +104,10 @@ class Pairs:
                         maybe_jaws[owner, joint].add(pair)
         # Jaws part as soon as a joint moves, where the halves of a joint slide on each other.
         for (owner, joint), pairs in maybe_jaws.items():
-            for nudge in _nudges(owner, joint) if pairs & found else ():
-                nudged = _least(gaps(2 * _TOUCHING, owner, nudge))
-                found -= {p for p in pairs if nudged.get(p, np.inf) > least[p] + _TOUCHING}
+            for nudge in _nudges(owner, joint):
+                if pairs := pairs & found:
+                    nudged = _least(gaps(2 * _TOUCHING, self._between(pairs), owner, nudge))
+                    found -= {p for p in pairs if nudged.get(p, np.inf) > least[p] + _TOUCHING}
         return found
 
     def _buried(self, find_gaps: FindGaps, at_start: Gaps) -> set[Pair]:
@@ -114,17 +122,33 @@ class Pairs:
         lower, upper = robot.lower.clip(min=-np.pi), robot.upper.clip(max=np.pi)
         for _ in range(_BURIAL_POSES if buried else 0):
             q = robot.at(lower + random.random(len(lower)) * (upper - lower)).configuration
-            buried &= {_key(a, b) for a, b, _ in find_gaps(q, self._world.objects.initial_q, 0.0)}
+            found = find_gaps(q, self._world.objects.initial_q, 0.0, self._between(buried))
+            if not (buried := buried & {_key(a, b) for a, b, _ in found}):
+                break
         return buried
 
-    def _share_a_joint(self, first: Geom, second: Geom) -> bool:
-        """Whether nothing with a shape lies between their bodies."""
-        solid = {geom.joint for geom in self._world.geoms if geom.owner is first.owner}
-        low, high = sorted((first, second), key=lambda geom: geom.joint)
-        return (
-            next((joint for joint in _ancestors(high) if joint in solid - {high.joint}), 0)
-            == low.joint
+    def _halves_of_joints(self) -> Iterator[Pair]:
+        """Yield the links of a URDF between whose bodies nothing with a shape lies."""
+        bodies: dict[tuple[Robot | None, int], list[Geom]] = defaultdict(list)
+        for geom in self._world.geoms:
+            bodies[geom.owner, geom.joint].append(geom)
+        for (owner, joint), geoms in bodies.items():
+            above = (j for j in _ancestors(geoms[0]) if j != joint and (owner, j) in bodies)
+            for first, second in product(geoms, bodies.get((owner, next(above, 0)), ())):
+                if joint and not (first.shape.geom and second.shape.geom):
+                    yield _key(first, second)
+
+    def _between(self, pairs: Collection[Pair]) -> Chosen:
+        return frozenset(
+            both for one, other in pairs for both in product(self._geoms[one], self._geoms[other])
         )
+
+    @cached_property
+    def _geoms(self) -> dict[Link, list[int]]:
+        numbers = defaultdict(list)
+        for number, geom in enumerate(self._world.geoms):
+            numbers[geom.owner, geom.link].append(number)
+        return numbers
 
 
 def _key(first: Geom, second: Geom) -> Pair:

@@ -8,7 +8,7 @@ from typing import Any
 
 from torquelab.errors import InputError
 from torquelab.recording.folder import claim_folder, write_json
-from torquelab.recording.table import as_text
+from torquelab.recording.table_writer import as_text
 
 Row = dict[str, Any]
 

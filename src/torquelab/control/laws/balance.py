@@ -58,7 +58,7 @@ class Balance(LeggedLaw):
             stance,
             tasks.Posture(accelerations, self._weights),
             [tasks.stance(sole) for sole in soles],
-            tasks.resultant(soles, body.com, self._momentum_rate(body), _MOMENTUM_SCALES)
+            tasks.resultant(soles, body.com.tolist(), self._momentum_rate(body), _MOMENTUM_SCALES)
             if soles
             else None,
         )
@@ -75,6 +75,6 @@ class Balance(LeggedLaw):
         """Return the wished acceleration, and rate of angular momentum per kg."""
         offset = body.com - sum(sole.position for sole in body.soles) / len(body.soles)
         frequency = math.sqrt(self._gravity / max(offset[2], 0.05))  # of the inverted pendulum
-        capture_point = offset + body.com_velocity / frequency
+        capture_point = offset + body.momentum[:3] / frequency
         acceleration = frequency**2 * (offset - self.capture_gain * capture_point)
-        return np.concatenate((acceleration, -self.momentum_damping * body.spin))
+        return np.concatenate((acceleration, -self.momentum_damping * body.momentum[3:]))

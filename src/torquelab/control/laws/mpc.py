@@ -1,4 +1,5 @@
 import math
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, ClassVar
 
@@ -57,6 +58,10 @@ class Mpc(Controller):
     @classmethod
     def has_own_cost(cls) -> bool:
         return cls.residuals is not Mpc.residuals
+
+    @classmethod
+    def _is_scored(cls, settings: Mapping[str, Any], is_given: bool, is_read: bool) -> bool:
+        return not settings.get("frame") and (is_given or not cls.has_own_cost())
 
     @property
     def led_axes(self) -> Array:

@@ -19,6 +19,7 @@ class Servo(Controller):
     def setup(self) -> None:
         robot = self.robot
         self._has_kp, self._has_kd = robot.has_servo_kp, robot.has_servo_kd
+        self._turns_balls = bool(robot.servo_kd @ robot.coordinates.is_of_ball)
         # A motor that the scenario has made a servo of is no longer one that a keyframe can mean.
         is_as_filed = robot.by_joint(lambda j: not j.servo_kp or any(each.kp for each in j.drive))
         self._effort = robot.keyframe_command.effort * is_as_filed
@@ -47,7 +48,7 @@ class Servo(Controller):
 
     def update(self, observation: Observation) -> Command:
         target = self.reference.at(observation.time)
-        velocity: Any = self.robot.rates(target)[0] if self.robot.coordinates.balls else target.v
+        velocity: Any = self.robot.rates(target)[0] if self._turns_balls else target.v
         velocity = velocity + self._velocity if self._has_kd else None
         return Command(self._effort, target.q if self._has_kp else None, velocity)
 

@@ -7,7 +7,7 @@ import pinocchio as pin
 from torquelab.control.legged import tasks
 from torquelab.control.legged.body import Body, Sole, level_axes
 from torquelab.control.legged.build import build_of
-from torquelab.control.legged.gait import Gait, place_of
+from torquelab.control.legged.gait import Gait
 from torquelab.control.legged.law import LeggedLaw
 from torquelab.control.legged.program import Program
 from torquelab.errors import InputError, listed
@@ -16,8 +16,9 @@ from torquelab.signals import Array, Observation, Twist
 
 _CROUCH_TIME = 0.5  # s
 _TORSO_BANDWIDTH, _HEIGHT_BANDWIDTH, _POSTURE_BANDWIDTH, _SOLE_BANDWIDTH = 15.0, 12.0, 12.0, 30.0
-_TORSO_WEIGHT, _LEG_WEIGHT, _UPPER_WEIGHT, _SWING_SCALE = 0.3, 0.001, 0.05, 1.0
+_TORSO_WEIGHT, _LEG_WEIGHT, _UPPER_WEIGHT = 0.3, 0.001, 0.05
 _LIFT_SCALE = 10.0
+_UPWARDS = np.eye(6)[2]
 _MOST_TWIST = 0.3  # rad by which the heading may lead the base
 
 
@@ -45,17 +46,13 @@ class Walk(LeggedLaw):
         self._weights = np.concatenate(([0] * 3, [_TORSO_WEIGHT] * 3, joints))
         self._scales = np.array([0, 0, _LIFT_SCALE, *[10 / build.height] * 2, 0])
         self._program = Program(self.robot, self.owned, self._gravity)
-        # A sole's axes when it stands level with a heading of zero.
-        self._soles = [
-            (self.robot.data.oMi[foot.joint] * foot.placement).rotation.copy()
-            for foot in build.feet
-        ]
+        self._legs, self._is_upper = build.is_leg * build.crouch, 1.0 - build.is_leg
 
     def reset(self, observation: Observation) -> None:
         body = Body(self.robot, self._build.feet, observation)
         self._gait = Gait(self._build, body, self._gravity, self.period)
-        self._heading, self._aim = self.heading_of(body.rotation), np.zeros(3)
-        height = body.com[2] - self._gait.ground.height(place_of(body.com))
+        self._heading, self._aim = self.heading_of(body.rotation), [0.0, 0.0, 0.0]
+        height = body.com.item(2) - self._gait.ground.height(body.place)
         self._start = observation.time, observation.q, height
 
     def update(self, observation: Observation) -> Array:
@@ -68,8 +65,8 @@ class Walk(LeggedLaw):
         stance = [index for index in range(len(build.feet)) if index not in gait.swings]
         soles = [body.soles[index] for index in stance]
         on_feet = [self._swing(index, body.soles[index]) for index in gait.swings]
-        point = np.array([pressure.real, pressure.imag, gait.ground.height(pressure)])
-        wrench = np.array([0, 0, self._lift(body, share), 0, 0, 0])
+        point = pressure.real, pressure.imag, gait.ground.height(pressure)
+        wrench = self._lift(body, share) * _UPWARDS
         return self._program.effort(
             body,
             stance,
@@ -80,10 +77,11 @@ class Walk(LeggedLaw):
 
     def _steer(self, body: Body, is_crouched: bool) -> list[float]:
         """Return the velocity to aim for now, and turn the heading."""
-        change = self.velocity.planar * is_crouched - self._aim
-        most = self.acceleration * self.period
-        self._aim = self._aim + np.minimum(np.maximum(change, -most), most)
-        aim: list[float] = self._aim.tolist()
+        asked, most = self.velocity.planar.tolist(), self.acceleration * self.period
+        aim = self._aim = [
+            now + min(max(new * is_crouched - now, -most), most)
+            for now, new in zip(self._aim, asked, strict=True)
+        ]
         actual = self.heading_of(body.rotation)
         lead = math.remainder(self._heading + aim[2] * self.period - actual, math.tau)
         self._heading = actual + min(max(lead, -_MOST_TWIST), _MOST_TWIST)
@@ -93,20 +91,20 @@ class Walk(LeggedLaw):
         """Return the upward force per kg that holds the height above the ground."""
         ground, start = self._gait.ground, self._start[2]
         wished = start + (self._gait.highest(body, self._heading) - start) * _eased(share) ** 2
-        error = ground.height(place_of(body.com)) + wished - body.com[2]
-        climb = (ground.slope.conjugate() * place_of(body.com_velocity)).real - body.com_velocity[2]
+        error = ground.height(body.place) + wished - body.com.item(2)
+        climb = (ground.slope.conjugate() * body.pace).real - body.momentum.item(2)
         lift = _HEIGHT_BANDWIDTH * (_HEIGHT_BANDWIDTH * error + 2 * climb)
         return float(self._gravity + min(max(lift, -0.7 * self._gravity), self._gravity))
 
     def _posture(self, body: Body, seen: Observation, share: float, turn: float) -> Array:
         build, start = self._build, self._start[1]
         target = self.reference.at(seen.time)
-        q = np.where(build.is_leg, build.crouch, target.q)
-        error = self.robot.difference(
+        q = self._legs + self._is_upper * target.q
+        error = self.robot.coordinates.difference(
             seen.q, q if share == 1 else start + _eased(share) * (q - start)
         )
-        rate = np.where(build.is_leg, 0, target.v) - seen.v
-        ahead = np.array([math.cos(self._heading), math.sin(self._heading), 0])
+        rate = self._is_upper * target.v - seen.v
+        ahead = math.cos(self._heading), math.sin(self._heading), 0.0
         # A quadruped's trunk lies along the ground, and a biped's stands upright.
         axes = (
             level_axes(ahead, self._gait.ground.normal)
@@ -115,30 +113,34 @@ class Walk(LeggedLaw):
         )
         accelerations = np.zeros(len(self._weights))
         accelerations[3:6] = tasks.turning(
-            body, axes @ self._level, _TORSO_BANDWIDTH, turn * body.rotation[2]
+            body, axes.dot(self._level), _TORSO_BANDWIDTH, turn * body.rotation[2]
         )
-        accelerations[6:] = _POSTURE_BANDWIDTH * (_POSTURE_BANDWIDTH * error + 2 * rate)
+        accelerations[6:] = _POSTURE_BANDWIDTH**2 * error + 2 * _POSTURE_BANDWIDTH * rate
         return accelerations
 
     def _swing(self, index: int, sole: Sole) -> tasks.Task:
         gait = self._gait
         foothold = gait.footholds[index]
-        acceleration = gait.swings[index].acceleration(
-            sole.position,
-            sole.velocity[:3],
-            foothold,
-            gait.ground.height(foothold),
-            gait.left,
-            self.period,
+        acceleration = (
+            gait.swings[index]
+            .acceleration(
+                sole.position,
+                sole.axes.dot(sole.velocity[:3]),
+                foothold,
+                gait.ground.height(foothold),
+                gait.left,
+                self.period,
+            )
+            .dot(sole.axes)
         )
         if sole.foot.size == 6:
             heading = self._heading + gait.landing_turn * min(2 * gait.swings[index].phase, 1)
-            ahead = np.array([math.cos(heading), math.sin(heading), 0])
-            wished = level_axes(ahead, gait.ground.normal) @ self._soles[index]
-            error = pin.log3(wished @ sole.axes.T)
-            turning = _SOLE_BANDWIDTH * (_SOLE_BANDWIDTH * error - 2 * sole.velocity[3:])
+            ahead = math.cos(heading), math.sin(heading), 0.0
+            wished = level_axes(ahead, gait.ground.normal).dot(self._build.sole_axes[index])
+            error = pin.log3(sole.axes.T.dot(wished))
+            turning = _SOLE_BANDWIDTH**2 * error - 2 * _SOLE_BANDWIDTH * sole.velocity[3:]
             acceleration = np.concatenate((acceleration, turning))
-        return tasks.swing(sole, acceleration, _SWING_SCALE)
+        return tasks.swing(sole, acceleration)
 
 
 def _eased(share: float) -> float:

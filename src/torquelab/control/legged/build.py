@@ -30,6 +30,7 @@ class Build:
         is_leg: for each joint.
         crouch: the joint positions in which it walks.
         height, hip_height: of the centre of mass and the hips above the soles, in that crouch.
+        sole_axes: each sole's rotation there.
     """
 
     feet: list[Foot]
@@ -40,6 +41,7 @@ class Build:
     height: float
     hip_height: float
     leg_length: float
+    sole_axes: list[Array]
 
 
 def level_rotation(robot: Robot) -> Array:
@@ -60,9 +62,9 @@ def build_of(robot: Robot, posture: Array) -> Build:
     if len(feet) not in _EXTENSION:
         links = ", ".join(f"'{min(foot.links)}'" for foot in feet)
         raise InputError(f"assumes two or four feet, and finds {len(feet)}: {links}", ("type",))
-    legs = [_Leg(robot, foot, feet) for foot in feet]
     crouch = posture.clip(robot.lower, robot.upper)
     state = _standing(robot, crouch)
+    legs = [_Leg(robot, foot, feet, state) for foot in feet]
     hips, soles = (np.array([leg.points(state)[end] for leg in legs]) for end in (0, -1))
     if len(feet) == 2:
         width = max(abs(soles[0, 1] - soles[1, 1]), 1.6 * np.ptp(feet[0].corners, axis=0).min())
@@ -86,15 +88,14 @@ def build_of(robot: Robot, posture: Array) -> Build:
         raise InputError("assumes feet to the left and right of its x axis", ("type",))
     is_leg = np.isin(np.arange(len(crouch)), [joint for leg in legs for joint in leg.joints])
     height = state.com[2] - soles[:, 2].mean() + (feet[0].radius or 0)
-    return Build(
-        feet, (first, second), places.tolist(), is_leg, crouch, float(height), hip_height, length
-    )
+    sizes, axes = (float(height), hip_height, length), [leg.sole_axes(state) for leg in legs]
+    return Build(feet, (first, second), places.tolist(), is_leg, crouch, *sizes, axes)
 
 
 class _Leg:
     """The joints that carry one foot and no other."""
 
-    def __init__(self, robot: Robot, foot: Foot, feet: list[Foot]) -> None:
+    def __init__(self, robot: Robot, foot: Foot, feet: list[Foot], state: Dynamics) -> None:
         self._robot, self._foot, model = robot, foot, robot.model
         shared = {j for other in feet if other is not foot for j in model.supports[other.joint]}
         self._ids = [j for j in model.supports[foot.joint] if j not in shared]
@@ -102,16 +103,21 @@ class _Leg:
         self.joints = [robot.joints.index(model.names[j]) for j in self._ids]
         if len(self.joints) < 3:
             raise InputError(f"the leg of '{min(foot.links)}' needs three joints", ("type",))
+        # Those of its joints that pitch, from the hip on. The second is the knee.
+        self._hinges = np.flatnonzero(abs(self._jacobian(state)[4]) > 0.7).tolist()
+        if len(self._hinges) < 2:
+            message = f"the leg of '{min(foot.links)}' needs a hip and a knee that pitch"
+            raise InputError(message, ("type",))
 
     def points(self, state: Dynamics) -> Array:
         """Return where the hip, the knee, the ankle and the foot are."""
         model, data = self._robot.model, self._robot.data
-        pin.computeJointJacobians(model, data, state.configuration)
+        pin.forwardKinematics(model, data, state.configuration)
         sole = (data.oMi[self._foot.joint] * self._foot.placement).translation
         origins = np.array([data.oMi[j].translation for j in self._ids])
-        hip, _, *others = self._hinges()
+        hip, _, *others = self._hinges
         ankle = origins[others[0]] if others else sole
-        return np.array([origins[hip], origins[self._hinges()[1]], ankle, sole])
+        return np.array([origins[hip], origins[self._hinges[1]], ankle, sole])
 
     def length(self, state: Dynamics) -> float:
         return float(np.linalg.norm(np.diff(self.points(state)[:, ::2], axis=0), axis=1).sum())
@@ -123,10 +129,10 @@ class _Leg:
         span = np.linalg.norm(knee - hip) + np.linalg.norm(ankle - knee)
         if np.linalg.norm(ankle - hip) < _BENT * span:
             return q
-        joint = self.joints[self._hinges()[1]]
+        joint = self.joints[self._hinges[1]]
         room = robot.upper[joint] - q[joint], q[joint] - robot.lower[joint]
         foot_way = 1 if legs == 4 and hip[0] > middle else -1
-        way = np.sign(self._jacobian()[0, self._hinges()[1]]) * foot_way
+        way = np.sign(self._jacobian(state)[0, self._hinges[1]]) * foot_way
         way = np.sign(room[0] - room[1]) if min(room) < 1 else way
         return np.where(np.arange(len(q)) == joint, q + way * _SEED_BEND, q)
 
@@ -134,28 +140,22 @@ class _Leg:
         """Return q with the foot level at a place."""
         robot, foot = self._robot, self._foot
         weights = np.array([1, 1, 1, *[foot.size > 3] * 2, foot.size > 5])
-        self.points(state := _standing(robot, q))
-        axes = (robot.data.oMi[foot.joint] * foot.placement).rotation
+        axes = self.sole_axes(state := _standing(robot, q))
         level = pin.rpy.rpyToMatrix(0, 0, math.atan2(axes[1, 0], axes[0, 0]))
         base = robot.coordinates.base(state.configuration, state.velocity)
         place, joints = (foot.joint, foot.placement), np.array(self.joints)
         solver = InverseKinematics(robot, place, weights, joints, base, _STOP_MARGIN)
         return solver.nearest(Pose(sole, level), q)[0]
 
-    def _hinges(self) -> list[int]:
-        """Return those of its joints that pitch, from the hip on. The second is the knee."""
-        if not hasattr(self, "_pitching"):
-            self._pitching = np.flatnonzero(abs(self._jacobian()[4]) > 0.7).tolist()
-            if len(self._pitching) < 2:
-                link = min(self._foot.links)
-                raise InputError(
-                    f"the leg of '{link}' needs a hip and a knee that pitch", ("type",)
-                )
-        return list(self._pitching)
-
-    def _jacobian(self) -> Array:
-        """Of the sole, by this leg's joints, at the state that `points` last saw."""
+    def sole_axes(self, state: Dynamics) -> Array:
         robot, foot = self._robot, self._foot
+        pin.forwardKinematics(robot.model, robot.data, state.configuration)
+        return np.array((robot.data.oMi[foot.joint] * foot.placement).rotation)
+
+    def _jacobian(self, state: Dynamics) -> Array:
+        """Of the sole, by this leg's joints."""
+        robot, foot = self._robot, self._foot
+        pin.computeJointJacobians(robot.model, robot.data, state.configuration)
         place = foot.joint, foot.placement, pin.LOCAL_WORLD_ALIGNED
         whole = robot.coordinates.gathered(pin.getFrameJacobian(robot.model, robot.data, *place))
         return whole[:, 6:][:, self.joints]

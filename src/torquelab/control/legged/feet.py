@@ -58,8 +58,15 @@ class Foot:
         return 3 if np.ptp(self.corners, axis=0).max() < _POINT else 6
 
     @cached_property
+    def outline(self) -> list[tuple[float, float]]:
+        """Its corners, as plain numbers."""
+        return [(x, y) for x, y in self.corners.tolist()]
+
+    @cached_property
     def spread(self) -> Array:
         """Its product with a twist in the sole's axes has the norm of the corners' mean motion."""
+        if self.size == 3:
+            return np.eye(3)
         maps = [np.hstack((np.eye(3), -pin.skew(np.array([x, y, 0.0])))) for x, y in self.corners]
         return np.linalg.cholesky(np.mean([each.T @ each for each in maps], axis=0)).T
 

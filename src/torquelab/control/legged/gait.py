@@ -4,14 +4,11 @@ import cmath
 import math
 from collections.abc import Sequence
 
-import numpy as np
-
 from torquelab.control.legged.body import Body, Sole
 from torquelab.control.legged.build import Build
 from torquelab.control.legged.footsteps import SHORTEST, Footsteps
 from torquelab.control.legged.ground import Ground
 from torquelab.control.legged.swing import Swing
-from torquelab.signals import Array
 
 _CLEARANCE = {2: 0.09, 4: 0.22}  # of the height, by the number of feet
 _DESCENT = 0.15  # of ω times the height, at which a late foot feels for the ground
@@ -23,10 +20,6 @@ _SOLE_USED = 0.85
 _STRAIGHTEST = 0.96  # of a leg's length
 _TRIM_RATE = 0.25  # of a step's error in velocity, by which the next aims further
 _MOST_TRIM = 0.15  # of ω times the height
-
-
-def place_of(point: Sequence[float] | Array) -> complex:
-    return complex(point[0], point[1])
 
 
 class Gait:
@@ -53,16 +46,13 @@ class Gait:
         self, body: Body, touching: Sequence[bool], heading: float, velocity: complex, turn: float
     ) -> complex:
         """Move on by a tick, and return the centre of pressure. `velocity` is forward + i left."""
-        com, spin = place_of(body.com.tolist()), place_of(body.spin.tolist())
         # The angular momentum about the feet counts, and not the centre of mass's speed alone.
-        momentum = place_of(body.com_velocity.tolist()) - 1j * spin / self._build.height
-        capture = com + momentum / self.footsteps.frequency
+        momentum = body.pace - 1j * body.spin / self._build.height
+        capture = body.place + momentum / self.footsteps.frequency
         forward = cmath.exp(1j * heading)
         is_asked = bool(velocity or turn)
         if self.swinging is not None:
-            self._error += (
-                velocity - place_of(body.com_velocity.tolist()) / forward
-            ) * self._period
+            self._error += (velocity - body.pace / forward) * self._period
             self._land(body, touching, capture, forward, is_asked)
         if self.swinging is None:
             pressure = self._stand(body, capture, forward, velocity, is_asked)
@@ -73,9 +63,9 @@ class Gait:
     def highest(self, body: Body, heading: float) -> float:
         """Return the height, up to the crouch's, from which the legs reach every foot."""
         build, forward = self._build, cmath.exp(1j * heading)
-        soon = place_of((body.com + _LOOK_AHEAD * body.com_velocity).tolist())
+        soon = body.place + _LOOK_AHEAD * body.pace
         widest = max(
-            abs(place_of(sole.position.tolist()) - soon - forward * place)
+            abs(sole.place - soon - forward * place)
             for sole, place in zip(body.soles, build.places, strict=True)
         )
         longest = _STRAIGHTEST * build.leg_length
@@ -149,7 +139,7 @@ class Gait:
     def _can_stand(self, body: Body, capture: complex, forward: complex) -> bool:
         middle, height = _middle(body.soles), self._build.height
         misplaced = (
-            abs((place_of(sole.position) - middle) / forward - place)
+            abs((sole.place - middle) / forward - place)
             for sole, place in zip(body.soles, self._build.places, strict=True)
         )
         inner = middle + 1.3 * (capture - middle)
@@ -181,7 +171,7 @@ class Gait:
 
     def _within(self, soles: Sequence[Sole], point: complex, forward: complex) -> complex:
         """Return the nearest point that is well inside the support of some soles."""
-        places = [place_of(sole.position.tolist()) for sole in soles]
+        places = [sole.place for sole in soles]
         middle = sum(places) / len(places)
         if len(places) == 4:
             local = [(place - middle) / forward for place in places]
@@ -190,18 +180,15 @@ class Gait:
         if span := places[-1] - middle:
             used = 1.0 if soles[0].foot.size == 6 else _SOLE_USED
             middle += span * min(max(((point - middle) / span).real, -used), used)
-        corners = soles[0].foot.corners
-        half = complex(*abs(corners @ self._along(soles[0], forward)).max(axis=0))
+        (a, b, _), (c, d, _), _ = soles[0].axes.tolist()
+        along, across = complex(a, c) / forward, complex(b, d) / forward
+        corners = [x * along + y * across for x, y in soles[0].foot.outline]
+        half = complex(max([abs(p.real) for p in corners]), max([abs(p.imag) for p in corners]))
         return middle + forward * _boxed((point - middle) / forward, _SOLE_USED * half)
-
-    def _along(self, sole: Sole, forward: complex) -> Array:
-        """Return the map from a sole's x and y to forward and left."""
-        turn = [[forward.real, -forward.imag], [forward.imag, forward.real]]
-        return np.array(sole.axes[:2, :2].T @ turn)
 
 
 def _middle(soles: Sequence[Sole]) -> complex:
-    return sum(place_of(sole.position.tolist()) for sole in soles) / len(soles)
+    return sum([sole.place for sole in soles]) / len(soles)
 
 
 def _boxed(point: complex, half: complex) -> complex:

@@ -1,5 +1,6 @@
 """The plane that a robot believes it is on, from where its feet have stood."""
 
+import math
 from collections.abc import Iterable
 
 import numpy as np
@@ -31,9 +32,8 @@ class Ground:
         self.slope = complex(
             *np.linalg.solve(spread[:2, :2] + _PRIOR * np.eye(2), spread[:2, 2] + last)
         )
-        self.normal: Array = np.array([-self.slope.real, -self.slope.imag, 1]) / np.hypot(
-            abs(self.slope), 1
-        )
+        length = math.hypot(abs(self.slope), 1)
+        self.normal = -self.slope.real / length, -self.slope.imag / length, 1 / length
         self.pass_through(np.mean([outline.mean(axis=0) for outline in outlines], axis=0))
 
     def pass_through(self, point: Array) -> None:

@@ -33,7 +33,8 @@ class LeggedLaw(Controller):
 
     def heading_of(self, rotation: Array) -> float:
         """Return the yaw by which the base has turned from the x axis."""
-        return math.atan2(rotation[1] @ self._level[0], rotation[0] @ self._level[0])
+        x, y, _ = rotation.dot(self._level[0]).tolist()
+        return math.atan2(y, x)
 
     def upright(self, observation: Observation) -> Array:
         """Return the base's rotation if it stood upright with the heading that it has."""

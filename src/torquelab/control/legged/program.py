@@ -34,8 +34,9 @@ class Program:
         self._mass, self._gravity, self._count = robot.mass, gravity, len(robot.joints)
         self._effort_range = robot.effort_lower, robot.effort_upper
         bounds = np.clip(np.divide(self._effort_range, robot.mass), -_UNBOUNDED, _UNBOUNDED)
-        self._lower, self._upper = np.full((2, self._count), [[-_UNBOUNDED], [_UNBOUNDED]])
-        self._lower[owned], self._upper[owned] = bounds[:, owned]
+        limits = np.full((2, self._count), [[-_UNBOUNDED], [_UNBOUNDED]])
+        limits[:, owned] = bounds[:, owned]
+        self._least_efforts = np.append(limits[0], -limits[1])
         self._cones: dict[tuple[int, ...], tuple[Array, Array, Array]] = {}
 
     def effort(
@@ -48,41 +49,42 @@ class Program:
     ) -> Array:
         """`stance` numbers the soles that are stood on, in the order of the wrenches."""
         cones, least, wrench_weights = self._cone(body, tuple(stance))
-        dofs, size = len(body.bias), cones.shape[1]
-        dynamics = np.empty((dofs, size))  # its product with the unknowns, plus bias, is the effort
-        dynamics[:, :dofs], column = body.inertia, dofs
-        for sole in (body.soles[index] for index in stance):
-            for part in range(0, sole.foot.size, 3):
-                dynamics[:, column : column + 3] = -sole.jacobian[part : part + 3].T @ sole.axes
-                column += 3
-        count = 6 + sum(len(task.target) for task in on_accelerations)
-        rows, target = np.zeros((count + 6, size)), np.zeros(count + 6)
-        rows[:6], target[:6], row = _BASE_SCALE * dynamics[:6], -_BASE_SCALE * body.bias[:6], 6
+        dofs, size = len(body.bias), cones.shape[1] - 1
+        # Each matrix has one more column, for a last unknown that is 1.
+        dynamics = np.empty((dofs, size + 1))  # gives the efforts, per kg so that any size is alike
+        np.divide(body.inertia, self._mass, out=dynamics[:, :dofs])
+        np.divide(body.bias, self._mass, out=dynamics[:, size])
+        column = dofs
+        for sole in [body.soles[index] for index in stance]:
+            np.negative(
+                sole.jacobian.T, out=dynamics[:, column : (column := column + sole.foot.size)]
+            )
+        rows, row = np.zeros((12 + 6 * len(on_accelerations), size + 1)), 6
+        np.multiply(dynamics[:6], _BASE_SCALE, out=rows[:6])
         for task in on_accelerations:
-            end = row + len(task.target)
-            rows[row:end, :dofs], target[row:end], row = task.rows, task.target, end
+            own = rows[row : (row := row + len(task.target))]
+            own[:, :dofs], own[:, size] = task.rows, -task.target
         if on_wrenches:
-            rows[count:, dofs:], target[count:] = on_wrenches
-        hessian, gradient = rows.T @ rows, target @ rows
-        hessian.ravel()[:: size + 1] += np.concatenate((posture.weights, wrench_weights))
+            rows[-6:, dofs:size], rows[-6:, size] = on_wrenches.rows, -on_wrenches.target
+        products = rows.T.dot(rows)
+        products.ravel()[: -1 : size + 2] += np.concatenate((posture.weights, wrench_weights))
+        gradient = -products[size, :size]
         gradient[:dofs] += posture.weights * posture.acceleration
-        joints, bias = dynamics[6:], body.bias[6:]
+        joints = dynamics[6:]
+        limits = np.concatenate((cones, joints, -joints))
         unknowns = _solved(
-            hessian,
-            gradient,
-            np.concatenate((cones, joints, -joints)),
-            np.concatenate((least, self._lower - bias, bias - self._upper)),
+            products[:size, :size], gradient, limits[:, :size], least - limits[:, size]
         )
         lower, upper = self._effort_range
-        return np.array(
-            np.minimum(np.maximum(self._mass * (joints @ unknowns + bias), lower), upper)
-        )
+        efforts = self._mass * (joints[:, :size].dot(unknowns) + joints[:, size])
+        clipped: Array = np.minimum(np.maximum(efforts, lower), upper)
+        return clipped
 
     def _cone(self, body: Body, stance: tuple[int, ...]) -> tuple[Array, Array, Array]:
-        """Return rows and their least values, and the weight on each part of each wrench."""
+        """Return its rows, their least values and the efforts', and each wrench's weights."""
         if stance not in self._cones:
             feet = [body.soles[index].foot for index in stance]
-            size = len(body.bias) + sum(foot.size for foot in feet)
+            size = len(body.bias) + sum(foot.size for foot in feet) + 1
             rows, least, column = [np.zeros((0, size))], list[float](), len(body.bias)
             for foot in feet:
                 cone = _wrench_cone(foot)
@@ -90,7 +92,8 @@ class Program:
                 least += [_LEAST_LOAD * self._gravity] + [0.0] * (len(cone) - 1)
                 column += foot.size
             weights = [weight for foot in feet for weight in _WRENCH_WEIGHTS[: foot.size]]
-            self._cones[stance] = np.concatenate(rows), np.array(least), np.array(weights)
+            all_least = np.append(least, self._least_efforts)
+            self._cones[stance] = np.concatenate(rows), all_least, np.array(weights)
         return self._cones[stance]
 
 
@@ -103,14 +106,13 @@ def _solved(hessian: Array, gradient: Array, rows: Array, least: Array) -> Array
 
     Raises ControllerError if there is no solution.
     """
-    factor, failure = lapack.dpotrf(hessian, lower=True)
-    free, _ = lapack.dpotrs(factor, gradient, lower=True)
-    if failure or not math.isfinite(free.sum()):
+    factor, free, failure = lapack.dposv(hessian.T, gradient, lower=True)
+    if failure or not math.isfinite(free.dot(free)):
         raise ControllerError(f"{_NO_SOLUTION}its cost is not finite and positive definite")
     shortfall = least - rows @ free
-    x, is_taken = free, shortfall > _SLACK
-    is_broken = is_taken
-    while is_broken.any():
+    x: Array = free
+    is_broken = is_taken = shortfall > _SLACK
+    while np.count_nonzero(is_broken):
         normals, _ = lapack.dtrtrs(factor, rows[is_taken].T, lower=True)
         system = np.concatenate((normals, shortfall[None, is_taken]))
         last = np.zeros(len(system))
@@ -126,7 +128,7 @@ def _solved(hessian: Array, gradient: Array, rows: Array, least: Array) -> Array
         )
         is_broken = (least - rows @ x > _SLACK) & ~is_taken
         is_taken = is_taken | is_broken
-    return np.array(x)
+    return x
 
 
 def _wrench_cone(foot: Foot) -> Array:

@@ -36,10 +36,9 @@ class Swing:
         self._velocity += pull * period
         self._place += self._velocity * period
         z, rise, lift = self._vertical(height, left, period)
-        wished = np.array([self._place.real, self._place.imag, z])
-        rate = np.array([self._velocity.real, self._velocity.imag, rise])
-        feedback = _BANDWIDTH * (_BANDWIDTH * (wished - position) + 2 * (rate - velocity))
-        return np.array(feedback + [pull.real, pull.imag, lift])  # noqa: RUF005
+        (x, y, at_z), (forward, aside, up) = position.tolist(), velocity.tolist()
+        pull += _feedback(self._place - complex(x, y), self._velocity - complex(forward, aside))
+        return np.array((pull.real, pull.imag, lift + _feedback(z - at_z, rise - up).real))
 
     def _vertical(self, height: float, left: float, period: float) -> tuple[float, float, float]:
         if left <= period:
@@ -53,3 +52,7 @@ class Swing:
             pace * s * (1 - s) * (6 * climb + 2 * arch * (1 - 2 * s)),
             pace**2 * (climb * (6 - 12 * s) + arch * (2 - 12 * s * (1 - s))),
         )
+
+
+def _feedback(error: complex, rate: complex) -> complex:
+    return _BANDWIDTH * (_BANDWIDTH * error + 2 * rate)

@@ -7,6 +7,7 @@ import traceback
 import types
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from torquelab.control.base import Controller
@@ -45,7 +46,7 @@ class Law:
     def is_built_in(self) -> bool:
         return self.type.__module__.removeprefix("torquelab.control.laws.") in BUILT_IN
 
-    @property
+    @cached_property
     def reads_reference(self) -> bool:
         """Whether any of its own methods names `reference`."""
         classes = (each for each in self.type.__mro__ if each not in Controller.__mro__)

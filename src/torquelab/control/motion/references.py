@@ -1,20 +1,20 @@
 """The scenario's `reference`: where the joints should be over time."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
-from torquelab.arguments import number
 from torquelab.control.motion.excitation import Excite
-from torquelab.control.motion.spline import Reference, Setpoint, Spline
+from torquelab.control.motion.spline import BlockReference, Reference, Setpoint, Spline, by_time
 from torquelab.control.motion.targets import Targets
 from torquelab.control.motion.trajectory import knots_of
 from torquelab.control.motion.waypoints import Waypoints
 from torquelab.errors import within
 from torquelab.settings import JointValues, setting
-from torquelab.signals import Array
+from torquelab.signals import Array, slices
 
 _OUTLINED_TURNS, _OUTLINE_POINTS = 4, 241  # of a sine's slowest joint
 _FOR_EVER = 2.0**20  # s
@@ -79,25 +79,38 @@ class Sine:
         )
 
 
-class _SineWave:
-    def __init__(self, offset: Array, amplitude: Array, angular_frequency: Array, phase: Array):
-        self._offset, self._amplitude, self._phase = offset, amplitude, phase
-        self._angular_frequency = angular_frequency
-        self._peak_velocity = amplitude * angular_frequency
-        self._curvature = -(angular_frequency**2)
+class _SineWave(BlockReference):
+    """Joints mostly share a frequency, so it takes one sine and one cosine of each that differs."""
 
-    def at(self, time: float) -> Setpoint:
-        if type(time) is not float or time != time:
-            time = number("time", time)
-        angle = self._angular_frequency * time + self._phase
-        swing = self._amplitude * np.sin(angle)
-        return Setpoint(
-            self._offset + swing, self._peak_velocity * np.cos(angle), self._curvature * swing
-        )
+    def __init__(self, offset: Array, amplitude: Array, angular_frequency: Array, phase: Array):
+        super().__init__()
+        self._angular_frequency, self._phase = angular_frequency, phase
+        self._peak_velocity = amplitude * angular_frequency
+        self._frequencies = np.append(0.0, np.unique(angular_frequency))
+        is_own = self._frequencies[1:, None] == angular_frequency
+        phasors = is_own * amplitude * np.exp(1j * phase)
+        phasors = np.hstack([phasors * (1j * angular_frequency) ** order for order in range(3)])
+        phasors = np.vstack((1j * np.pad(offset, (0, 2 * len(offset))), phasors))
+        # q, v and a are the imaginary part of exp(i frequencies t) @ phasors.
+        self._weights = np.stack((phasors.imag, phasors.real), 1).reshape(2 * len(phasors), -1)
+        self._q, self._v, self._a = slices(*[len(offset)] * 3)
+
+    def _waves(self, times: Any) -> Array:
+        waves: Array = np.exp(self._frequencies * (1j * times)).view(float)
+        return waves
+
+    def _at(self, time: float) -> Setpoint:
+        row = self._waves(time) @ self._weights
+        return Setpoint(row[self._q], row[self._v], row[self._a])
+
+    def _along(self, times: Array) -> Iterable[tuple[float, Setpoint]]:
+        rows = (self._waves(times[:, None, None]) @ self._weights)[:, 0]  # each as in `_at`
+        return by_time(times, rows[:, self._q], rows[:, self._v], rows[:, self._a])
 
     def positions(self, times: Array) -> Array:
-        angles = self._angular_frequency * times[:, None] + self._phase
-        return self._offset + self._amplitude * np.sin(angles)
+        # With BLAS, a row's bits could depend on how many there are.
+        rows: Array = np.einsum("tw,wj->tj", self._waves(times[:, None]), self._weights[:, self._q])
+        return rows
 
     def outline(self, until: float) -> Array:
         is_moving = self._peak_velocity != 0

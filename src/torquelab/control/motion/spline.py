@@ -1,9 +1,10 @@
 """Joint motion as polynomials in time."""
 
 import math
+from abc import ABC, abstractmethod
 from bisect import bisect_right
-from collections.abc import Sequence
-from itertools import pairwise
+from collections.abc import Iterable, Sequence
+from itertools import pairwise, repeat
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -50,10 +51,51 @@ def at_rest(q: Array) -> Setpoint:
     return setpoint
 
 
-class Spline:
+class BlockReference(ABC):
+    """A reference that can work out the setpoints of many ticks at once, with the same bits."""
+
+    def __init__(self) -> None:
+        self._prepared: dict[float, Setpoint] = {}
+
+    @abstractmethod
+    def _at(self, time: float) -> Setpoint: ...
+
+    @abstractmethod
+    def _along(self, times: Array) -> Iterable[tuple[float, Setpoint]]:
+        """Return some of the rising times, each with its setpoint."""
+
+    def prepare(self, times: Array) -> None:
+        """Say at which times it is about to be asked."""
+        self._prepared = dict(self._along(times))
+
+    def at(self, time: float) -> Setpoint:
+        if type(time) is not float or time != time:
+            time = number("time", time)
+        return self._prepared.pop(time, None) or self._at(time)
+
+
+def by_time(times: Array, q: Array, v: Array, a: Array) -> Iterable[tuple[float, Setpoint]]:
+    """Pair each time with its rows. A Setpoint's own constructor would double the cost."""
+    setpoints: Any = map(tuple.__new__, repeat(Setpoint), zip(q, v, a, strict=True))
+    return zip(times.tolist(), setpoints, strict=True)
+
+
+def _basis(s: Any) -> list[list[Any]]:
+    """Return the powers of a piece's fraction, or of an array of them, and two derivatives."""
+    zero, s2 = 0 * s, s * s
+    s3, s4 = s2 * s, s2 * s2
+    return [
+        [zero + 1, s, s2, s3, s4, s4 * s],
+        [zero, zero + 1, 2 * s, 3 * s2, 4 * s3, 5 * s4],
+        [zero, zero, zero + 2, 6 * s, 12 * s2, 20 * s3],
+    ]
+
+
+class Spline(BlockReference):
     """Rests at `first` before times[0], follows a piece between each two times, then rests."""
 
     def __init__(self, first: Array, times: Sequence[float], pieces: Sequence[Array], last: Array):
+        super().__init__()
         self.times = list(times)
         self._pieces = pieces  # each holds a row of coefficients per power of the piece's fraction
         self._first, self._last = at_rest(first), at_rest(last)
@@ -76,23 +118,27 @@ class Spline:
     def of_plain(cls, first: Any, times: Any, pieces: Any, last: Any) -> "Spline":
         return cls(np.array(first), times, list(np.array(pieces)), np.array(last))
 
-    def at(self, time: float) -> Setpoint:
-        if type(time) is not float or time != time:
-            time = number("time", time)
+    def _at(self, time: float) -> Setpoint:
         if time >= self.times[-1]:
             return self._last
         index = bisect_right(self.times, time) - 1
         if index < 0:
             return self._first
         span = self.times[index + 1] - self.times[index]
-        s = (time - self.times[index]) / span
-        basis = (
-            (1, s, s**2, s**3, s**4, s**5),
-            (0, 1, 2 * s, 3 * s**2, 4 * s**3, 5 * s**4),
-            (0, 0, 2, 6 * s, 12 * s**2, 20 * s**3),
-        )
-        q, v, a = np.array(basis) @ self._pieces[index]
-        return Setpoint(q, v / span, a / span**2)
+        q, v, a = np.array(_basis((time - self.times[index]) / span)) @ self._pieces[index]
+        return Setpoint(q, v / span, a / (span * span))
+
+    def _along(self, times: Array) -> Iterable[tuple[float, Setpoint]]:
+        times = times[(times >= self.times[0]) & (times < self.times[-1])]
+        if not len(times):
+            return ()
+        first, last = (bisect_right(self.times, end) - 1 for end in (times[0], times[-1]))
+        knots, pieces = np.array(self.times[first : last + 2]), self._pieces[first : last + 1]
+        indices = np.searchsorted(knots, times, side="right") - 1
+        spans = np.diff(knots)[indices]
+        bases = np.array(_basis((times - knots[indices]) / spans)).transpose(2, 0, 1).copy()
+        q, v, a = (bases @ np.array(pieces)[indices]).transpose(1, 0, 2)
+        return by_time(times, q, v / spans[:, None], a / (spans * spans)[:, None])
 
     def positions(self, times: Array) -> Array:
         if not np.count_nonzero(times < self.times[-1]):

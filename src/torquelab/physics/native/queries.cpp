@@ -65,9 +65,10 @@ void Stepper::cast(const double* row, const RaySensor& sensor, double* distances
   sensor.cast(trees_, distances);
 }
 
-std::vector<Gap> Stepper::gaps(const State& state, double reach, bool within_robots) {
+std::vector<Gap> Stepper::gaps(const State& state, double reach, bool within_robots,
+                               const ChosenPairs& chosen) {
   trees_.place(state.row.data());
-  return detector_.measure(reach, within_robots);
+  return detector_.measure(reach, within_robots, chosen);
 }
 
 }  // namespace torquelab

@@ -51,7 +51,8 @@ class Stepper {
   // Finds how far each of a sensor's rays goes.
   void cast(const double* row, const RaySensor& sensor, double* distances);
   // Of each pair that can touch and is within `reach` m.
-  std::vector<Gap> gaps(const State& state, double reach, bool within_robots);
+  std::vector<Gap> gaps(const State& state, double reach, bool within_robots,
+                        const ChosenPairs& chosen);
   // Those that the last step or `gaps` found.
   const ContactPoints& contact_points() const { return detector_.points; }
   const Linkages& linkages() const { return linkages_; }

@@ -1,33 +1,25 @@
-"""Records in a process of its own, fed through a pipe.
+"""Records in a process of its own, so that a killed simulator still leaves a whole bag."""
 
-A pipe loses nothing, unlike a subscription. And if the simulator is killed, the recorder sees the
-pipe close and still finishes the bag.
-"""
-
-import pickle
-import queue
-import subprocess
-import sys
-import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from rclpy.node import Node
 
-from torquelab.errors import RecordingError, TorquelabError
-from torquelab.process import prints_to_stderr
+from torquelab.errors import RecordingError
+from torquelab.recording.background import Background
 from torquelab.recording.folder import RunFiles, claim_folder
 from torquelab.ros.options import as_list
 from torquelab.ros.simulator.tap import Tap
-from torquelab.ros.stores import open_store
+from torquelab.ros.stores import installed_store
+from torquelab.scenario.scenario import Scenario
 from torquelab.simulation.log import Block
 from torquelab.simulation.simulation import Simulation
 
 _MOST_WAITING_BLOCKS = 16  # past this, physics waits for the disk
-_READY = "recording"
 
 
 @contextmanager
@@ -49,82 +41,45 @@ def recording(
 class Recorder:
     """Set `summary` before it is closed."""
 
-    _process: Any
-
     def __init__(self, node: Node, simulation: Simulation, folder: Path, topics: list[str]) -> None:
         self.look_for_topics = Tap(node, simulation, topics).look_for_topics
         self.folder = claim_folder(folder)
         self.summary: dict[str, Any] | None = None
-        # A session of its own keeps Ctrl-C from it; the simulator ends it.
-        self._process = subprocess.Popen(
-            [sys.executable, "-m", __name__],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            start_new_session=True,
-        )
         is_real = not simulation.backend.is_simulated  # then time waits for no disk
-        self._waiting: queue.Queue[bytes | None] = queue.Queue(
-            0 if is_real else _MOST_WAITING_BLOCKS
+        self._files = Background(
+            partial(_files_of_node, simulation.scenario, folder),
+            0 if is_real else _MOST_WAITING_BLOCKS,
         )
-        self._feeder = threading.Thread(target=self._feed, daemon=True)
-        self._feeder.start()
-        self._waiting.put(pickle.dumps((simulation.scenario, folder)))
-        self._await_start()
+        with _failing():
+            self._files.await_start()
         simulation.log.listeners.append(self._add)
         simulation.log.is_recorded = True
         self.look_for_topics()
 
-    def _await_start(self) -> None:
-        if (line := self._process.stdout.readline().decode().strip()) != _READY:
-            raise RecordingError(line or "the recorder did not start")
-
     def _add(self, block: Block) -> None:
-        self._waiting.put(pickle.dumps(block))
+        if not self.has_failed:  # the simulator asks, and then closes it
+            with _failing():
+                self._files.add(block)
 
     @property
     def has_failed(self) -> bool:
-        return self._process.poll() is not None
+        return self._files.has_failed
 
     def close(self) -> None:
         """Wait until all is written. Raise RecordingError if it could not be."""
-        self._waiting.put(pickle.dumps(self.summary))
-        self._waiting.put(None)
-        self._feeder.join()
-        reason = self._process.stdout.read().decode().strip()
-        if self._process.wait():
-            raise RecordingError(
-                reason or f"the recorder ended with status {self._process.returncode}"
-            )
-
-    def _feed(self) -> None:
-        while (data := self._waiting.get()) is not None:
-            with suppress(BrokenPipeError):  # has_failed tells the simulator
-                self._process.stdin.write(data)
-                self._process.stdin.flush()
-        with suppress(BrokenPipeError):
-            self._process.stdin.close()
+        with _failing():
+            self._files.close(self.summary)
 
 
-def _record() -> None:
-    summary = None
-    with prints_to_stderr():
-        scenario, folder = pickle.load(sys.stdin.buffer)
-        for name, entry in scenario.controllers.items():  # over ROS, each one answers anew
-            scenario.controllers[name] = replace(entry, playback=None)
-        files = RunFiles(scenario, folder, folder, open_store)
-    print(_READY, flush=True)
+@contextmanager
+def _failing() -> Iterator[None]:
     try:
-        with suppress(EOFError, pickle.UnpicklingError):  # the simulator was killed
-            while isinstance(item := pickle.load(sys.stdin.buffer), Block):
-                files.add(item)
-            summary = item
-    finally:
-        files.close(summary)
+        yield
+    except OSError as error:
+        raise RecordingError(str(error)) from error
 
 
-if __name__ == "__main__":
-    try:
-        _record()
-    except TorquelabError as error:
-        print(error)
-        sys.exit(1)
+def _files_of_node(scenario: Scenario, folder: Path) -> RunFiles:
+    for name, entry in scenario.controllers.items():  # over ROS, each one answers anew
+        scenario.controllers[name] = replace(entry, playback=None)
+    return RunFiles(scenario, folder, folder, installed_store(), is_apart=False)

@@ -63,8 +63,9 @@ py::bytes step_under(PyStepper& stepper, PyState& state, py::handle effort) {
 template <class Parts>
 py::dict slices_of(const Parts& layout) {
   py::dict parts;
-  Parts::for_each_part(
-      layout, [&](const char* name, Span part) { parts[name] = py::slice(part.start, part.end(), 1); });
+  Parts::for_each_part(layout, [&](const char* name, Span part) {
+    parts[name] = py::slice(part.start, part.end(), 1);
+  });
   return parts;
 }
 
@@ -103,10 +104,11 @@ Array<double> cast(PyStepper& stepper, const Array<double>& row, const RaySensor
   return found;
 }
 
-py::list gaps(PyStepper& stepper, PyState& state, double reach, bool within_robot) {
+py::list gaps(PyStepper& stepper, PyState& state, double reach, bool within_robot,
+              const ChosenPairs& chosen) {
   const Claim workspace(stepper), own(state);
   py::list found;
-  for (const auto& [first, second, nearest] : stepper.gaps(state, reach, within_robot)) {
+  for (const auto& [first, second, nearest] : stepper.gaps(state, reach, within_robot, chosen)) {
     const Vec3 &p = nearest.point, &n = nearest.normal;
     found.append(py::make_tuple(first, second, nearest.gap, p.x, p.y, p.z, n.x, n.y, n.z));
   }
@@ -164,7 +166,8 @@ PYBIND11_MODULE(_native, module) {
            })
       .def_property_readonly("parameters",
                              [](const PyState& self) {
-                               return self.parameters ? std::optional(*self.parameters) : std::nullopt;
+                               return self.parameters ? std::optional(*self.parameters)
+                                                      : std::nullopt;
                              })
       .def_property_readonly("row",
                              [](py::object self) {
@@ -194,8 +197,7 @@ PYBIND11_MODULE(_native, module) {
       .def_readwrite("is_from_file", &PyState::is_from_file);
   py::class_<PyStepper> stepper(module, "Stepper");
   bind_batches(module, stepper);
-  stepper
-      .def(py::init<std::shared_ptr<Model>>())
+  stepper.def(py::init<std::shared_ptr<Model>>())
       .def("step", &step)
       .def("step_under", &step_under)
       .def("complete",

@@ -4,7 +4,7 @@ namespace torquelab {
 namespace {
 
 // The rad/s that an impact seldom adds to a joint in a step. Stops beyond it are left out at first.
-constexpr double sharpest_kick = 200;
+constexpr double sharpest_kick = 20;
 constexpr double directions[] = {1, -1};  // at the lower stop, and at the upper
 
 }  // namespace

@@ -68,7 +68,7 @@ void BroadPhase::for_each_overlap(double reach, Visit visit) {
   }
 }
 
-std::shared_ptr<const Neighbours> BroadPhase::list(double reach, bool within_robots) {
+std::shared_ptr<Neighbours> BroadPhase::list(double reach, bool within_robots) {
   constexpr double least_allowance = 0.004, most_ahead = 0.02;  // m
   constexpr double steps_ahead = 12;
   auto found = std::make_shared<Neighbours>();

@@ -39,7 +39,7 @@ class BroadPhase {
 
   bool is_valid(const Neighbours& neighbours) const;
   // Of the pairs that may touch, those that can come within `reach` m.
-  std::shared_ptr<const Neighbours> list(double reach, bool within_robots);
+  std::shared_ptr<Neighbours> list(double reach, bool within_robots);
 
   Pose pose_of(int geom) const {
     const Pose& placement = model_.geoms[geom].placement;

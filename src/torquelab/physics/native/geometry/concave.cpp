@@ -20,14 +20,6 @@ bool is_on_mesh(const PlacedConvex& hull, Vec3 point, Vec3 outwards) {
          norm(cross(*nearest - origin, inwards)) < flush / 10 + 0.1 * norm(*nearest - origin);
 }
 
-// The farthest that any point of the shape has moved.
-double motion_since(const Pose& then, const PlacedConvex& now) {
-  const Bounds& bounds = now.shape.bounds;
-  const Mat3 &a = then.rotation, &b = now.pose.rotation;
-  return norm(now.pose * bounds.centre - then * bounds.centre) + bounds.half.x * norm(b.x - a.x) +
-         bounds.half.y * norm(b.y - a.y) + bounds.half.z * norm(b.z - a.z);
-}
-
 double depth_of(const ContactPoints& points) {
   double depth = 0;
   for (const ContactPoint& each : points) depth = std::max(depth, -each.gap);
@@ -75,7 +67,6 @@ void NarrowPhase::find_true_points(const PlacedConvex& own, const PlacedConvex& 
                                    PairCache& cache) {
   constexpr double foresight = 3e-3;  // m; looking farther than is needed spares the next steps
   points_.clear();
-  if (cache.clearance - motion_since(cache.clear_pose, own) > reach) return;
   const TriangleMesh& mesh = other.shape.mesh->get();
   const TriangleMesh* own_mesh = own.shape.mesh ? &own.shape.mesh->get() : nullptr;
   ContactPoint nearest{{}, {}, 0};

@@ -20,9 +20,14 @@ void Detector::detect(const WarmStart& last, WarmStart& next) {
   finish(next.pairs, false);
 }
 
-std::vector<Gap> Detector::measure(double reach, bool within_robots) {
+std::vector<Gap> Detector::measure(double reach, bool within_robots, const ChosenPairs& chosen) {
   place_bodies();
   const auto neighbours = broad_phase_.list(reach, within_robots);
+  const auto is_left_out = [&](GeomPair pair) {
+    return !(chosen.empty() || chosen.count(pair) || chosen.count({pair.second, pair.first}));
+  };
+  std::vector<GeomPair>& listed = neighbours->pairs;
+  listed.erase(std::remove_if(listed.begin(), listed.end(), is_left_out), listed.end());
   place_geoms(*neighbours);
   for (PlacedGeom& geom : geoms_) geom.twist = {};
   std::vector<PairMemory> near;

@@ -1,6 +1,7 @@
 // Finds the pairs of geoms that may meet within a step, and where each pair touches.
 #pragma once
 
+#include <set>
 #include <unordered_map>
 
 #include "dynamics/trees.hpp"
@@ -15,6 +16,9 @@ struct Gap {
   int first, second;  // geoms
   ContactPoint nearest;
 };
+
+// If there are any, only these pairs of geoms are measured, in either order.
+using ChosenPairs = std::set<GeomPair>;
 
 struct NearPair {
   const Surface* surface;
@@ -40,7 +44,7 @@ class Detector {
   bool widen(WarmStart& next);
 
   // Where the trees are placed now, with no motion.
-  std::vector<Gap> measure(double reach, bool within_robots);
+  std::vector<Gap> measure(double reach, bool within_robots, const ChosenPairs& chosen);
 
   // After `detect`: the points that a pair would have with its first geom a little elsewhere.
   const ContactPoints& points_if(PairMemory pair, const Pose& first_pose);

@@ -8,6 +8,14 @@ namespace {
 // m. Shapes that overlap by less are taken to part the way that they last did.
 constexpr double most_lift = 2e-3;
 
+// The farthest that any point of the shape has moved.
+double motion_since(const Pose& then, const PlacedConvex& now) {
+  const Bounds& bounds = now.shape.bounds;
+  const Mat3 &a = then.rotation, &b = now.pose.rotation;
+  return norm(now.pose * bounds.centre - then * bounds.centre) + bounds.half.x * norm(b.x - a.x) +
+         bounds.half.y * norm(b.y - a.y) + bounds.half.z * norm(b.z - a.z);
+}
+
 }  // namespace
 
 const ContactPoints& NarrowPhase::find(const ShapePair& pair, PairCache& cache,
@@ -22,9 +30,13 @@ const ContactPoints& NarrowPhase::find(const ShapePair& pair, PairCache& cache,
     add_heightfield_points(own, second.field, reach, separation_, points_);
     if (first.mesh && !uses_hulls) keep_to_mesh(own, second.field, reach);
     reduce(tilt);
-  } else {
+  } else if (!(cache.clearance > reach &&
+               cache.clearance - motion_since(cache.clear_pose, own) > reach)) {
     const PlacedConvex other{second, {}, cache.hints[1], tilt};
     const std::optional<ContactPoint> nearest = add_convex_points(own, other, reach, cache);
+    // Only a hull's support takes longer to find than how far it has moved.
+    if (!nearest && std::max(first.kind, second.kind) == Shape::hull)
+      cache.clearance = cache.gap, cache.clear_pose = pose;
     if (nearest && second.mesh && !uses_hulls && !hulls_serve(own, other, cache))
       find_true_points(own, other, reach, cache);
     else if (nearest && !points_.empty())

@@ -12,9 +12,10 @@ struct PairCache {
   std::array<int, 2> hints{};
   bool is_on_face = false;  // the nearest point lay on a flat face of either
 
-  // Of the true surfaces of concave shapes.
   double clearance = 0;  // m that they were apart at least, with the first at this pose
   Pose clear_pose;
+
+  // Of the true surfaces of concave shapes.
   double depth = 0;  // m by which they overlapped
   bool were_touching = false;
   bool is_outside = false;  // neither is known to lie within the other
