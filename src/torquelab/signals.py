@@ -53,6 +53,7 @@ class Twist:
 
     @classmethod
     def read(cls, written: Any) -> "Twist":
+        """Make one from what a scenario has written: its two parts, or (forward, left, turn)."""
         if isinstance(written, tuple):
             forward, left, turn = written
             return cls(np.array([forward, left, 0.0]), np.array([0.0, 0.0, turn]))
@@ -64,7 +65,7 @@ class Twist:
 
     @property
     def planar(self) -> Array:
-        """Forward, left and turn."""
+        """Forward and left in m/s, and turn in rad/s."""
         return np.array([self.linear[0], self.linear[1], self.angular[2]])
 
     def __array__(self, *_: object, **__: object) -> Array:
@@ -126,27 +127,27 @@ class Observation:
         return self._known[attribute]
 
     def has_read(self, attribute: str) -> bool:
-        """Whether one of those that are worked out on use has been."""
+        """Return whether an attribute that is worked out on use, such as "imu", has been read."""
         return attribute in self._known
 
     @property
     def effort(self) -> Array:
-        """The effort applied in the step that just ended."""
+        """The effort applied to each joint in the step that just ended, in N·m or N."""
         return self._read("effort")
 
     @property
     def base(self) -> Base | None:
-        """None on a fixed base."""
+        """The pose and velocity of the floating base, or None on a fixed base."""
         return self._read("base")
 
     @property
     def imu(self) -> Imu | None:
-        """None on a fixed base, unless the scenario mounts an IMU."""
+        """What the IMU reads. It is None on a fixed base, unless the scenario mounts an IMU."""
         return self._read("imu")
 
     @property
     def contacts(self) -> dict[str, Array]:
-        """The force and torque on each link that the ground or an object pushes, in its frame."""
+        """N and then N·m on each link that the ground or an object pushes, in its own frame."""
         return self._read("contacts")
 
     @property

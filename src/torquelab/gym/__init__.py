@@ -73,10 +73,11 @@ def make_vec(
 ) -> VectorEnvironment:
     """Return a gymnasium VectorEnv of `num_envs` worlds, which are stepped natively.
 
-    It takes what `make` does. Your functions get arrays with the worlds along their first axis,
-    and return a value or a row for each world.
-
     Args:
+        scenario, action, rate, randomize, render_mode: as for `make`.
+        num_envs: the worlds, of which there may be 65,536.
+        reward, terminated, observe: as for `make`, but they get arrays with the worlds along the
+            first axis, and return a value or a row for each world.
         threads: by default, one for each core. The results don't depend on them.
         autoreset_mode: a gymnasium AutoresetMode, or its value: NextStep, SameStep or Disabled.
     """

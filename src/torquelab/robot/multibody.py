@@ -47,7 +47,10 @@ class Multibody:
 
     @cached_property
     def without_armature(self) -> tuple[pin.Model, Array | None]:
-        """Pinocchio's kinetic energy leaves out the armature on any axis but x, y and z."""
+        """The Pinocchio model with no armature, and that armature in kg·m² or kg if there is any.
+
+        Pinocchio's kinetic energy leaves out the armature on any axis but x, y and z.
+        """
         if not self.model.armature.any():
             return self.model, None
         bare = self.model.copy()
@@ -64,10 +67,11 @@ class Multibody:
         return int(self.model.idx_vs[self.model.getJointId(joint)])
 
     def by_dof(self, value: Callable[[Joint], float]) -> Array:
-        """Collect a joint property for each entry of the model's v."""
+        """Return `value(joint)` for each entry of the Pinocchio model's v."""
         return np.array([value(joint) for joint in self.coordinates.owners], dtype=float)
 
     def frame_id(self, name: str) -> int:
+        """Return the Pinocchio model's index of the link, site or geom of this name."""
         if not (isinstance(name, str) and name in self._frame_ids):
             raise unknown("link, site or geom", name, self.frames)
         return int(self._frame_ids[name])

@@ -61,7 +61,7 @@ class Robot(Multibody):
         self.units = tuple(self.coordinates.owners[dof].unit for dof in self.coordinates.dofs)
 
     def by_joint(self, value: Callable[[Joint], float]) -> Array:
-        """Collect a property of each joint, in the order of `joints`."""
+        """Return `value(joint)` for each joint's description, in the order of `joints`."""
         return self.by_dof(value)[self.coordinates.dofs]
 
     @cached_property
@@ -157,7 +157,12 @@ class Robot(Multibody):
         return solver.solved(frame, target, start, self.collides if avoid else None, seed)
 
     def deliverable(self, demand: Array, effort: Array) -> Array:
-        """Return a demand within the motors' limits. A servo beside a motor may give more."""
+        """Return a demand within the motors' limits, in N·m or N.
+
+        Args:
+            demand: what was asked of each drive.
+            effort: what each gave. It widens the limits, as a servo beside a motor may give more.
+        """
         lower, upper = np.minimum(self.effort_lower, effort), np.maximum(self.effort_upper, effort)
         return demand.clip(lower, upper)
 
@@ -179,6 +184,10 @@ class Robot(Multibody):
 
         A reference moves a ball joint's rotation vector. Its rates become angular ones here, in the
         child's axes, so that e'' + kd e' + kp e = 0 means the same on every kind of joint.
+
+        Args:
+            target: as `reference.at(time)` gives it.
+            q, v: the joints' state, in rad and rad/s or m and m/s.
         """
         position, velocity, acceleration = self._setpoint(target)
         if not _are_rows(count := len(self.joints), q, v):
@@ -193,7 +202,7 @@ class Robot(Multibody):
         return error, velocity - v, acceleration
 
     def rates(self, target: Sequence[Array]) -> tuple[Array, Array]:
-        """Return the v and a of a robot that is exactly on a reference's (q, v, a)."""
+        """Return the v and a of a robot that is exactly on a target from `reference.at(time)`."""
         position, rate, second_rate = self._setpoint(target)
         velocity, acceleration = np.array(rate), np.array(second_rate)
         balls = self.coordinates.balls
@@ -238,7 +247,13 @@ class Robot(Multibody):
         return [self.joints[index] for index in motors if not self.ties_on(np.array([index]))]
 
     def joint_array(self, name: str, values: Any, default: Array | float) -> Array:
-        """Return a new array for an argument that is a number, an array, a map by name or None."""
+        """Return an argument as a new array in the order of `joints`.
+
+        Args:
+            name: of the argument, for an InputError's message.
+            values: a number, an array, a map by joint name or pattern, or None.
+            default: for the joints that `values` leaves out.
+        """
         if _are_rows(len(self.joints), values):
             return np.array(values)
         with within(name):
@@ -254,6 +269,7 @@ class Robot(Multibody):
             return per_joint(values, self.joints, default)
 
     def refuse_motionless(self) -> None:
+        """Raise InputError if it has neither a joint that moves nor a floating base."""
         if not self.model.nv:
             links = listed(f"'{name}'" for name in self.description.links if name != WORLD)
             raise InputError(

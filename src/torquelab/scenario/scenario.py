@@ -85,7 +85,12 @@ class Scenario:
 
     @checks_arguments
     def with_value(self, dotted_key: str, value: Any) -> "Scenario":
-        """Return a new Scenario that differs in one key, such as "controllers.pd.kp"."""
+        """Return a new Scenario that differs in one key.
+
+        Args:
+            dotted_key: such as "controllers.pd.kp".
+            value: as the file would have it, in that key's unit.
+        """
         document = self.document.with_value(dotted_key, value)
         return Scenario(
             document, self.sources, kinematic=self.kinematic, plant_only=self._plant_only
@@ -153,7 +158,7 @@ class Scenario:
         }
 
     def seed_of(self, robot: str, seed: int) -> int:
-        """Return a robot's own, since robots that are alike would otherwise have the same noise."""
+        """Return a robot's own seed from the run's, so that like robots differ in their noise."""
         return seed if robot == next(iter(self.robots)) else zlib.crc32(f"{seed} {robot}".encode())
 
     def create_plant(self) -> Plant:
@@ -161,7 +166,12 @@ class Scenario:
         return Plant(self.model, self.initial_q, self.initial_v)
 
     def with_loops_closed(self, before: Row | Motion, after: Motion) -> Motion:
-        """Mend in place a state that was set, or rows of them. Raises InputError if none closes."""
+        """Mend in place a state that was set, or rows of them. Raises InputError if none closes.
+
+        Args:
+            before: the state that it replaces, whose loops are closed.
+            after: the new one, which is also returned.
+        """
         for name, each in self.robots.items():
             if has_rigid_loops(each.model):
                 closure, own = Closure(each.create_plant()), self.world.in_q[name]
@@ -174,11 +184,11 @@ class Scenario:
         return after
 
     def changed_state(self, now: Row | Motion, change: StateOptions) -> Motion:
-        """Return a state as an event's `state` leaves it, with its loops closed."""
+        """Return the state `now` after the `change` of an event's `state`, with loops closed."""
         return self.with_loops_closed(now, changed_state(self.world, now, change))
 
     def create_sensors(self, plant: Plant) -> dict[str, Sensors]:
-        """Return each robot's."""
+        """Return the sensors of each robot in a plant, by the robot's name."""
         return {name: each.create_sensors(plant, name) for name, each in self.robots.items()}
 
     def resolved(self) -> dict[str, Any]:

@@ -10,8 +10,12 @@ Vector3 = tuple[float, float, float]
 # One number for all joints, a list in joint order, or a map by joint name or pattern.
 JointValues = float | list[float] | dict[str, float]
 
-# Written as JointValues, and filled as an array in joint order.
 PerJoint = Annotated[Array, "per joint"]
+"""The annotation of a setting with a value for each joint.
+
+A scenario writes one number, a list in joint order, or a map by joint name or pattern. The
+controller gets an array in joint order.
+"""
 
 REQUIRED: Any = dataclasses.MISSING
 
@@ -26,7 +30,7 @@ def setting(
 ) -> Any:
     """Declare a controller's setting, which the scenario fills and ROS can change.
 
-        kp: PerJoint = setting(100.0, "N·m/rad", minimum=0)
+        kp: PerJoint = setting(100.0, "The stiffness [N·m/rad]", minimum=0)
 
     Args:
         default: with none, the scenario must give it. A class is instantiated.
@@ -50,6 +54,7 @@ def topic(name: str, default: Any = None, description: str = "") -> Any:
     Args:
         name: relative to the namespace, or to the controller's node if it starts with `~/`.
         default: written as in a scenario. With none it is zero, or None if the annotation allows.
+        description: shown by `ros2 param describe`.
     """
     metadata = {"description": description or f"Follows the topic {name}", "topic": name}
     return dataclasses.field(default_factory=lambda: default, metadata=metadata)
