@@ -30,6 +30,27 @@ def test_a_pages_commands_and_programs_run(page):
                 assert output.status == 0, output.err
 
 
+def test_the_reference_of_keys_is_what_the_schema_gives():
+    page = (ROOT / "docs" / "reference.md").read_text(encoding="utf-8")
+    remedy = "run: torquelab schema --markdown > docs/reference.md"
+    assert page == torquelab("schema", "--markdown").out, remedy
+
+
+def test_the_reference_explains_every_key_that_the_schema_takes():
+    def keys(schema):
+        if isinstance(schema, dict):
+            yield from schema.get("properties", ())
+        if isinstance(schema, dict | list):
+            for part in schema.values() if isinstance(schema, dict) else schema:
+                yield from keys(part)
+
+    page = (ROOT / "docs" / "reference.md").read_text(encoding="utf-8")
+    explained = re.findall(r"^\| `(?:[\w.]+\.)?(\w+)` \|.*\. \|$", page, re.M)
+    assert len(explained) == len(re.findall(r"^\| `", page, re.M))
+    # The text around the tables has these three.
+    assert {*keys(torquelab("schema").json)} - {*explained} == {"robots", "linear", "angular"}
+
+
 def test_the_tutorials_late_loop_fails_as_it_says():
     write_doc_files("docs/tutorial.md")
     (text,) = (text for language, text in doc_blocks("docs/tutorial.md") if language == "console")

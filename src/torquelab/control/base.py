@@ -36,9 +36,15 @@ class Controller:
         random: a generator under the scenario's seed.
     """
 
-    rate: float | None = setting(None, "Hz; default: the physics rate", minimum=1e-3)
-    delay: float = setting(0.0, "From a state to its command acting, s", minimum=0, maximum=10)
-    model: ModelOptions = setting(ModelOptions)
+    rate: float | None = setting(
+        None, "How often it ticks [Hz]. Default: the physics rate", minimum=1e-3
+    )
+    delay: float = setting(
+        0.0, "The time from a state to its command acting [s]", minimum=0, maximum=10
+    )
+    model: ModelOptions = setting(
+        ModelOptions, "How its own model of the robot differs from the plant"
+    )
 
     robot: Robot = field(init=False, repr=False)  # its own model, not the plant's
     reference: Reference = field(init=False, repr=False)
@@ -72,6 +78,9 @@ class Controller:
 
         It may cover all of the robot's joints or just those in `owned`. It acts after `delay`,
         clipped to the motors' limits, and holds until the next one acts.
+
+        Args:
+            observation: what the sensors measure at this tick.
         """
         raise NotImplementedError(f"{type(self).__name__} must define update(self, observation)")
 
@@ -79,6 +88,10 @@ class Controller:
         """Record a number or an array under CONTROLLER/name, which holds until it is logged again.
 
         It reaches states.csv, the summary, a sweep's table, the bag and a live topic.
+
+        Args:
+            name: of the signal. One called `target_NAME` is drawn beside NAME in the report.
+            value: in any unit. An array is flattened, and must keep its size.
         """
         self.logged_signals[name] = value if type(value) is float else _signal(name, value)
 

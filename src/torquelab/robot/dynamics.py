@@ -20,9 +20,9 @@ Quaternion = tuple[float, float, float, float]
 
 @dataclass(frozen=True)
 class PoseOptions:
-    position: Vector3 = setting(description="m, in the world")
-    rpy: Vector3 | None = setting(None, "rad")
-    quaternion: Quaternion | None = setting(None, "x, y, z, w; in place of rpy")
+    position: Vector3 = setting(description="In the world [m]")
+    rpy: Vector3 | None = setting(None, "Roll, pitch and yaw [rad]")
+    quaternion: Quaternion | None = setting(None, "x, y, z, w, in place of `rpy`")
 
 
 @dataclass(eq=False)
@@ -39,6 +39,7 @@ class Pose:
 
     @classmethod
     def read(cls, written: PoseOptions) -> "Pose":
+        """Make one from what a scenario has written. With no rotation, it has the world's axes."""
         rotation = rotation_from(written.rpy, written.quaternion)
         return cls(np.array(written.position), np.eye(3) if rotation is None else rotation)
 
@@ -61,7 +62,7 @@ class Pose:
 
     @property
     def rpy(self) -> Array:
-        """Roll, pitch and yaw about the fixed x, y and z axes, as in URDF."""
+        """Roll, pitch and yaw in rad, about the fixed x, y and z axes, as in URDF."""
         return np.array(pin.rpy.matrixToRpy(self.rotation))
 
 

@@ -14,8 +14,8 @@ from torquelab.robot.options import (
 )
 from torquelab.settings import setting
 
-_AS_ROBOTS = "As under `robot`"
-_ADDED = "Added to those under `robot`; {} takes those out"
+_AS_ROBOTS = "As under `robot`. Default: the plant's"
+_ADDED = "Changes on top of those under `robot`; `{}` takes those out"
 
 
 @dataclass(frozen=True)
@@ -23,11 +23,13 @@ class ModelOptions:
     """How a controller's model differs from the plant. What it leaves out is the same."""
 
     mass_scale: float = setting(1.0, "Multiplies every link's mass and inertia", above=0)
-    payload: bool | Payload = setting(True, "Whether it knows of robot.payload, or another")
+    payload: bool | Payload = setting(
+        True, "Whether it knows of `robot.payload`; or another payload"
+    )
     joints: dict[str, JointOptions] | None = setting(None, _ADDED)
     links: dict[str, LinkOptions] | None = setting(None, _ADDED)
     frames: dict[str, FrameOptions] | None = setting(None, _ADDED)
-    model: str | None = setting(None, "Another file, with the same joints")
+    model: str | None = setting(None, "Another robot file, with the same joints")
     arguments: dict[str, str | bool | int | float] | None = setting(None, _AS_ROBOTS)
     body: str | None = setting(None, _AS_ROBOTS)
     attach: dict[str, Attachment] | None = setting(None, _AS_ROBOTS)

@@ -46,8 +46,16 @@ class Surroundings:
 class EntryOptions:
     """Keys of every controller that are no settings of its law, unless it declares them."""
 
-    joints: list[str] | str | None = setting(None, "Those that it drives, by name or pattern")
-    playback: Path | None = setting(None, "From a recording: its commands, or when they came")
+    joints: list[str] | str | None = setting(
+        None,
+        "The joints that it drives, by name or pattern. Default: all; for `pd_gravity`, "
+        "`computed_torque`, `impedance` and `lqr`, those that no loop or tendon ties",
+    )
+    playback: Path | None = setting(
+        None,
+        "Written by a recording: the controller's commands, or when they came. Take it out to "
+        "run the law afresh",
+    )
 
 
 @dataclass(frozen=True)

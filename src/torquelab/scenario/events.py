@@ -20,48 +20,78 @@ def names_of(given: Names | None) -> tuple[str, ...]:
 
 @dataclass(frozen=True)
 class PushOptions:
-    link: str
-    duration: float = setting(description="s", above=0)
-    force: Vector3 = setting((0.0, 0.0, 0.0), "N, in world axes, at the link's centre of mass")
-    torque: Vector3 = setting((0.0, 0.0, 0.0), "N·m, in world axes")
-    replaces: bool = setting(False, "Ends the last push on this link that also says so")
+    """A force and a torque from outside. Its impulse is exact, even if it ends within a step."""
+
+    link: str = setting(description="The link or object that is pushed")
+    duration: float = setting(description="How long it lasts [s]", above=0)
+    force: Vector3 = setting((0.0, 0.0, 0.0), "In world axes, at the centre of mass [N]")
+    torque: Vector3 = setting((0.0, 0.0, 0.0), "In world axes [N·m]")
+    replaces: bool = setting(
+        False, "Whether it ends the last push on this link that also has `replaces`"
+    )
 
 
 @dataclass(frozen=True)
 class BodyState:
-    position: Vector3 | None = setting(None, "m")
-    rpy: Vector3 | None = setting(None, "rad")
-    quaternion: Quaternion | None = setting(None, "x, y, z, w; in place of rpy")
-    linear_velocity: Vector3 | None = setting(None, "m/s, in world axes")
-    angular_velocity: Vector3 | None = setting(None, "rad/s, in its own axes")
+    """A new pose and velocity for a free body. What is left out stays as it is."""
+
+    position: Vector3 | None = setting(None, "In the world [m]")
+    rpy: Vector3 | None = setting(None, "Roll, pitch and yaw [rad]")
+    quaternion: Quaternion | None = setting(None, "x, y, z, w, in place of `rpy`")
+    linear_velocity: Vector3 | None = setting(None, "In world axes [m/s]")
+    angular_velocity: Vector3 | None = setting(None, "In its own axes [rad/s]")
 
 
 @dataclass(frozen=True)
 class StateOptions:
-    """What is left out stays as it is."""
+    """Moves the robot or objects. What is left out stays as it is, and loops are closed."""
 
-    q: JointValues | None = None
-    v: JointValues | None = None
-    base: BodyState | None = setting(None, "Of a floating robot")
-    objects: dict[str, BodyState] = setting(dict, "Of loose objects and robots, by name")
+    q: JointValues | None = setting(None, "The joints' positions [rad or m]")
+    v: JointValues | None = setting(None, "The joints' velocities [rad/s or m/s]")
+    base: BodyState | None = setting(None, "The base of a floating robot")
+    objects: dict[str, BodyState] = setting(dict, "Loose objects and robots, by name")
 
 
 @dataclass(frozen=True)
 class Event:
-    """Its parts happen in the order in which they stand here."""
+    """Something that happens during a run. Its parts happen in the order given here."""
 
-    at: float = setting(description="s from the start, or from the last reset above it", minimum=0)
-    switch: Names | None = setting(None, "What takes over the joints that it needs")
-    stop: Names | None = setting(None, "What stops driving")
-    push: PushOptions | None = None
-    release: GripOptions | str | None = setting(None, "A grip, or all on an object; or by name")
-    grip: GripOptions | str | None = setting(None, "Or the name of an MJCF's weld or adhesion")
-    set: dict[str, Any] | None = setting(None, "Settings, by controllers.NAME.KEY")
-    input: dict[str, Any] | None = setting(None, "Values of the controllers' inputs, by topic")
+    at: float = setting(
+        description="When it happens, from the start or from the last reset of time above it [s]",
+        minimum=0,
+    )
+    switch: Names | None = setting(None, "The controllers that take over the joints that they need")
+    stop: Names | None = setting(None, "The controllers that stop driving")
+    push: PushOptions | None = setting(None, "Pushes a link or an object")
+    release: GripOptions | str | None = setting(
+        None,
+        "Ends one grip, every hold on the object of this name, or the MJCF's weld or adhesion of "
+        "this name",
+    )
+    grip: GripOptions | str | None = setting(
+        None,
+        "Takes hold of an object, or switches on the MJCF's weld, `connect` or adhesion of this "
+        "name",
+    )
+    set: dict[str, Any] | None = setting(
+        None, "Changes controllers' settings, as in `{controllers.pd.kp: 200}`"
+    )
+    input: dict[str, Any] | None = setting(
+        None, "Gives controllers' inputs a value, by topic, as in `{cmd_vel: [0.5, 0, 0]}`"
+    )
     trajectory: TrajectoryOptions | None = setting(None, "Replaces the reference")
-    to: str | None = setting(None, "Whom the input or trajectory is for; default: any that drives")
-    state: StateOptions | None = setting(None, "Moves the robot or objects, which takes one step")
-    reset: Literal["all", "time", "state"] | bool | None = setting(None, "True is all")
+    to: str | None = setting(
+        None,
+        "The controller that the input or trajectory is for. Default: any that drives and takes it",
+    )
+    state: StateOptions | None = setting(
+        None, "Moves the robot or objects. That takes one step, and the controllers start afresh"
+    )
+    reset: Literal["all", "time", "state"] | bool | None = setting(
+        None,
+        "Goes back to the start; `true` is `all`. After a reset of time, later events and "
+        "`duration` count from there",
+    )
 
     @property
     def resets_time(self) -> bool:

@@ -16,51 +16,98 @@ FORMAT = 2
 
 @dataclass(frozen=True)
 class BaseOptions:
-    position: Vector3 | None = setting(None, "m; default: the MJCF's, else standing on the ground")
-    rpy: Vector3 | None = setting(None, "rad")
-    clearance: float | None = setting(
-        None, "Sets the height: m from the lowest point to the ground"
+    """Where the base starts. On a fixed base, `position` and `rpy` say where it is bolted."""
+
+    position: Vector3 | None = setting(
+        None,
+        "Of the base link, in the world [m]. Default: the MJCF's; a floating URDF stands on the "
+        "ground",
     )
-    linear_velocity: Vector3 | None = setting(None, "m/s, in world axes")
-    angular_velocity: Vector3 | None = setting(None, "rad/s, in the base's axes")
+    rpy: Vector3 | None = setting(None, "Roll, pitch and yaw [rad]. Default: the file's")
+    clearance: float | None = setting(
+        None,
+        "Sets the height of a floating robot, as the gap between its lowest point and the ground "
+        "[m]",
+    )
+    linear_velocity: Vector3 | None = setting(None, "In world axes [m/s]")
+    angular_velocity: Vector3 | None = setting(None, "In the base's axes [rad/s]")
 
 
 @dataclass(frozen=True)
 class InitialOptions:
-    keyframe: str | None = setting(None, "Of the MJCF; the other keys change it")
-    q: JointValues | None = setting(None, "Default: the file's or 0, moved into the range")
-    v: JointValues | None = None
-    base: BaseOptions = setting(BaseOptions)
+    """The state in which the robot starts."""
+
+    keyframe: str | None = setting(
+        None, "The name of a keyframe of the MJCF. The other keys change it"
+    )
+    q: JointValues | None = setting(
+        None,
+        "The joints' positions [rad or m]. Default: the MJCF's `ref`, ros2_control's "
+        "`initial_value` or 0, moved into the joint's range",
+    )
+    v: JointValues | None = setting(
+        None, "The joints' velocities [rad/s or m/s]. Default: the file's, else 0"
+    )
+    base: BaseOptions = setting(BaseOptions, "The pose and velocity of the base")
 
 
 @dataclass(frozen=True)
 class ScenarioOptions:
-    robot: RobotOptions
+    """What to simulate. Only `robot.model` is required, and a run without ROS needs `duration`."""
+
+    robot: RobotOptions = setting(description="The robot's file, and what to change in it")
     format: int = setting(FORMAT, "The version of these keys", minimum=1, maximum=FORMAT)
-    description: str = setting("", "One line, for lists and reports")
-    world: WorldOptions = setting(WorldOptions)
-    physics: PhysicsOptions = setting(PhysicsOptions)
-    sensors: SensorOptions = setting(SensorOptions)
-    initial: InitialOptions = setting(InitialOptions)
-    reference: ReferenceOptions = setting(Hold)
-    controllers: dict[str, dict[str, Any]] = setting(dict, "By name; default: one that is passive")
-    active: Names | None = setting(None, "At the start; default: the first for each joint")
-    handover: float = setting(0.2, "Over which a switch's jump in effort fades, s", minimum=0)
+    description: str = setting("", "One line of text, for lists and reports")
+    world: WorldOptions = setting(WorldOptions, "Gravity, the ground and objects")
+    physics: PhysicsOptions = setting(PhysicsOptions, "The step and the solver")
+    sensors: SensorOptions = setting(SensorOptions, "More sensors, and the noise and delay of all")
+    initial: InitialOptions = setting(InitialOptions, "The state at the start")
+    reference: ReferenceOptions = setting(
+        Hold, "Where the joints should be over time. Default: `hold`"
+    )
+    controllers: dict[str, dict[str, Any]] = setting(
+        dict,
+        "The control laws, each under a name of ASCII letters, digits and underscores. Default: "
+        "one that is `passive`",
+    )
+    active: Names | None = setting(
+        None, "The controllers that drive at the start. Default: the first for each joint"
+    )
+    handover: float = setting(
+        0.2, "The time over which the jump in effort at a switch fades [s]", minimum=0
+    )
     command_timeout: float = setting(
-        0.1, "In free mode, the silence that brakes the robot, s", above=0
+        0.1,
+        "How long a controller may be silent before the robot is braked, in free mode or on a "
+        "real robot [s]",
+        above=0,
     )
-    events: list[Event] | str = setting(list, "Or a file with one on each line, as JSON")
-    expect: dict[str, Any] = setting(dict, "Values or {min, max} bounds, by key of the summary")
+    events: list[Event] | str = setting(
+        list,
+        "What happens during the run. It may be the name of a file with one event on each line, "
+        "as JSON",
+    )
+    expect: dict[str, Any] = setting(
+        dict, "What the run must achieve: a value, or `min` and `max`, by key of the summary"
+    )
     duration: float | None = setting(
-        None, "s; without it, ROS runs until stopped", minimum=0, maximum=1e9
+        None,
+        "The length of the run [s]. Without it, a ROS run lasts until it is stopped",
+        minimum=0,
+        maximum=1e9,
     )
-    seed: int = setting(0, "Of all noise and random draws", minimum=0)
+    seed: int = setting(
+        0, "Seeds the noise, drawn terrain and the controllers' random numbers", minimum=0
+    )
     frames: list[str] | None = setting(
-        None, "Links and sites to record; default: the tool, and any of impedance"
+        None,
+        "Links, sites and geoms whose poses go in states.csv. Default: the tool, and the frame "
+        "of each `impedance`",
     )
     settling_band: JointValues | None = setting(
         None,
-        "The error within which a joint has settled; default: 0.1 rad, or up to 0.01 m",
+        'The error within which a joint has settled, for `settling_time` and the symptom "off '
+        'target" [rad or m]. Default: 0.1 rad; for a slide, 2% of its travel and at most 0.01 m',
         above=0,
     )
 

@@ -29,11 +29,15 @@ class Balance(LeggedLaw):
     """
 
     capture_gain: float = setting(
-        3.0, "Shift of the pressure per shift of the capture point", above=1
+        3.0, "The shift of the centre of pressure for each shift of the capture point", above=1
     )
-    posture_bandwidth: float = setting(10.0, "rad/s", above=0)
-    torso_bandwidth: float = setting(10.0, "rad/s", above=0)
-    momentum_damping: float = setting(5.0, "1/s", minimum=0)
+    posture_bandwidth: float = setting(
+        10.0, "How quickly the joints follow the reference [rad/s]", above=0
+    )
+    torso_bandwidth: float = setting(10.0, "How quickly the base comes upright [rad/s]", above=0)
+    momentum_damping: float = setting(
+        5.0, "How quickly angular momentum is damped [1/s]", minimum=0
+    )
 
     def reset(self, observation: Observation) -> None:
         robot, self._upright = self.robot, self.upright(observation)

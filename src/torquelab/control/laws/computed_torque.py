@@ -12,8 +12,8 @@ class ComputedTorque(Controller):
     e'' + kd e' + kp e = 0. It assumes a fixed base, a motor on every joint, and no contact.
     """
 
-    kp: PerJoint = setting(100.0, "1/s²", minimum=0)
-    kd: PerJoint = setting(20.0, "1/s", minimum=0)
+    kp: PerJoint = setting(100.0, "The gain on the error in position [1/s²]", minimum=0)
+    kd: PerJoint = setting(20.0, "The gain on the error in velocity [1/s]", minimum=0)
 
     is_for_trees: ClassVar[bool] = True
 

@@ -8,7 +8,7 @@ from torquelab.signals import Array, Observation
 class Constant(Controller):
     """effort = the given effort, whatever the state."""
 
-    effort: PerJoint = setting(0.0, "N·m or N")
+    effort: PerJoint = setting(0.0, "The effort on each joint [N·m or N]")
 
     tracks_reference: ClassVar[bool] = False
 

@@ -21,9 +21,11 @@ class Drive(Controller):
     not correct for slip. Any other joint of its own is held at the reference by its servo.
     """
 
-    velocity: Twist = topic("cmd_vel", description="Forward, left and turn")
-    acceleration: float = setting(2.0, "m/s²", above=0)
-    turn_acceleration: float = setting(6.0, "rad/s²", above=0)
+    velocity: Twist = topic("cmd_vel", description="Forward, left and turn [m/s, rad/s]")
+    acceleration: float = setting(2.0, "The limit on a change of speed [m/s²]", above=0)
+    turn_acceleration: float = setting(
+        6.0, "The limit on a change of the rate of turn [rad/s²]", above=0
+    )
 
     tracks_reference: ClassVar[bool] = False
     not_differentiable: ClassVar[str] = "it drives through contact"

@@ -19,17 +19,21 @@ _LEVER = 0.1  # m; turns an approach speed into an angular one
 
 @dataclass(frozen=True)
 class ForceOptions:
-    """What the frame is to exert on its surroundings, in world axes. The rest keep their spring."""
+    """What the frame is to exert, in world axes. An axis that is left out keeps its spring."""
 
-    x: float | None = setting(None, "N")
-    y: float | None = None
-    z: float | None = None
-    rx: float | None = setting(None, "N·m")
-    ry: float | None = None
-    rz: float | None = None
-    sensor: str | None = setting(None, "Default: the robot's only force-torque sensor")
-    gain: float = setting(20.0, "Of the integral of the error, 1/s", minimum=0)
-    approach_speed: float = setting(0.04, "While it touches nothing, m/s", above=0)
+    x: float | None = setting(None, "The force along x [N]")
+    y: float | None = setting(None, "The force along y [N]")
+    z: float | None = setting(None, "The force along z [N]")
+    rx: float | None = setting(None, "The torque about x [N·m]")
+    ry: float | None = setting(None, "The torque about y [N·m]")
+    rz: float | None = setting(None, "The torque about z [N·m]")
+    sensor: str | None = setting(
+        None,
+        "The force-torque sensor that measures it. The weight beyond it is taken off. Default: "
+        "the robot's only one",
+    )
+    gain: float = setting(20.0, "The gain on the integral of the error [1/s]", minimum=0)
+    approach_speed: float = setting(0.04, "The speed while it touches nothing [m/s]", above=0)
 
 
 class ForceLoop:

@@ -25,20 +25,38 @@ class Impedance(Controller):
     e is the frame's error in position and rotation, in world axes. A steady force F moves the frame
     by F / K, because the dynamically consistent N keeps the posture out of the task. J is never
     inverted, so the effort stays finite at a singularity. Along the axes that `force` names, a
-    ForceLoop takes the place of the spring. It assumes a motor on each of its joints. A base
-    that floats is taken to be held up, by wheels or legs, and its motion is made up for.
+    loop on that force takes the place of the spring. It assumes a motor on each of its joints. A
+    base that floats is taken to be held up, by wheels or legs, and its motion is made up for.
     """
 
-    frame: str | None = setting(None, "A link or site; default: the end of the longest chain")
-    stiffness: float | Vector3 = setting(500.0, "N/m, along the world's axes", minimum=0)
-    rotational_stiffness: float | Vector3 = setting(10.0, "N·m/rad; 0 frees it", minimum=0)
-    damping: float | Vector3 | None = setting(None, "N·s/m; default: from the ratio", minimum=0)
-    rotational_damping: float | Vector3 | None = setting(None, "N·m·s/rad", minimum=0)
-    damping_ratio: float = setting(1.0, "Of the frame's mass on its spring", minimum=0)
-    posture_kp: float = setting(25.0, "In the null space, 1/s²", minimum=0)
-    posture_kd: float = setting(10.0, "In the null space, 1/s", minimum=0)
-    target: Target = setting(Target)
-    force: ForceOptions | None = None
+    frame: str | None = setting(
+        None, "The link or site on the spring. Default: the end of the longest chain"
+    )
+    stiffness: float | Vector3 = setting(
+        500.0, "Along the world's axes [N/m]. 0 frees an axis", minimum=0
+    )
+    rotational_stiffness: float | Vector3 = setting(
+        10.0, "About the world's axes [N·m/rad]. 0 frees an axis", minimum=0
+    )
+    damping: float | Vector3 | None = setting(
+        None, "Along the world's axes [N·s/m]. Default: from `damping_ratio`", minimum=0
+    )
+    rotational_damping: float | Vector3 | None = setting(
+        None, "About the world's axes [N·m·s/rad]. Default: from `damping_ratio`", minimum=0
+    )
+    damping_ratio: float = setting(
+        1.0, "Of the frame's mass on its spring; 1 is critical", minimum=0
+    )
+    posture_kp: float = setting(
+        25.0, "Pulls the joints to the reference, in the null space [1/s²]", minimum=0
+    )
+    posture_kd: float = setting(10.0, "Damps the joints, in the null space [1/s]", minimum=0)
+    target: Target = setting(
+        Target, "Where the frame should be. Default: where the reference starts"
+    )
+    force: ForceOptions | None = setting(
+        None, "A force or torque to exert, in place of the spring along its axes"
+    )
     target_pose: Pose | None = topic("~/target_pose", description="Replaces `target`")
 
     tracks_reference: ClassVar[bool] = False

@@ -14,16 +14,21 @@ _NEAR = 0.2  # rad or m; once the reference has gone further, it linearises agai
 class Lqr(Controller):
     """The linear-quadratic regulator of the robot at its reference, kept linear away from it.
 
-    Near the reference, effort = its inverse dynamics + K (e, de/dt); see Regulator for the cost.
-    Further off, the motors give the acceleration that this would give the linearised robot, so a
-    step settles as a small error does. Joints without a motor count in the cost too, so it balances
-    a cart-pole; those must be near the reference. It assumes a fixed base and no contact.
+    Near the reference, effort = its inverse dynamics + K (e, de/dt). K minimises the sum of
+    ω⁴ e² + 2 ω² ė² + a², where a is the acceleration that the feedback gives. Further off, the
+    motors give the acceleration that this would give the linearised robot, so a step settles as a
+    small error does. It linearises again whenever the reference has moved by 0.2 rad.
+
+    Joints without a motor count in the cost too, so it balances a cart-pole; those must be near the
+    reference. It assumes a fixed base and no contact.
     """
 
-    bandwidth: float = setting(8.0, "rad/s", above=0)
-    position_weight: PerJoint = setting(1.0, minimum=0)
-    velocity_weight: PerJoint = setting(1.0, minimum=0)
-    effort_weight: PerJoint = setting(1.0, above=0)
+    bandwidth: float = setting(
+        8.0, "ω, at which each joint of a fully driven robot is critically damped [rad/s]", above=0
+    )
+    position_weight: PerJoint = setting(1.0, "The weight on ω⁴ e²", minimum=0)
+    velocity_weight: PerJoint = setting(1.0, "The weight on 2 ω² ė²", minimum=0)
+    effort_weight: PerJoint = setting(1.0, "The weight on a²", above=0)
 
     is_for_trees: ClassVar[bool] = True
 

@@ -39,11 +39,20 @@ class Mpc(Controller):
     it to the reference, or it floats, it takes the best of random plans instead.
     """
 
-    horizon: float = setting(0.8, "s", minimum=0.01, maximum=10)
-    samples: int = setting(128, "Random plans that it tries at once", minimum=4, maximum=100_000)
-    bandwidth: float = setting(8.0, "ω, rad/s", above=0)
+    horizon: float = setting(0.8, "How far ahead it plans [s]", minimum=0.01, maximum=10)
+    samples: int = setting(
+        128,
+        "The random plans that it tries at once, where gradients fail",
+        minimum=4,
+        maximum=100_000,
+    )
+    bandwidth: float = setting(
+        8.0, "ω, at which each joint is critically damped if nothing is in the way [rad/s]", above=0
+    )
     frame: str | None = setting(None, "A link or site to lead, in place of the joints")
-    target: Target = setting(Target)
+    target: Target = setting(
+        Target, "Where that frame should be. Default: where the reference starts"
+    )
 
     not_differentiable: ClassVar[str] = "it keeps a plan from tick to tick, and tries random ones"
 
@@ -51,11 +60,15 @@ class Mpc(Controller):
         """Return more errors to make small, of shape (plans, steps, ...).
 
         One of 1 counts as much as 1 rad of a joint's error. They must be smooth in the state.
+
+        Args:
+            plans: `time` in s, and the `q`, `v` and `objects` by name of every plan at every step.
         """
         raise NotImplementedError
 
     @classmethod
     def has_own_cost(cls) -> bool:
+        """Return whether a subclass defines `residuals`."""
         return cls.residuals is not Mpc.residuals
 
     @property
@@ -64,6 +77,7 @@ class Mpc(Controller):
         return np.repeat([1.0, len(self.owned) >= 6], 3)
 
     def setup(self) -> None:
+        """Check the robot and the target. A subclass that defines `setup` must call this too."""
         robot, start = self.robot, self.reference.at(0).q
         motors = self.owned[robot.effort_limits[self.owned] > 0]
         if not len(motors):
@@ -91,6 +105,7 @@ class Mpc(Controller):
         self._law: Any = None  # it is built from the next observation
 
     def update(self, observation: Observation) -> Array | Command:
+        """Improve the plan from the observation, and return its first efforts, in N·m or N."""
         if self._law is None:
             self._start(observation)
         start = self._motion(observation)

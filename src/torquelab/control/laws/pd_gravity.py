@@ -12,8 +12,12 @@ class PdGravity(Controller):
     a motor on every joint.
     """
 
-    kp: PerJoint = setting(description="N·m/rad", minimum=0)
-    kd: PerJoint = setting(description="N·m·s/rad", minimum=0)
+    kp: PerJoint = setting(
+        description="The gain on the error in position [N·m/rad or N/m]", minimum=0
+    )
+    kd: PerJoint = setting(
+        description="The gain on the error in velocity [N·m·s/rad or N·s/m]", minimum=0
+    )
 
     is_for_trees: ClassVar[bool] = True
 

@@ -21,22 +21,49 @@ class Policy(Controller):
     training did. Here alone, a list of joint values is in the network's own `order`.
     """
 
-    file: Path = setting(description="The network")
-    observation: list[Term] = setting(description="The parts of its input, in order")
-    order: list[str] | None = setting(None, "Its joints; default: those that have a motor")
-    history: int = setting(1, "Whole observations in its input", minimum=1, maximum=1000)
-    newest_first: bool = setting(False, "Within every history")
-    observation_clip: float | None = setting(None, "On every number, once scaled", above=0)
-    state: dict[str, str] | None = setting(None, "Recurrent outputs by input; default: in order")
-    action: ActionKind | dict[str, ActionKind] = setting(
-        "position", "For all joints, or by pattern"
+    file: Path = setting(
+        description="The network, as ONNX with its weights inside; or `quadruped`, the shipped one"
     )
-    action_scale: JointValues = 1.0
-    action_clip: float | None = setting(None, "Before the scale", above=0)
-    default_pose: JointValues | str = setting(0.0, "Or the name of a keyframe")
-    kp: JointValues | None = setting(None, "Default: the drives' own", minimum=0)
-    kd: JointValues | None = setting(None, "Likewise", minimum=0)
-    velocity: Twist = topic("cmd_vel", description="For the term `command`")
+    observation: list[Term] = setting(description="The terms of its input, in order")
+    order: list[str] | None = setting(
+        None, "The network's joints, by name or pattern. Default: those that have a motor"
+    )
+    history: int = setting(
+        1,
+        "The whole observations in its input. A history starts as copies of the first",
+        minimum=1,
+        maximum=1000,
+    )
+    newest_first: bool = setting(False, "Whether every history has its newest value first")
+    observation_clip: float | None = setting(
+        None, "Bounds every number of the input, after its scale", above=0
+    )
+    state: dict[str, str] | None = setting(
+        None,
+        "For a recurrent network, the output that feeds each input. They start at zero. Default: "
+        "the later inputs and outputs, in order",
+    )
+    action: ActionKind | dict[str, ActionKind] = setting(
+        "position",
+        "What a scaled action is; `relative` adds it to the measured position. A map by joint "
+        "pattern mixes kinds",
+    )
+    action_scale: JointValues = setting(1.0, "Multiplies the network's output")
+    action_clip: float | None = setting(
+        None, "Bounds the network's output, before its scale", above=0
+    )
+    default_pose: JointValues | str = setting(
+        0.0, "The joints' positions at an action of zero, or the name of a keyframe [rad or m]"
+    )
+    kp: JointValues | None = setting(
+        None, "The drives' stiffness [N·m/rad or N/m]. Default: their own", minimum=0
+    )
+    kd: JointValues | None = setting(
+        None, "The drives' damping [N·m·s/rad or N·s/m]. Default: their own", minimum=0
+    )
+    velocity: Twist = topic(
+        "cmd_vel", description="Forward, left and turn, for the term `command` [m/s, rad/s]"
+    )
 
     tracks_reference: ClassVar[bool] = False
     not_differentiable: ClassVar[str] = "it is a network; a sweep gives its margins"

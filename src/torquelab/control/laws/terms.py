@@ -31,6 +31,8 @@ _NO_COMMAND = 0.01  # of the size of (forward, left, turn)
 
 @dataclass(frozen=True)
 class Term:
+    """One part of a network's input: (value - offset) × scale."""
+
     term: Literal[
         "linear_velocity",
         "angular_velocity",
@@ -47,26 +49,45 @@ class Term:
         "phase",
         "constant",
         "height_scan",
-    ]
-    scale: JointValues = 1.0
-    offset: JointValues = setting(0.0, "Taken off before the scale")
-    history: int = setting(1, "Values of it in a row", minimum=1, maximum=1000)
-    range: tuple[float, float] | None = setting(None, "That the training saw, before the scale")
-    joints: list[str] | None = setting(None, "Of a term by joint; default: all in the order")
-    frame: str | None = setting(None, "Of a term of the base: a link or site, such as the IMU's")
-    at: Literal["origin", "com"] = setting("origin", "Of `linear_velocity`: a point of that link")
-    period: float | None = setting(None, "Of `phase`, s", above=0)
-    phases: list[float] | None = setting(None, "Where each foot's clock starts, in periods")
-    cos_first: bool = setting(False, "Of `phase`: all cosines, and then all sines")
-    standing_phase: float | None = setting(None, "What every clock reads under no command")
+    ] = setting(description="Which value it is")
+    scale: JointValues = setting(1.0, "Multiplies the value")
+    offset: JointValues = setting(0.0, "Is taken off the value before the scale")
+    history: int = setting(1, "How many values of it stand in a row", minimum=1, maximum=1000)
+    range: tuple[float, float] | None = setting(
+        None,
+        "The lowest and highest value that the training saw, before the scale. Leaving it is a "
+        "symptom",
+    )
+    joints: list[str] | None = setting(
+        None, "For a term by joint: only these joints. Default: all in `order`"
+    )
+    frame: str | None = setting(
+        None,
+        "For a term of the base: a link or site to read it at, such as the IMU's. Default: the "
+        "base",
+    )
+    at: Literal["origin", "com"] = setting(
+        "origin", "For `linear_velocity`: the point of that link at which it is taken"
+    )
+    period: float | None = setting(None, "For `phase`: the period of the clocks [s]", above=0)
+    phases: list[float] | None = setting(
+        None, "For `phase`: where each foot's clock starts [periods]. Default: one clock, at 0"
+    )
+    cos_first: bool = setting(False, "For `phase`: whether the cosines come before the sines")
+    standing_phase: float | None = setting(
+        None, "For `phase`: what every clock reads while the command is zero [periods]"
+    )
     quickening: tuple[float, float] | None = setting(
         None,
-        "The Hz that the clocks gain at most, and the size of the command that does it",
+        "For `phase`: the most Hz that the clocks gain, and the size of command at which they "
+        "do. Below that, they gain in proportion",
         above=0,
     )
-    value: list[float] | None = setting(None, "Of `constant`")
-    sensor: str | None = setting(None, "Of `height_scan`: its name under sensors.height_scan")
-    clip: tuple[float, float] | None = setting(None, "Bounds it after the offset, before the scale")
+    value: list[float] | None = setting(None, "For `constant`: its numbers")
+    sensor: str | None = setting(None, "For `height_scan`: its name under `sensors.height_scan`")
+    clip: tuple[float, float] | None = setting(
+        None, "Bounds the value after the offset, and before the scale"
+    )
 
 
 _Place = tuple[str | None, str]  # a term's `frame` and `at`

@@ -32,17 +32,35 @@ _NOISE = 0.01  # of an effort
 
 @dataclass(frozen=True)
 class Excite:
-    """It starts and ends at rest in the initial position."""
+    """A motion to identify the robot by. It starts and ends at rest in the initial position."""
 
     type: Literal["excite"] = "excite"
-    duration: float = setting(20.0, "s", minimum=4, maximum=120)
+    duration: float = setting(20.0, "The length of the motion [s]", minimum=4, maximum=120)
     amplitude: JointValues | None = setting(
-        None, "The most from the initial position; default: 1.5 rad or 0.5 m", minimum=0
+        None,
+        "The most that a joint moves from its initial position [rad or m]. It keeps a tenth of "
+        "each range from the stops. Default: 1.5 rad or 0.5 m",
+        minimum=0,
     )
-    speed: float = setting(0.5, "The share of each velocity limit", above=0, maximum=1)
-    effort: float = setting(0.6, "The share of what each motor has to spare", above=0, maximum=1)
-    clearance: float = setting(0.03, "From the robot itself and what is fixed, m", minimum=0)
-    seed: int = setting(0, "Another gives another motion", minimum=0)
+    speed: float = setting(
+        0.5,
+        "The share of each velocity limit that it uses. A limit counts as 4 rad/s or 1 m/s at most",
+        above=0,
+        maximum=1,
+    )
+    effort: float = setting(
+        0.6,
+        "The share that it uses of what each motor has to spare at the start, by the file's masses",
+        above=0,
+        maximum=1,
+    )
+    clearance: float = setting(
+        0.03,
+        "The gap that it keeps from the robot itself and from what is fixed [m]. Shapes that "
+        "start nearer than twice this keep half of their gap",
+        minimum=0,
+    )
+    seed: int = setting(0, "Another seed gives another motion", minimum=0)
 
     def build(self, targets: Targets) -> Reference:
         robot = targets.robot

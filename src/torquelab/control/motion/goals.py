@@ -33,19 +33,21 @@ class JointsError(InputError):
 
 @dataclass(frozen=True)
 class TrajectoryPoint:
-    time: float = setting(description="s from the trajectory's start", minimum=0)
-    positions: list[float] = setting(list)
-    velocities: list[float] = setting(list)
-    accelerations: list[float] = setting(list)
+    time: float = setting(description="When it is due, from the trajectory's start [s]", minimum=0)
+    positions: list[float] = setting(list, "One for each of `joints` [rad or m]")
+    velocities: list[float] = setting(list, "One for each of `joints`, or none [rad/s or m/s]")
+    accelerations: list[float] = setting(list, "One for each of `joints`, or none [rad/s² or m/s²]")
 
 
 @dataclass(frozen=True)
 class TrajectoryOptions:
     """A JointTrajectory. With no points, it stops the motion."""
 
-    points: list[TrajectoryPoint] = setting(list)
-    joints: list[str] | None = setting(None, "Default: all of the controller's")
-    start: float | None = setting(None, "s; default: the time of its event")
+    points: list[TrajectoryPoint] = setting(list, "The points to pass through")
+    joints: list[str] | None = setting(
+        None, "The joints that the points are for. Default: all of the controller's"
+    )
+    start: float | None = setting(None, "When it starts [s]. Default: the time of its event")
 
 
 @dataclass(frozen=True)

@@ -24,8 +24,12 @@ _LONGEST_SAMPLE = 0.25  # s; rows that are farther apart are waypoints
 
 @dataclass(frozen=True)
 class Hold:
+    """Stays at one position. The velocity servos of a keyframe keep turning."""
+
     type: Literal["hold"] = "hold"
-    target: JointValues | None = setting(None, "Default: the initial position")
+    target: JointValues | None = setting(
+        None, "Where the joints should be [rad or m]. Default: the initial position"
+    )
 
     def build(self, targets: Targets) -> Reference:
         target = targets.positions("target", self.target)
@@ -39,9 +43,11 @@ class Hold:
 
 @dataclass(frozen=True)
 class Step:
-    target: JointValues
+    """Jumps from the initial position to a target."""
+
+    target: JointValues = setting(description="Where the joints should end [rad or m]")
     type: Literal["step"] = "step"
-    at: float = setting(0.0, "When it jumps, s", minimum=0)
+    at: float = setting(0.0, "When it jumps [s]", minimum=0)
 
     def build(self, targets: Targets) -> Reference:
         return Spline(targets.initial, [self.at], [], targets.positions("target", self.target))
@@ -49,10 +55,12 @@ class Step:
 
 @dataclass(frozen=True)
 class Ramp:
-    target: JointValues
+    """Moves from the initial position to a target at a constant velocity."""
+
+    target: JointValues = setting(description="Where the joints should end [rad or m]")
     type: Literal["ramp"] = "ramp"
-    at: float = setting(0.0, "When it starts, s", minimum=0)
-    duration: float = setting(1.0, "s, at constant velocity", minimum=1e-6)
+    at: float = setting(0.0, "When it starts [s]", minimum=0)
+    duration: float = setting(1.0, "How long it takes [s]", minimum=1e-6)
 
     def build(self, targets: Targets) -> Reference:
         initial, target = targets.initial, targets.positions("target", self.target)
@@ -64,11 +72,13 @@ class Ramp:
 class Sine:
     """offset + amplitude sin(2 pi frequency t + phase)"""
 
-    amplitude: JointValues
-    frequency: JointValues = setting(description="Hz", minimum=0)
+    amplitude: JointValues = setting(description="The most from the offset [rad or m]")
+    frequency: JointValues = setting(description="Swings in a second [Hz]", minimum=0)
     type: Literal["sine"] = "sine"
-    offset: JointValues | None = setting(None, "Default: the initial position")
-    phase: JointValues = setting(0.0, "rad")
+    offset: JointValues | None = setting(
+        None, "The middle of the swing [rad or m]. Default: the initial position"
+    )
+    phase: JointValues = setting(0.0, "The angle of the sine at time 0 [rad]")
 
     def build(self, targets: Targets) -> Reference:
         return _SineWave(
@@ -111,9 +121,13 @@ class _SineWave:
 
 @dataclass(frozen=True)
 class File:
-    file: str = setting(description="A CSV with `time` and JOINT/position, a run's folder or a bag")
+    """Follows logged positions. A joint that the log lacks stays where it starts."""
+
+    file: str = setting(
+        description="A run's folder, a bag, or a CSV with the columns `time` and `JOINT/position`"
+    )
     type: Literal["file"] = "file"
-    at: float = setting(0.0, "When its first row is due, s", minimum=0)
+    at: float = setting(0.0, "When its first row is due [s]", minimum=0)
 
     def build(self, targets: Targets) -> Reference:
         """A joint that it lacks stays where it starts."""

@@ -26,29 +26,38 @@ _OUTLINE_POINTS = 25  # between two waypoints, or round a circle
 class Circle:
     """It starts at the target's position."""
 
-    radius: float = setting(description="m", above=0)
-    frequency: float = setting(description="Turns per second")
-    normal: Vector3 = setting((0.0, 0.0, 1.0), "Of its plane, in world axes")
+    radius: float = setting(description="The circle's radius [m]", above=0)
+    frequency: float = setting(description="Turns in a second [Hz]")
+    normal: Vector3 = setting((0.0, 0.0, 1.0), "The normal of its plane, in world axes")
 
 
 @dataclass(frozen=True)
 class PoseWaypoint:
     """What is left out stays as it was at the last one."""
 
-    at: float = setting(description="s", above=0)
-    position: Vector3 | None = setting(None, "m")
-    rpy: Vector3 | None = setting(None, "rad")
-    object: str | None = setting(None, "Both are in its frame, as it was when the law took over")
+    at: float = setting(description="When the frame should be there [s]", above=0)
+    position: Vector3 | None = setting(None, "In the world [m]")
+    rpy: Vector3 | None = setting(None, "Roll, pitch and yaw [rad]")
+    object: str | None = setting(
+        None, "Puts `position` and `rpy` in this object's frame, as it lay when the law took over"
+    )
 
 
 @dataclass(frozen=True)
 class Target:
-    """What is left out is where the reference puts the frame at the start."""
+    """Where `impedance` or `mpc` leads a frame.
 
-    position: Vector3 | None = setting(None, "m, in the world")
-    rpy: Vector3 | None = setting(None, "rad")
-    circle: Circle | None = None
-    waypoints: list[PoseWaypoint] = setting(list, "From there on")
+    What is left out is where the reference puts the frame at the start.
+    """
+
+    position: Vector3 | None = setting(None, "In the world [m]")
+    rpy: Vector3 | None = setting(None, "Roll, pitch and yaw [rad]")
+    circle: Circle | None = setting(None, "A circle that starts at `position`")
+    waypoints: list[PoseWaypoint] = setting(
+        list,
+        "Poses to pass through from there, in place of a circle. What one leaves out stays as it "
+        "was",
+    )
 
 
 class TaskPath:

@@ -28,24 +28,45 @@ _JUMP = 0.5  # rad from one sample of a line to the next, which only a flip of t
 class PoseGoal:
     """What is left out stays as the last point has it, or with an `object` is at its origin."""
 
-    frame: str = setting(description="A link or site of the robot")
-    position: Vector3 | None = setting(None, "m")
-    rpy: Vector3 | None = setting(None, "rad")
-    quaternion: Quaternion | None = setting(None, "x, y, z, w; in place of rpy")
-    object: str | None = setting(None, "OBJECT or OBJECT/LINK: both are in its frame at the start")
+    frame: str = setting(description="The link or site to move")
+    position: Vector3 | None = setting(None, "In the world [m]")
+    rpy: Vector3 | None = setting(None, "Roll, pitch and yaw [rad]")
+    quaternion: Quaternion | None = setting(None, "x, y, z, w, in place of `rpy`")
+    object: str | None = setting(
+        None, "`OBJECT` or `OBJECT/LINK`. The pose is then in that frame, as it lies at the start"
+    )
 
 
 @dataclass(frozen=True)
 class Waypoint:
-    target: JointValues | None = setting(None, "A joint left out stays where the last point put it")
-    at: float | None = setting(None, "s; default: as soon as the velocity limits allow", above=0)
-    pose: PoseGoal | None = setting(None, "For the joints that carry its frame")
-    path: Literal["joint", "line"] = setting("joint", "A line is straight for the pose's frame")
+    target: JointValues | None = setting(
+        None,
+        "The joints' positions [rad or m]. A joint that is left out stays where the last point "
+        "put it",
+    )
+    at: float | None = setting(
+        None,
+        "When it is due [s]. A time that would break a velocity limit is refused. Default: as "
+        "soon as those limits allow, or at 1 rad/s with none",
+        above=0,
+    )
+    pose: PoseGoal | None = setting(
+        None,
+        "The pose of a frame, for the joints that carry it. What it leaves out stays as the last "
+        "point has it, or is at the origin of its `object`",
+    )
+    path: Literal["joint", "line"] = setting(
+        "joint", "`line` moves the pose's frame in a straight line, from rest to rest"
+    )
 
 
 @dataclass(frozen=True)
 class Waypoints:
-    points: list[Waypoint]
+    """Passes through points, on quintics that never overshoot one."""
+
+    points: list[Waypoint] = setting(
+        description="The points, in order. Each has a `target`, a `pose` or both"
+    )
     type: Literal["waypoints"] = "waypoints"
 
     def build(self, targets: Targets) -> Reference:
