@@ -51,6 +51,12 @@ def test_the_reference_explains_every_key_that_the_schema_takes():
     assert {*keys(torquelab("schema").json)} - {*explained} == {"robots", "linear", "angular"}
 
 
+def test_the_index_lists_every_page():
+    index = (ROOT / "docs" / "README.md").read_text(encoding="utf-8")
+    listed = {f"docs/{name}" for name in re.findall(r"\]\((\w+\.md)\)", index)}
+    assert listed == {*PAGES} - {"README.md", "docs/README.md"}
+
+
 def test_the_tutorials_late_loop_fails_as_it_says():
     write_doc_files("docs/tutorial.md")
     (text,) = (text for language, text in doc_blocks("docs/tutorial.md") if language == "console")
@@ -60,7 +66,7 @@ def test_the_tutorials_late_loop_fails_as_it_says():
 
 
 def test_the_manuals_table_of_rates_is_what_its_sweeps_give():
-    text = (ROOT / "docs" / "runs.md").read_text(encoding="utf-8")
+    text = (ROOT / "docs" / "sweeps.md").read_text(encoding="utf-8")
     commands = re.findall(r"^torquelab (sweep arm_step .*)", text, re.M)
     errors = [
         row["final_error"]

@@ -193,7 +193,7 @@ class Squeeze(Controller):
 def test_two_robots_have_their_own_namespaces_under_one_clock(lab):
     from sensor_msgs.msg import JointState, LaserScan
 
-    write_doc_files("docs/cells.md")
+    write_doc_files("docs/several_robots.md")
     changes = ("duration=1.2", "expect={}", "robots.cart.sensors.lidar.scan.frame=laser")
     states, scans = lab.listen(JointState, "arm/joint_states"), lab.listen(LaserScan, "cart/scan")
     lab.plan("company.yaml", *changes)

@@ -7,7 +7,7 @@ from timer_runs import USERS, check_rate_after_a_switch_and_a_reset
 
 
 def test_the_manuals_timer_node_drives_the_arm(lab):
-    write_doc_files("docs/controllers.md")
+    write_doc_files("docs/own_node.md")
     lab.plan("ur5e_external", "duration=0.25", controller="external")
     states, simulator = lab.states(), lab.start("simulator")
     lab.start_script("timer_node.py", use_sim_time=True)

@@ -74,6 +74,8 @@ class Status(_Json):
 
 @dataclass(frozen=True)
 class Announcement(_Json):
+    """A controller node's own rate and delay. It is asked and heard only once this has come."""
+
     name: str
     sender: str  # as in its answers
     type: str
