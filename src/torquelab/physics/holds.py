@@ -17,10 +17,8 @@ from torquelab.world.world import World
 
 @dataclass(frozen=True)
 class GripOptions:
-    """A link holds an object: by its adhesion if it has any, or else rigidly where it is now."""
-
-    link: str = setting(description="The link or site of a robot that holds")
-    object: str = setting(description="An object, or one of its links as `OBJECT/LINK`")
+    link: str = setting(description="A link or site of a robot")
+    object: str = setting(description="An object, or one of its links as OBJECT/LINK")
 
 
 @dataclass(frozen=True)

@@ -39,7 +39,7 @@ class Tables:
         inherited = {name for base in bases for name in typed_fields(base)}
         rows = [row for key, row in self._rows(record) if key not in inherited]
         parts = [
-            inspect.cleandoc(record.__doc__ or ""),
+            _docstring(record),
             *(f"It also takes the keys under {self.link(base)}." for base in bases),
             "\n".join((*_HEADER, *rows)) if rows else "",
         ]
@@ -97,6 +97,12 @@ class Tables:
         heading = self._headings[hint]
         anchor = re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")
         return f"[{heading}](#{anchor})"
+
+
+def _docstring(record: type) -> str:
+    """A dataclass that has none is given its signature, which is left out."""
+    text = inspect.cleandoc(record.__doc__ or "")
+    return "" if text.startswith(f"{record.__name__}(") else text
 
 
 def _described(field: dataclasses.Field[Any]) -> tuple[str, str, str]:
