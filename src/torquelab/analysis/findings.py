@@ -72,7 +72,7 @@ class Checkup:
 
 @checks_arguments
 def check_scenario(scenario: Scenario) -> Checkup:
-    """Check the model, the start, the reference, and every controller with its margins.
+    """Check a scenario's model, start and reference, and every controller with its margins.
 
     Each law is differentiated on made-up states along the reference, and closed around the
     linearised step with its rate and delay. The loop's eigenvalues then give the verdict.

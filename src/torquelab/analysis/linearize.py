@@ -26,6 +26,7 @@ def linearize(
     objects, stops, limits, dry friction and delays are left out; `Simulation.derivatives` has them.
 
     Args:
+        scenario: from `load_scenario`, with one robot.
         q, v: where to take it; by default, the initial state.
         effort: by default, the one that leaves the least acceleration there.
     """

@@ -83,7 +83,7 @@ class Result:
 
 @checks_arguments
 def simulate(scenario: Scenario) -> Result:
-    """Like `run`, but keep every state, sensor reading and logged signal as arrays.
+    """Run a scenario like `run`, and keep every state, sensor reading and logged signal as arrays.
 
     Its memory grows with the duration, by 8 bytes a step for each column.
     """

@@ -87,6 +87,7 @@ class Simulation:
 
     @property
     def sensors(self) -> Sensors:
+        """What measures the true state for the controllers."""
         return self.backend.sensors
 
     @property
@@ -120,7 +121,7 @@ class Simulation:
         return [slot for slot in self.schedule.slots.values() if slot.next_tick <= self.step]
 
     def observe(self, robot: str = "") -> Observation:
-        """Return what a controller would see now. If there are several robots, name its own."""
+        """Return what a controller would see now. Of several robots, `robot` names its own."""
         if type(robot) is not str or robot not in self.backend.rigs:
             raise unknown("robot", robot, self.backend.rigs)
         return self.backend.observe(self.step, self.step / self.clock.rate, robot)
@@ -154,7 +155,7 @@ class Simulation:
             self.take(slot, command)
 
     def take(self, slot: Slot, command: Command, step: int | None = None) -> None:
-        """Like `submit`, for a command that is checked already and may answer an earlier step."""
+        """Like `submit`, for a slot's command that is checked and may answer an earlier step."""
         if step is None:
             step = self.step
         slot.queue.add(command, step + slot.delay)
@@ -162,7 +163,7 @@ class Simulation:
             self.log.add_command(slot.name, step, command)
 
     def take_notes(self, slot: Slot, notes: Notes, step: int) -> None:
-        """Take in what a host said at its tick at `step`, before the command that came with it."""
+        """Take in the notes of a slot's tick at `step`, before the command that came with them."""
         if notes.signals:
             self.log.add_signals(slot.name, step, notes.signals)
         for event in notes.events:
@@ -275,7 +276,7 @@ class Simulation:
 
     @checks_arguments
     def restore(self, saved: Snapshot) -> None:
-        """Go back to a snapshot, from which the same commands give the same bits."""
+        """Go back to a saved snapshot, from which the same commands give the same bits."""
         if saved.model is not self.plant.model:
             raise InputError("the snapshot is of another Scenario")
         self.flush()
@@ -329,7 +330,7 @@ class Simulation:
         self.events.start()
 
     def steer(self, **parts: Any) -> None:
-        """Apply an event now: `switch`, `stop`, `push`, `grip`, `release`, `state` or `reset`.
+        """Apply an event's parts now: switch, stop, push, grip, release, state or reset.
 
         A recording keeps it, so that the run repeats. Raises InputError, and then changes nothing.
         """
@@ -340,11 +341,11 @@ class Simulation:
 
     @checks_arguments
     def switch(self, names: str | Sequence[str]) -> None:
-        """Let a controller drive from this step. It ticks at once, and then on its own grid."""
+        """Let the controllers of these names drive from this step. Each ticks at once."""
         self.steer(switch=names if isinstance(names, str) else list(names))
 
     def pose(self, motion: Motion, step: int) -> None:
-        """Make this the state at `step`, which is this step or the next."""
+        """Make `motion` the state at `step`, which is this step or the next."""
         self.plant.place(motion.q, motion.v, objects=(motion.object_q, motion.object_v))
         if step == self.step:
             self.log.rows.clear()
@@ -355,7 +356,7 @@ class Simulation:
             self.flush()
 
     def remember(self, row: bytes) -> None:
-        """Tell the sensors of a state that was set, and not stepped to."""
+        """Tell the sensors of the row of a state that was set, and not stepped to."""
         for sensors in self.backend.rigs.values():
             sensors.remember(row)
 

@@ -12,9 +12,9 @@ class Pd(Controller):
     The integral stops growing while the effort is at its limit, so it does not wind up.
     """
 
-    kp: PerJoint = setting(description="N·m/rad", minimum=0)
-    kd: PerJoint = setting(description="N·m·s/rad", minimum=0)
-    ki: PerJoint = setting(0.0, "N·m/(rad·s)", minimum=0)
+    kp: PerJoint = setting(description="The gain on the error [N·m/rad or N/m]", minimum=0)
+    kd: PerJoint = setting(description="The gain on its rate [N·m·s/rad or N·s/m]", minimum=0)
+    ki: PerJoint = setting(0.0, "The gain on its integral [N·m/(rad·s) or N/(m·s)]", minimum=0)
 
     def setup(self) -> None:
         self._integrates = bool(self.ki.any())

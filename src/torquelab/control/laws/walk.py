@@ -27,12 +27,12 @@ class Walk(LeggedLaw):
 
     Its feet, crouch and step time come from the model, and the ground from where its feet have
     stood. A biped's feet take turns, and a quadruped trots. Each foothold is placed by the capture
-    point (see legged/footsteps.py), and the whole-body program finds the efforts. Joints that
+    point, and the whole-body program finds the efforts. Joints that
     belong to no leg follow the reference.
     """
 
-    velocity: Twist = topic("cmd_vel", description="Forward, left and turn: m/s and rad/s")
-    acceleration: float = setting(0.6, "Of the velocity that it aims for, m/s² and rad/s²", above=0)
+    velocity: Twist = topic("cmd_vel", description="Forward, left and turn [m/s, rad/s]")
+    acceleration: float = setting(0.6, "The limit on a change of velocity [m/s², rad/s²]", above=0)
 
     tracks_reference: ClassVar[bool] = False
 
