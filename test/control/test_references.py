@@ -58,3 +58,11 @@ def test_a_waypoint_that_comes_too_soon_is_refused():
         reference("waypoints", points=[{"at": 0.1, "target": {"elbow_joint": 2}}])
     with pytest.raises(InputError, match=r"points\.1: .*later"):
         reference("waypoints", points=[{"at": 2, "target": 1}, {"at": 1, "target": 1}])
+
+
+@pytest.mark.parametrize("kind", REFERENCES)
+def test_setpoints_that_were_prepared_have_the_bits_of_those_that_were_not(kind):
+    own, times = reference(kind, **REFERENCES[kind]), np.arange(3, 6000, 7) / 1000
+    alone = [np.array(own.at(time)).tobytes() for time in times.tolist()]
+    own.prepare(times)
+    assert [np.array(own.at(time)).tobytes() for time in times.tolist()] == alone

@@ -239,3 +239,15 @@ def test_a_run_folder_keeps_the_linkages():
     assert (
         torquelab("run", "kept/scenario.yaml", "--json").json["state_hash"] == first["state_hash"]
     )
+
+
+def test_a_law_drives_a_robot_that_a_tendon_ties_to_an_object():
+    motor = '<actuator><motor joint="a"/><motor joint="b"/></actuator>'
+    leash = (
+        '<tendon><spatial range="0 0.4"><site site="tip"/><site site="ball"/></spatial></tendon>'
+    )
+    ball = '<body pos="0.6 0 -0.3"><freejoint/><geom size="0.03"/><site name="ball"/></body>'
+    text = f"<mujoco><worldbody>{ARM}{ball}</worldbody>{leash}{motor}</mujoco>"
+    data = {"robot": {"model": write("leash.xml", text)}, "duration": 2}
+    run = simulate(data, "controllers.law={type: pd, kp: 500, kd: 5}")
+    assert run.summary["final_error"] < 0.02 and -0.45 < run.object_q[-1, 2] < -0.3

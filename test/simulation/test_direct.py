@@ -3,11 +3,13 @@
 from pathlib import Path
 
 import pytest
+from rosbags.rosbag2 import Reader
 
 from support import scenario_of, write
 from torquelab.analysis.runs import run_to_summary
 from torquelab.recording.folder import RunFiles, claim_folder
 from torquelab.recording.portable_store import PortableStore
+from torquelab.simulation import runner
 
 LAW = """
 import numpy as np
@@ -22,6 +24,16 @@ class Odd(Controller):
         effort[:] = -20 * seen.q - seen.v + 1e-3 * seen.effort
         return ({}) if round(1000 * seen.time) in (137, 138, 499) else effort
 """
+
+
+def recorded(scenario, name):
+    """Return its summary, its table, and each topic's messages."""
+    folder = claim_folder(Path(name))
+    files = RunFiles(scenario, folder, folder / "bag", PortableStore, is_apart=False)
+    summary = run_to_summary(scenario, files=files)[0]
+    with Reader(folder / "bag") as bag:
+        sent = sorted((each.topic, time, bytes(data)) for each, time, data in bag.messages())
+    return summary, ((folder / "states.csv").read_bytes(), sent)
 
 
 @pytest.mark.parametrize(
@@ -40,7 +52,7 @@ class Odd(Controller):
         ("1 / 0", "failed"),
     ],
 )
-def test_an_odd_answer_in_the_middle_of_a_block(answer, status):
+def test_an_odd_answer_in_the_middle_of_a_block(answer, status, monkeypatch):
     write("odd.py", LAW.format(answer))
     data = {
         "robot": {"model": "leg2", "effort_limits": False},
@@ -49,8 +61,10 @@ def test_an_odd_answer_in_the_middle_of_a_block(answer, status):
         "events": [{"at": 0.611, "switch": "pd"}, {"at": 0.9, "set": {"controllers.pd.kp": 3}}],
         "duration": 1.2,
     }
-    scenario, folder = scenario_of(data), claim_folder(Path("run"))
-    files = RunFiles(scenario, folder, folder / "bag", PortableStore)
-    direct, queued = (run_to_summary(scenario, files=each)[0] for each in (None, files))
+    scenario = scenario_of(data)
+    direct, direct_files = recorded(scenario, "direct")
+    monkeypatch.setattr(runner, "direct_ticks", lambda *_: 0)
+    queued, queued_files = recorded(scenario, "queued")
     assert direct["status"] == status
     assert direct | {"real_time_factor": 0} == queued | {"real_time_factor": 0}
+    assert direct_files == queued_files
