@@ -1,47 +1,48 @@
-"""Resident memory along ten simulated minutes of `ur5e_pick`, with logging and recording, in MB."""
+"""Resident memory along ten simulated minutes of two arms and a lidar, with recording, in MB."""
 
-import importlib.util
+import json
 import re
+import shutil
 import tempfile
 import time
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from pathlib import Path
 
-from nodes import node, started
+from nodes import started
 
-SCENARIO, OVERRIDES = "ur5e_pick", ["duration=600"]
+SCENARIO = "ur5e_handover"
+OVERRIDES = "duration=600", "robots.left.sensors.lidar.scan={frame: grasp, rays: 720}"
 SHARES = 0.2, 0.5, 0.9  # of the time that the run takes
 
 
 def resident(pid):
     """With its children, such as the simulator's recorder."""
-    children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+    tasks = Path(f"/proc/{pid}/task").iterdir()
+    children = [child for task in tasks for child in (task / "children").read_text().split()]
     found = re.search(r"VmRSS:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
     return (int(found[1]) / 1000 if found else 0) + sum(map(resident, children))
 
 
-def watched(processes):
-    """The first one ends the run."""
-    samples, first = [], next(iter(processes.values()))
-    while first.poll() is None:
-        with suppress(FileNotFoundError):  # one has just ended
-            samples.append([resident(process.pid) for process in processes.values()])
+def watched(process):
+    samples = []
+    while process.poll() is None:
+        with suppress(FileNotFoundError, ProcessLookupError):  # one has just ended
+            samples.append(resident(process.pid))
         time.sleep(0.5)
-    assert first.returncode == 0
-    for column, name in enumerate(processes):
-        sizes = (f"{samples[int(share * len(samples))][column]:.1f}" for share in SHARES)
-        yield f"{name}: {', '.join(sizes)}"
+    assert process.returncode == 0
+    return ", ".join(f"{samples[int(share * len(samples))]:.0f}" for share in SHARES)
 
 
 def measure():
     with tempfile.TemporaryDirectory() as folder:
-        command = "run", SCENARIO, "--set", *OVERRIDES, "--out", f"{folder}/run"
-        with started("-m", "torquelab", *command) as process:
-            yield from watched({"in-process": process})
-    if not importlib.util.find_spec("rclpy"):
+        settings = (word for each in OVERRIDES for word in ("--set", each))
+        with started("-m", "torquelab", "run", SCENARIO, *settings, "--out", folder) as process:
+            yield f"in-process, with its two writers: {watched(process)}"
+    if not (ros2 := shutil.which("ros2")):
         return
-    with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
-        options = {"real_time_factor": 0, "record": f"{folder}/bag"}
-        nodes = {"simulator": node("simulator", "simulator", SCENARIO, OVERRIDES, **options)}
-        nodes |= {name: node("controller", name, SCENARIO, OVERRIDES) for name in ("arm", "hand")}
-        yield from watched({name: stack.enter_context(each) for name, each in nodes.items()})
+    with tempfile.TemporaryDirectory() as folder:
+        arguments = {"scenario": SCENARIO, "overrides": json.dumps(OVERRIDES), "rviz": "false"}
+        arguments |= {"real_time_factor": 0, "record": f"{folder}/bag"}
+        words = (f"{name}:={value}" for name, value in arguments.items())
+        with started(ros2, "launch", "torquelab", "scenario.launch.py", *words) as process:
+            yield f"launched, with all its nodes: {watched(process)}"

@@ -60,5 +60,7 @@ class Ticks:
         return -(-(step * self.count // self.steps) * self.steps // self.count)
 
     def after(self, step: int) -> int:
+        if self.count == 1:
+            return (step // self.steps + 1) * self.steps
         multiple = step * self.count // self.steps + 1
         return -(-multiple * self.steps // self.count)

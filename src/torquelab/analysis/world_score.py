@@ -73,7 +73,7 @@ class WorldScore:
         objects = ObjectStates(self._world.objects, last[1], last[3])
         return {
             "steps": self._steps,
-            "energy_drift": sum(self._world.energy(*last)) - sum(self._world.energy(*first)),
+            "energy_drift": float(sum(self._world.energy(*last)) - sum(self._world.energy(*first))),
             "final_objects": {name: self._final(name, state) for name, state in objects.items()},
             "state_hash": self._hash.hexdigest(),
         }

@@ -119,7 +119,7 @@ class Episodes:
                 parts.append(seen.of(sensor))
         values = np.concatenate(parts, axis=-1)
         # A ray that meets nothing reads infinity, which no network can take.
-        is_finite = np.isfinite(values).all()
+        is_finite = np.count_nonzero(np.isfinite(values)) == values.size
         return values if is_finite else np.nan_to_num(values, posinf=-1.0, neginf=0.0)
 
     def judged(self, seen: Observation, actions: Any, shape: tuple[int, ...]) -> tuple[Array, Mask]:
@@ -132,6 +132,8 @@ class Episodes:
 
 def _one_each(name: str, value: Any, shape: tuple[int, ...]) -> Array:
     """A plain constant serves for all. A NumPy scalar was reduced over the worlds by a slip."""
+    if not shape and isinstance(value, float | bool) and value == value:  # in a tenth of the time
+        return np.array(value, float)
     array, is_constant = np.asarray(value), type(value) in (bool, int, float)
     if array.dtype.kind not in "fiub" or not (is_constant or array.size == math.prod(shape)):
         each = " for each world" * bool(shape)

@@ -3,7 +3,7 @@
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from copy import copy
-from functools import cache
+from functools import cache, cached_property
 from operator import itemgetter
 from typing import Any, ClassVar, Self
 
@@ -129,7 +129,7 @@ class Sensor:
             other.imperfection = self.imperfection.reseeded(seed)
         return other
 
-    @property
+    @cached_property
     def size(self) -> int:
         return sum(len(channel.parts) for channel in self.channels)
 

@@ -118,7 +118,7 @@ class Sensors:
             q, slots, v, dofs = self._live
             positions = self._coordinates.positions(q) if self._has_balls else q[slots]
             return Readings(time, positions, v[dofs], self, now, late)
-        return self._with_encoders(Readings(time, _UNREAD, _UNREAD, self, now, late))
+        return self.of_samples(time, now, late)
 
     def read_all(self, rows: Array, first_step: int) -> Array:
         """Take in the states of the next steps, and return a row of packed readings for each."""
@@ -144,11 +144,11 @@ class Sensors:
         """Return the observation whose readings gave `values` when they were packed."""
         return self._with_encoders(Readings(time, _UNREAD, _UNREAD, self, values))
 
-    def first_of(self, batch: Any) -> "Readings":
-        """Return the first observation of a BatchReadings."""
-        return Readings(
-            float(batch.time[0]), batch.q[0], batch.v[0], self, lambda s: batch.of(s)[0]
-        )
+    def of_samples(
+        self, time: float, now: Sample, late: Mapping[Sensor, Sample] | None
+    ) -> "Readings":
+        """Return the observation of a state, and of earlier ones for those that lag."""
+        return self._with_encoders(Readings(time, _UNREAD, _UNREAD, self, now, late))
 
     def _with_encoders(self, seen: "Readings") -> "Readings":
         # Copies, so that a law gets arrays that are aligned and writable under either transport.
@@ -179,10 +179,10 @@ class Readings(Observation):
         q: Array,
         v: Array,
         sensors: Sensors,
-        source: Sample | Array | Callable[[Sensor], Array],
+        source: Sample | Array,
         late: Mapping[Sensor, Sample] | None = None,
     ) -> None:
-        """`source` is the current sample, all readings as they are packed, or what gives each."""
+        """`source` is the current sample, or all readings as they are packed."""
         self.time, self.q, self.v = time, q, v
         self._sensors, self._source, self._late = sensors, source, late
         self._known = {}
@@ -192,8 +192,6 @@ class Readings(Observation):
         known, source = self._known, self._source
         if sensor in known:
             reading: Array = known[sensor]
-        elif callable(source):
-            reading = source(sensor)
         elif not isinstance(source, tuple):
             reading = source[self._sensors.parts[sensor]].copy()
         else:

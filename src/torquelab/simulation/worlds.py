@@ -19,6 +19,7 @@ from torquelab.simulation.simulation import Simulation
 
 NEVER = sys.maxsize
 
+_Samples = tuple[Array, Indices]  # a row for each world, and the step of its noise
 _Past = tuple[SavedEvents, Holds, tuple[Push, ...]]
 
 
@@ -114,7 +115,7 @@ class Worlds:
         else:
             self._held[:] = commands
         diverged = np.zeros(len(steps), bool)
-        while (steps < ends).any():
+        while np.count_nonzero(steps < ends):
             until = np.minimum(ends, self._next_events)
             for slot in range(self._tick + 1, self._tick + 1 + len(due)):  # the oldest first
                 has_come = due[slot := slot % len(due)] <= steps
@@ -140,21 +141,31 @@ class Worlds:
         return simulation
 
     def observe(self) -> BatchReadings:
+        now, late = self._next_samples()
+        time = self.steps / self.scenario.clock.rate
+        return BatchReadings(self.sensors, time, lambda sensor: late.get(sensor, now))
+
+    def observe_first(self) -> Observation:
+        """Return what the first world's sensors read, as a controller would have it."""
+        now, late = self._next_samples()
+        first, *others = [
+            (rows[0].tobytes(), draws.item(0)) for rows, draws in (now, *late.values())
+        ]
+        time = self.steps.item(0) / self.scenario.clock.rate
+        return self.sensors.of_samples(time, first, dict(zip(late, others, strict=True)))
+
+    def _next_samples(self) -> tuple[_Samples, dict[Sensor, _Samples]]:
+        """Return those of the current states, and those that each sensor that lags is to read."""
         self._take_back()
         count, depth = self._rows.shape[:2]
-        rows, draws = self._rows[self._all, self.steps % depth], self._draws + self._all
-        late, self._draws = {}, self._draws + count
+        rows = self._rows[self._all, self.steps % depth] if depth > 1 else self._rows[:, 0].copy()
+        late, draws, self._draws = {}, self._draws + self._all, self._draws + count
         for sensor in self.sensors.lagging:
             sampled = self.sensors.sampled(sensor, self.steps)
             last, own = self._samples.get(sensor, (-1, draws))
             self._samples[sensor] = sampled, own = sampled, np.where(sampled == last, own, draws)
             late[sensor] = self._rows[self._all, sampled % depth], own
-        time = self.steps / self.scenario.clock.rate
-        return BatchReadings(self.sensors, time, lambda sensor: late.get(sensor, (rows, draws)))
-
-    def observe_first(self) -> Observation:
-        """Return what the first world's sensors read, as a controller would have it."""
-        return self.sensors.first_of(self.observe())
+        return (rows, draws), late
 
     def close(self) -> None:
         if self._pool:
@@ -181,7 +192,7 @@ class Worlds:
 
     def _run_events(self) -> list[tuple[int, int]]:
         """Return the worlds that had any, each with the step at which it had."""
-        worlds = np.flatnonzero(self.steps >= self._next_events).tolist()
+        worlds = (self.steps >= self._next_events).nonzero()[0].tolist()
         found = [(world, int(self.steps[world])) for world in worlds]
         for world in worlds:
             self.lend(world).events.run_due()

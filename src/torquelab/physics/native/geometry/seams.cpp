@@ -7,9 +7,13 @@
 namespace torquelab {
 
 bool Seams::mark(std::vector<Pair>& pairs) {
-  const auto for_each_body = [&](const Pair& pair, auto visit) {
-    for (int geom : pair.geoms)
-      if (body_of_[geom] >= 0) visit(body_of_[geom]);
+  // Pairs can only be each other's support if they share a geom that moves, or a fixed geom and the
+  // body that touches it. Each such geom or body has a group.
+  const auto for_each_group = [&](const Pair& pair, auto visit) {
+    for (int side : {0, 1}) {
+      const int geom = pair.geoms[side], other_body = body_of_[pair.geoms[1 - side]];
+      visit(body_of_[geom] >= 0 ? 2 * geom : 2 * other_body + 1);
+    }
   };
   starts_.assign(2, 0);
   for (Pair& pair : pairs) {
@@ -17,22 +21,22 @@ bool Seams::mark(std::vector<Pair>& pairs) {
     // Of two that would each make a ghost of the other, the deeper is asked first, and goes.
     if (!pair.is_convex) std::sort(pair.points.begin(), pair.points.end(), is_deeper);
     pair.telling = pair.is_convex ? Range<ContactPoint>(deepest, deepest + 1) : pair.points;
-    for_each_body(pair, [&](int body) {
-      if (body + 3 > int(starts_.size())) starts_.resize(body + 3);
-      ++starts_[body + 2];
+    for_each_group(pair, [&](int group) {
+      if (group + 3 > int(starts_.size())) starts_.resize(group + 3);
+      ++starts_[group + 2];
     });
   }
   std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
   entries_.resize(starts_.back());
   for (Pair& pair : pairs)
-    for_each_body(pair, [&](int body) { entries_[starts_[body + 1]++] = &pair; });
+    for_each_group(pair, [&](int group) { entries_[starts_[group + 1]++] = &pair; });
 
   bool has_ghosts = false;
   for (Pair& pair : pairs) {
     if (!model_.geoms[pair.geoms[1]].shape->is_bounded()) continue;
     if (!pair.is_convex) has_ghosts |= mark(pair, pair);
-    for_each_body(pair, [&](int body) {
-      for (int i = starts_[body]; i < starts_[body + 1]; ++i)
+    for_each_group(pair, [&](int group) {
+      for (int i = starts_[group]; i < starts_[group + 1]; ++i)
         if (entries_[i] != &pair) has_ghosts |= mark(pair, *entries_[i]);
     });
   }

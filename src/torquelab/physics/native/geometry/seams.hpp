@@ -38,8 +38,8 @@ class Seams {
 
   const Model& model_;
   const std::vector<int>& body_of_;
-  std::vector<int> starts_;     // by body
-  std::vector<Pair*> entries_;  // the pairs of each moving body in turn
+  std::vector<int> starts_;     // by group
+  std::vector<Pair*> entries_;  // the pairs of each group in turn
 };
 
 }  // namespace torquelab
