@@ -12,7 +12,7 @@ import pytest
 from PIL import Image
 from pytest import approx
 
-from support import simulate, torquelab, write
+from support import scenario_of, simulate, torquelab, write
 from torquelab import InputError, load_scenario
 from torquelab.scenario.document import Document
 from torquelab.share import shipped_robots, shipped_scenarios
@@ -223,3 +223,14 @@ def test_the_schema_accepts_what_ships_and_rejects_mistakes():
         "reference.type=circle",
     ):
         assert not validator.is_valid(Document.read("arm_step").with_overrides([mistake]).data)
+
+
+def test_in_format_1_a_tree_with_no_actuator_is_still_the_robots():
+    pytest.importorskip("mujoco")
+    body = '<body name="{0}" pos="{1} 0 0"><joint name="{0}"/><geom size="0.1"/></body>'
+    text = f"""<mujoco><worldbody>{body.format("arm", 0)}{body.format("door", 1)}</worldbody>
+        <actuator><motor joint="arm"/></actuator></mujoco>"""
+    data = {"robot": {"model": write("cell.xml", text)}}
+    assert scenario_of(data).robot.joints == ("arm",)
+    for key in ("format=1", "robot.separate_objects=false"):
+        assert scenario_of(data, key).robot.joints == ("arm", "door")

@@ -308,11 +308,12 @@ class _Sampled:
 
 
 def least_stable_mode(
-    plant: LinearPlant, laws: Sequence[tuple[LinearLaw, int]], most_states: int
+    plant: LinearPlant, laws: Sequence[tuple[LinearLaw, int]], most_states: int, is_trial: bool
 ) -> Mode:
     """Carry every unit state through one full pattern of ticks. Each law has a delay in steps.
 
     The mode is the first law's: one that is mostly in another's joints, or in limp ones, is not.
+    A trial of some other timing is spared the search for the joint of a mode that decays.
     """
     law, robot = laws[0][0], plant.robot
     sampled = [_Sampled(each, delay, plant) for each, delay in laws]
@@ -333,18 +334,27 @@ def least_stable_mode(
             x, log_scale = x / largest, log_scale + math.log(largest)
             for each in sampled:
                 each.divide(largest)
-    values, vectors = np.linalg.eig(np.vstack((x, *(each.state for each in sampled))))
+    loop = np.vstack((x, *(each.state for each in sampled)))
+    seconds = steps * plant.instance.clock.step_size
+
+    def growth_of(value: complex) -> float:
+        return (math.log(max(abs(value), 1e-300)) + log_scale) / seconds
+
+    if is_trial and len(law.owned) == len(robot.joints) and not plant.is_settled:
+        largest = max(np.linalg.eigvals(loop).tolist(), key=abs)
+        if growth_of(largest) < -SLOWEST_GROWTH:
+            return Mode(growth_of(largest), "", False)
+    values, vectors = np.linalg.eig(loop)
     count, tendons = len(robot.joints), len(robot.description.actuators)
     halves = vectors[: 2 * plant.size].reshape(2, plant.size, -1)[:, : count - tendons]
     motions, velocities = np.pad(halves, ((0, 0), (0, tendons), (0, 0)))
-    seconds = steps * plant.instance.clock.step_size
     if plant.is_settled:
         values[abs(values * math.exp(min(log_scale, 99)) - 1) < _SLOWEST_IN_CONTACT * seconds] = 0
     is_own = np.isin(np.arange(len(robot.joints)), law.owned)
     is_own |= (robot.effort_limits == 0) & (not laws[1:])
     energies = plant.inertias[:, None] * abs(velocities) ** 2
     worst = (abs(values) * (is_own @ energies >= energies.sum(axis=0) / 2)).argmax()
-    growth = (math.log(max(abs(values[worst]), 1e-300)) + log_scale) / seconds
+    growth = growth_of(values[worst])
     oscillates = bool(values[worst].imag or values[worst].real < 0)
     is_pushed_on = growth > -SLOWEST_GROWTH and not (oscillates or plant.is_settled)
     if is_pushed_on and law.distance_from_rest(motions[:, worst].real) > _NEAR:

@@ -93,6 +93,7 @@ class Stability:
         self._target = self._stations[-1] if rests else None
         self._gains: dict[tuple[str, LinearPlant | None], Array] = {}  # the last there, or anywhere
         self._plant, self._law = cache(self._linear_plant), cache(self._linear_law)
+        self._timing = cache(self._own_timing)
         self._mode, self._settled = cache(self._mode_at), cache(self._settled_plant)
 
     def verdict(self, name: str, timing: tuple[float, int] | None = None) -> Verdict:
@@ -236,7 +237,7 @@ class Stability:
         self._gains |= dict.fromkeys(keys, law.gains)
         return law
 
-    def _timing(self, name: str) -> tuple[float, int]:
+    def _own_timing(self, name: str) -> tuple[float, int]:
         controller = self._instance.controllers[name].filled()
         return controller.rate or self._clock.rate, self._clock.steps(controller.delay)
 
@@ -286,7 +287,8 @@ class Stability:
             own_rate, own_delay = self._timing(other)
             with suppress(NoVerdictError):
                 laws.append((self._law(plant, other, own_rate), own_delay))
-        return least_stable_mode(plant, laws, self._most_states)
+        is_trial = (rate, delay) != self._timing(name)
+        return least_stable_mode(plant, laws, self._most_states, is_trial)
 
     def _may_call(self, entry: Entry) -> bool:
         return entry.law.is_built_in or self._calls_own_laws
