@@ -13,6 +13,7 @@ from support import (
     torquelab,
     urdf,
     write,
+    write_doc_files,
 )
 from torquelab import check_scenario
 from torquelab.analysis.stability import THOROUGH, Stability
@@ -277,3 +278,85 @@ class Press(Controller):
     controllers = {"c": {"type": f"{write('press.py', law)}:Press"}}
     scenario = scenario_of({"robot": {"model": rotor()}, "controllers": controllers})
     assert Stability(scenario.instance, THOROUGH).verdict("c").stable is None
+
+
+STYLES = """
+import numpy as np
+from torquelab import Controller
+
+class LowPass:
+    def __init__(self):
+        self.x = np.zeros(1)
+
+    def __call__(self, u):
+        self.x = self.x + 0.2 * (u - self.x)
+        return self.x
+
+class Plain(Controller):
+    ki: float = 0.0
+
+    def reset(self, seen):
+        self.i, self.x, self.t, self.filters = 0 * seen.q, 0 * seen.q, seen.time, [LowPass()]
+
+    def dt(self, seen):
+        return self.period
+
+    def error(self, seen):
+        return -seen.q
+
+    def speed(self, seen):
+        self.x = self.x + 0.2 * (seen.v - self.x)
+        return self.x
+
+    def update(self, seen):
+        self.i, self.t = self.i + self.dt(seen) * self.error(seen), seen.time
+        return 80 * self.error(seen) - 6 * self.speed(seen) + self.ki * self.i
+
+class Clocked(Plain):
+    def dt(self, seen):
+        return seen.time - self.t
+
+class Helped(Plain):
+    def speed(self, seen):
+        return self.filters[0](seen.v)
+
+class Fading(Plain):
+    def speed(self, seen):
+        return super().speed(seen) * min(seen.time, 1)
+
+class Deaf(Plain):
+    def error(self, seen):
+        return np.where(abs(seen.q) < 1e-3, 0, -seen.q)
+"""
+
+
+def checked_style(name, ki):
+    law = {"type": f"{write('styles.py', STYLES)}:{name}", "rate": 500, "ki": ki}
+    data = {"robot": {"model": "pendulum"}, "controllers": {"c": law}, "duration": 3}
+    return check_scenario(scenario_of(data))
+
+
+@pytest.mark.parametrize("name", ["Clocked", "Helped", "Fading"])
+@pytest.mark.parametrize(("ki", "is_stable"), [(50, True), (5000, False)])
+def test_how_a_law_is_written_does_not_change_its_verdict(name, ki, is_stable):
+    plain, other = checked_style("Plain", ki), checked_style(name, ki)
+    assert plain.verdicts["c"].stable is other.verdicts["c"].stable is is_stable
+    rates = [each.verdicts["c"].mode.growth_rate for each in (plain, other)]
+    assert rates[1] == approx(rates[0], rel=1e-4) and other.margins == plain.margins
+
+
+def test_a_dead_band_gets_no_verdict():
+    assert "smooth" in checked_style("Deaf", 0).verdicts["c"].why_none
+
+
+@pytest.mark.parametrize("delay", [0, 0.013, 0.015])
+def test_the_delay_that_a_stable_loop_bears_is_its_own_or_more_and_is_stable(delay):
+    write_doc_files("docs/tutorial.md")
+    scenario = scenario_of("reach.yaml", f"controllers.spring.delay={delay}")
+    longest = check_scenario(scenario).margins["spring"].longest_delay
+    assert delay <= longest < 0.016
+    assert (
+        check_scenario(scenario.with_value("controllers.spring.delay", longest))
+        .verdicts["spring"]
+        .stable
+    )

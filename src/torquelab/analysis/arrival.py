@@ -79,6 +79,8 @@ class Arrival:
             remedy = "a gentler command" if self._robot.floating else "a law that knows of gravity"
             if any(symptom.name == "saturation" for symptom in symptoms):
                 remedy = "a stronger motor"
+            if self._metrics.hits:
+                remedy = "a reference that keeps its links apart"
             return symptoms + [
                 Symptom("off target", misses, f"{remedy}, other gains, or a longer run")
             ] * bool(misses)

@@ -5,7 +5,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from types import ModuleType
+from types import FunctionType, MethodType, ModuleType
 
 import numpy as np
 
@@ -31,7 +31,8 @@ _SLOWEST_IN_CONTACT = 2.0  # 1/s; what sticks stays anywhere, so such modes are 
 _LONGEST_PATTERN = 32  # ticks; an odder rate is rounded to one that repeats by then
 _LONGEST_SHARED_PATTERN = 5000  # steps, of several laws together
 _SAME, _SMOOTH = 1e-7, 1e-3  # of the gains
-_MOST_KEPT_ROWS = 64
+_AFAR = 0.01  # rad or m, and likewise per s
+_MOST_KEPT_ROWS, _MOST_HELPERS = 64, 200
 TOO_LARGE = "too many to analyse"
 
 
@@ -71,7 +72,7 @@ class LinearPlant:
         time: float,
         is_settled: bool,
     ) -> None:
-        self.instance, self.target, self._time, self.is_settled = instance, target, time, is_settled
+        self.instance, self.target, self.time, self.is_settled = instance, target, time, is_settled
         self._linear, self._plant, self._rows = linear, linear.plant, dict[bytes, bytes]()
         self.robot = robot = linear.plant.robot
         self._sensors = exact_sensors(instance, self._plant)
@@ -89,10 +90,10 @@ class LinearPlant:
         else:
             self._plant.show(row)
 
-    def observe(self, x: Array) -> Observation:
+    def observe(self, x: Array, time: float) -> Observation:
         self._place(x)
         self._sensors.remember(self._plant.row)
-        return self._sensors.observe(0, self._time)
+        return self._sensors.observe(0, time)
 
     def demand(self, command: Command) -> Array:
         """A servo's setpoints count here as an effort; its feedback is part of A."""
@@ -144,7 +145,12 @@ class LinearLaw:
             replace(entry, settings={**entry.settings, "rate": rate}, surroundings=surroundings)
         )
         try:
-            self.command = self._host.answer(Activation(), seen := plant.observe(plant.rest))
+            # It starts as in a run, and its last tick is a period ago, in case it reads the clock.
+            self._time = max(plant.time, 1 / rate)
+            for time in sorted({0.0, self._time - 1 / rate}):
+                self.command = self._host.answer(
+                    Activation(), seen := plant.observe(plant.rest, time)
+                )
             if plant.is_settled and seen.has_read("contacts"):
                 raise NoVerdictError("it reads `contacts`, which is not analysed")
             (self.a, self.b), self.effort = plant.under([self]), plant.demand(self.command)
@@ -156,12 +162,13 @@ class LinearLaw:
             if (gains := next(fitting, None)) is None:
                 gains = self._differentiated(point, way)
             self.gains: Array = gains
+            is_stiffer_afar = not entry.law.is_built_in and self._stiffens(point, way)
         except ControllerError as error:
             missing = error.__cause__.args if isinstance(error.__cause__, KeyError) else ()
             if missing and missing[0] in plant.instance.robot.description.sensors:
                 raise ElsewhereError(f"it reads '{missing[0]}', which is not analysed") from error
             raise NoVerdictError(f"it fails at the target: {error}") from error
-        if not _predicts(self.gains, way, slope, _SMOOTH):
+        if is_stiffer_afar or not _predicts(self.gains, way, slope, _SMOOTH):
             raise NoVerdictError("its effort is not a smooth, repeatable function of the state")
         has_feedback = self.gains[:, : len(plant.rest)].any()
         if not (has_feedback or (self.a != plant.a).any()):
@@ -191,6 +198,18 @@ class LinearLaw:
     def _slope(self, point: Array, way: Array) -> Array:
         return (self._update(point + NUDGE * way) - self._update(point - NUDGE * way)) / (2 * NUDGE)
 
+    def _stiffens(self, point: Array, way: Array) -> bool:
+        """Whether its gains are far higher a little way off, as past a dead band."""
+        size, count = self._plant.size, len(self._plant.target)
+        for half in (slice(size), slice(size, 2 * size)):
+            own = np.zeros(len(way))
+            own[half] = way[half]
+            afar = abs(self._slope(point, _AFAR / NUDGE * own)[:count]) * NUDGE / _AFAR
+            near = abs(self.gains[:count]) @ abs(own)
+            if (afar > 1.5 * near + 0.01 * near.max() + 1e-6).any():
+                return True
+        return False
+
     def _differentiated(self, point: Array, way: Array) -> Array:
         """Most laws read none of the efforts and the sensor data, and one trial tells."""
         is_other = np.zeros(len(point), dtype=bool)
@@ -204,8 +223,7 @@ class LinearLaw:
     def _find_memory(self) -> None:
         """It may be in the law's own attributes, or in those of a helper that the law holds."""
         law = self._host.controller
-        helpers = (each for each in vars(law).values() if _is_helper(each))
-        places = [(vars(owner), name) for owner in (law, *helpers) for name in vars(owner)]
+        places = [(vars(owner), name) for owner in _with_helpers(law) for name in vars(owner)]
         numbers = [
             (own, name, copy.copy(own[name])) for own, name in places if _is_numeric(own[name])
         ]
@@ -214,8 +232,11 @@ class LinearLaw:
             for name, value in vars(law).items()
             if hasattr(value, "__len__") and not _is_numeric(value)
         }
-        for sign in (1, -2):
-            self._host.answer(Activation(), self._plant.observe(self._plant.rest + sign * NUDGE))
+        for tick, sign in enumerate((1, -2)):
+            seen = self._plant.observe(
+                self._plant.rest + sign * NUDGE, self._time + tick / self.rate
+            )
+            self._host.answer(Activation(), seen)
         for name, before in containers.items():
             if repr(vars(law)[name]) != before:
                 raise NoVerdictError(
@@ -237,7 +258,7 @@ class LinearLaw:
         for own, name, start in self._kept:
             value, memory = memory[: np.size(start)].copy(), memory[np.size(start) :]
             own[name] = value.reshape(np.shape(start)) if np.ndim(start) else value[0]
-        command = self._host.answer(Activation(), self._plant.observe(x))
+        command = self._host.answer(Activation(), self._plant.observe(x, self._time))
         return np.concatenate((self._plant.demand(command), self._memory()))
 
 
@@ -249,10 +270,17 @@ def _predicts(gains: Array, way: Array, slope: Array, share: float) -> bool:
     return bool((abs(gains @ way - slope) <= share * (sizes + 1e-3 * (sizes.max() + 1))).all())
 
 
-def _is_helper(value: object) -> bool:
-    return hasattr(value, "__dict__") and not (
-        callable(value) or isinstance(value, Robot | ModuleType)
-    )
+def _with_helpers(law: object) -> list[object]:
+    """Return it, the objects that it holds, in lists and dicts too, and those that they hold."""
+    found, others = {id(law): law}, Robot | ModuleType | FunctionType | MethodType | type
+    for owner in (owners := [law]):
+        for value in vars(owner).values():
+            held = value.values() if isinstance(value, dict) else [value]
+            for each in value if isinstance(value, list | tuple) else held:
+                is_helper = hasattr(each, "__dict__") and not isinstance(each, others)
+                if is_helper and id(each) not in found and len(found) < _MOST_HELPERS:
+                    owners.append(found.setdefault(id(each), each))
+    return owners
 
 
 def _has_filter(joint: Joint) -> bool:

@@ -47,7 +47,8 @@ def run(
 
     Returns:
         What summary.json would hold. A run that diverges has that `status`. The checks behind
-        `findings` and `symptoms` take some milliseconds, and are made when either is first read.
+        `findings` and `symptoms` take 0.01 to 0.1 s, and are made when either is first read, or
+        else eight runs later. So it is a subclass of dict; `dict(summary)` is a plain one.
 
     Raises:
         ControllerError: if a controller raises or gives a command that cannot act. Its `summary`

@@ -120,11 +120,12 @@ class Stability:
     def margins(self, name: str) -> Margins:
         """For a controller that has a verdict. Each has been tried, and found stable."""
         (rate, delay), clock = self._timing(name), self._clock
-        period, _ = self._margin(name, lambda steps: (clock.rate / steps, delay), 1)
-        longest, was_cut = self._margin(name, lambda steps: (rate, steps), 0)
+        own_period = int(clock.rate / rate + 1e-9)
+        period, _ = self._margin(name, lambda steps: (clock.rate / steps, delay), 1, own_period)
+        longest, was_cut = self._margin(name, lambda steps: (rate, steps), 0, delay)
         in_all = None
         if longest is None and (others := delay_around(self._instance)):
-            in_all, _ = self._margin(name, lambda steps: (rate, steps - others), 0)
+            in_all, _ = self._margin(name, lambda steps: (rate, steps - others), 0, 0)
         own, whole = (None if steps is None else steps / clock.rate for steps in (longest, in_all))
         return Margins(period and clock.rate / period, own, was_cut, whole)
 
@@ -143,9 +144,12 @@ class Stability:
         return bool(Stability(changed, self._thoroughness).verdict(name).stable)
 
     def _margin(
-        self, name: str, timing_at: Callable[[int], tuple[float, int]], first: int
+        self, name: str, timing_at: Callable[[int], tuple[float, int]], first: int, own: int
     ) -> tuple[int | None, bool]:
-        """Return the most steps that are stable, and whether the search ended early."""
+        """Return the most steps that are stable, and whether the search ended early.
+
+        `own` is the controller's setting, in the same steps.
+        """
         modes, was_stable = self._modes(name, self._timing(name))[0], self.verdict(name).stable
 
         def is_stable(steps: int) -> bool:
@@ -158,18 +162,21 @@ class Stability:
             return self._mode(station, name, *timing_at(steps)).growth_rate < SLOWEST_GROWTH
 
         # Each station can only lower it, so the search is at one, and again at those that fail.
-        steps: int | None = self._clock.steps(_LONGEST_SEARCHED)
-        was_cut = True
-        for index, station in enumerate(sorted(modes, key=lambda each: -modes[each].growth_rate)):
+        most = self._clock.steps(_LONGEST_SEARCHED)
+        steps: int | None = most
+        was_cut, is_searched = True, False
+        for station in sorted(modes, key=lambda each: -modes[each].growth_rate):
             if steps is not None and (
                 not was_stable or modes[station].growth_rate < SLOWEST_GROWTH
             ):
                 holds = partial(holds_at, station)
-                if index == 0 or _fails(holds, steps):
-                    steps, was_cut = _last_stable(holds, first, steps)
-        if steps is None or _fails(is_stable, steps):  # growth on the way may or may not do harm
-            most = self._clock.steps(_LONGEST_SEARCHED) if steps is None else steps
-            return _last_stable(is_stable, first, most)
+                if not is_searched or _fails(holds, steps):
+                    (steps, was_cut), is_searched = _last_stable(holds, first, steps), True
+        # Growth on the way may or may not do harm.
+        if was_stable and (steps is None or steps < own) and not _fails(is_stable, own):
+            return _last_stable(is_stable, own, max(most, own))
+        if steps is None or not is_searched or _fails(is_stable, steps):
+            return _last_stable(is_stable, first, most if steps is None else steps)
         return steps, was_cut
 
     def _modes(
@@ -211,14 +218,12 @@ class Stability:
             raise ElsewhereError(
                 f"at the target '{link}' is in contact, which only `torquelab check` analyses"
             )
+        # Where it rests, a law whose gains fade in is judged on those that it ends with.
+        end = instance.options.duration or _SHORTEST_HORIZON
+        time = max(float(self._times[station]), end * (station == self._target))
         try:
-            return LinearPlant(
-                instance,
-                Linearization.at(self._alone, robot.at(pose)),
-                pose,
-                float(self._times[station]),
-                False,
-            )
+            linear = Linearization.at(self._alone, robot.at(pose))
+            return LinearPlant(instance, linear, pose, time, False)
         except DivergenceError as error:
             raise NoVerdictError(f"the model is singular at the target: {error}") from error
 

@@ -65,7 +65,8 @@ class BagWriter:
         data = serialize(messages.TRANSFORMS, fixed)
         self._add("tf_static", messages.TRANSFORMS, [0], [data], latched=True)
 
-    def add(self, block: Block, readings: dict[str, Array]) -> None:
+    def encode(self, block: Block, readings: dict[str, Array]) -> int:
+        """Return how many bytes of messages now wait for `write`."""
         for name, topics in self._robots.items():
             topics.add_states(block, readings[name])
         stamps = block.first_stamp + np.arange(len(block))
@@ -75,7 +76,7 @@ class BagWriter:
             topics.add_answers(block.of(name))
         for topic, kind, stamp, data in block.entries.messages:
             self._add(topic, kind, [self._clock.nanoseconds(stamp)], [data])
-        self._write()
+        return sum(sum(map(len, batch)) for _, _, batch in self._waiting)
 
     def close(self) -> None:
         self._store.close()
@@ -104,7 +105,7 @@ class BagWriter:
             self._store.add_topic(f"/{topic}", kind, latched)
         self._waiting.append((self._topics[topic], nanoseconds, data))
 
-    def _write(self) -> None:
+    def write(self) -> None:
         topics, stamps, batches = zip(*self._waiting, strict=True)
         self._waiting, times, data = [], np.concatenate(stamps), [*chain.from_iterable(batches)]
         order, numbers = times.argsort(kind="stable"), np.repeat(topics, [*map(len, batches)])

@@ -87,13 +87,14 @@ class RunFiles:
     def add(self, block: Block) -> None:
         readings = readings_of(block, self._sensors)
         with self._writing():
-            self._kept.add(block)
-            self._bag.add(block, readings)
-            self._add_rows(self._table.add(block, readings))
             needed = _RESERVE_BYTES + _INDEX_BYTES_PER_STEP * block.first_stamp
             needed += _TEXT_PER_BYTE * sum(writer.backlog for writer in self._apart)
+            needed += self._bag.encode(block, readings)
             if shutil.disk_usage(self.folder).free < needed:
                 raise OSError("the disk is full; what was recorded so far is kept")
+            self._kept.add(block)
+            self._bag.write()
+            self._add_rows(self._table.add(block, readings))
 
     def close(self, summary: dict[str, Any] | None = None, rest: LogEntries | None = None) -> None:
         """`rest` is what was logged after the last state."""

@@ -22,7 +22,7 @@ class LeggedLaw(Controller):
     def setup(self) -> None:
         robot, gravity = self.robot, self.robot.description.gravity
         if not (robot.floating and robot.default_base):
-            raise InputError("assumes a floating base", ("type",))
+            raise InputError("assumes a floating base; set robot.base: floating", ("type",))
         if not robot.joints or not solid_links(robot):
             raise InputError("assumes legs, with collision shapes on their feet", ("type",))
         if any(gravity[:2]) or gravity[2] >= 0:

@@ -44,11 +44,7 @@ class Reference(Protocol):
 
 
 def at_rest(q: Array) -> Setpoint:
-    """Return a setpoint that is safe to hand out again and again."""
-    setpoint = Setpoint(q.copy(), np.zeros(len(q)), np.zeros(len(q)))
-    for array in setpoint:
-        array.setflags(write=False)
-    return setpoint
+    return Setpoint(q.copy(), np.zeros(len(q)), np.zeros(len(q)))
 
 
 class BlockReference(ABC):
@@ -62,7 +58,7 @@ class BlockReference(ABC):
 
     @abstractmethod
     def _along(self, times: Array) -> Iterable[tuple[float, Setpoint]]:
-        """Return some of the rising times, each with its setpoint."""
+        """Return each of some rising times with its setpoint."""
 
     def prepare(self, times: Array) -> None:
         """Say at which times it is about to be asked."""
@@ -98,7 +94,7 @@ class Spline(BlockReference):
         super().__init__()
         self.times = list(times)
         self._pieces = pieces  # each holds a row of coefficients per power of the piece's fraction
-        self._first, self._last = at_rest(first), at_rest(last)
+        self._first, self._last = first.copy(), last.copy()
 
     @classmethod
     def through(cls, times: Sequence[float], knots: Sequence[Setpoint]) -> "Spline":
@@ -112,7 +108,7 @@ class Spline(BlockReference):
     def plain(self) -> list[Any]:
         """Return its constructor's arguments as lists."""
         pieces = [piece.tolist() for piece in self._pieces]
-        return [self._first.q.tolist(), self.times, pieces, self._last.q.tolist()]
+        return [self._first.tolist(), self.times, pieces, self._last.tolist()]
 
     @classmethod
     def of_plain(cls, first: Any, times: Any, pieces: Any, last: Any) -> "Spline":
@@ -120,30 +116,35 @@ class Spline(BlockReference):
 
     def _at(self, time: float) -> Setpoint:
         if time >= self.times[-1]:
-            return self._last
+            return at_rest(self._last)
         index = bisect_right(self.times, time) - 1
         if index < 0:
-            return self._first
+            return at_rest(self._first)
         span = self.times[index + 1] - self.times[index]
         q, v, a = np.array(_basis((time - self.times[index]) / span)) @ self._pieces[index]
         return Setpoint(q, v / span, a / (span * span))
 
     def _along(self, times: Array) -> Iterable[tuple[float, Setpoint]]:
-        times = times[(times >= self.times[0]) & (times < self.times[-1])]
-        if not len(times):
-            return ()
+        rows = np.zeros((3, len(times), len(self._last)))
+        start, end = np.searchsorted(times, (self.times[0], self.times[-1]))
+        rows[0, :start], rows[0, end:] = self._first, self._last
+        if start < end:
+            rows[:, start:end] = self._in_motion(times[start:end])
+        return by_time(times, *rows)
+
+    def _in_motion(self, times: Array) -> tuple[Array, Array, Array]:
         first, last = (bisect_right(self.times, end) - 1 for end in (times[0], times[-1]))
         knots, pieces = np.array(self.times[first : last + 2]), self._pieces[first : last + 1]
         indices = np.searchsorted(knots, times, side="right") - 1
         spans = np.diff(knots)[indices]
         bases = np.array(_basis((times - knots[indices]) / spans)).transpose(2, 0, 1).copy()
         q, v, a = (bases @ np.array(pieces)[indices]).transpose(1, 0, 2)
-        return by_time(times, q, v / spans[:, None], a / (spans * spans)[:, None])
+        return q, v / spans[:, None], a / (spans * spans)[:, None]
 
     def positions(self, times: Array) -> Array:
         if not np.count_nonzero(times < self.times[-1]):
-            return self._last.q[None].repeat(len(times), axis=0)
-        rows = np.where(times[:, None] >= self.times[-1], self._last.q, self._first.q)
+            return self._last[None].repeat(len(times), axis=0)
+        rows = np.where(times[:, None] >= self.times[-1], self._last, self._first)
         indices = np.searchsorted(self.times, times, side="right") - 1
         for index in set(indices.tolist()) & set(range(len(self._pieces))):
             start, end = self.times[index : index + 2]
