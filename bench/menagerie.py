@@ -1,12 +1,14 @@
 """Each Menagerie robot follows a sine for 3 s: a whole `run` beside a loop over `mj_step`.
 
 "pd" is a Python law at 1 kHz, and "servo" one at 50 Hz over the drives' own PD. The figures are µs
-of CPU time a step. Ours has the checks before the run, its scoring and its summary too.
+of CPU time a step. Ours has its set-up, scoring and summary. "read" is "pd" with the summary's
+findings read too, which makes the checks.
 """
 
 import math
 import sys
 import time
+from functools import partial
 
 import mujoco
 import numpy as np
@@ -44,9 +46,10 @@ def microseconds(work):
     return 1e6 * (time.process_time() - began) / STEPS
 
 
-def in_torquelab(scenario):
+def in_torquelab(scenario, key="status"):
     summary = run(scenario)
     assert summary["status"] == "finished", summary["reason"]
+    return summary[key]
 
 
 def view(array, indices):
@@ -115,15 +118,20 @@ def works(path):
         yield "servo", servo, lambda: under_servo(servos, start, lead, *sine)
 
 
-def times(scenario, peer):
-    return best(lambda: microseconds(lambda: in_torquelab(scenario)), lambda: microseconds(peer))
+def times(law, scenario, peer):
+    """Yield each way of running it, with both engines' µs."""
+    whole, read = (partial(in_torquelab, scenario, key) for key in ("status", "findings"))
+    ours, theirs = best(partial(microseconds, whole), partial(microseconds, peer))
+    yield law, ours, theirs
+    if law == "pd":
+        yield "read", microseconds(read), theirs
 
 
 def measure(names=()):
-    ratios = {"pd": {}, "servo": {}}
+    ratios = {"pd": {}, "read": {}, "servo": {}}
     for name, path in scenes(names):
         try:
-            found = [(law, *times(*work)) for law, *work in works(path)]
+            found = [each for work in works(path) for each in times(*work)]
         except InputError:
             continue  # the census says why
         for law, ours, theirs in found:

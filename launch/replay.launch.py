@@ -14,7 +14,7 @@ from launch.actions import (
 from launch.event_handlers import OnShutdown
 from launch_ros.actions import Node
 
-from torquelab.recording.kept import kept_description
+from torquelab.recording.kept import kept_descriptions
 from torquelab.ros.discovery import discovery_environment
 from torquelab.ros.launching import full_namespace, prepare, refusing_bad_input
 from torquelab.ros.native_store import topics_in
@@ -51,10 +51,10 @@ def start(context):
         if namespace != "/":
             topics = ["/clock", *topics_in(bag)]
             play += ["--remap", *(f"{topic}:={namespace}{topic}" for topic in topics)]
-        description = kept_description(Path(bag))
+        descriptions = list(kept_descriptions(Path(bag)).values())
     folder = tempfile.TemporaryDirectory(prefix="torquelab-")
     environment = discovery_environment(network)
-    overlay = package_overlay(description, Path(folder.name)) if description else {}
+    overlay = package_overlay(descriptions, Path(folder.name))
     shared = {"additional_env": environment | overlay, "prefix": " ".join(FOREIGN_PREFIX)}
     return [
         RegisterEventHandler(OnShutdown(on_shutdown=lambda *_: folder.cleanup())),

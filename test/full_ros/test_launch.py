@@ -184,13 +184,15 @@ def test_a_pushed_namespace_moves_everything(lab, start, pushed, given):
         <include file="$(find-pkg-share torquelab)/launch/scenario.launch.py">
         <arg name="scenario" value="ur5e_external"/><arg name="rviz" value="false"/>
         <arg name="namespace" value="{given}"/></include></group></launch>"""
+    # The topics of nodes that an earlier test has killed linger for a while.
+    earlier = {name for name, _ in lab.node.get_topic_names_and_types() if name.startswith("/lab")}
     start("launch", write("outer.launch.xml", outer))
     wanted = [f"{namespace}/{name}" for name in ("clock", "tf", "robot_description", "markers")]
     lab.until(
         lambda: all(map(lab.node.count_publishers, [*wanted, f"{namespace}/pd_gravity/effort"]))
     )
     topics = {name for name, _ in lab.node.get_topic_names_and_types()}
-    outside = {name for name in topics if not name.startswith(f"{namespace}/")}
+    outside = {name for name in topics - earlier if not name.startswith(f"{namespace}/")}
     assert outside <= {"/diagnostics", "/parameter_events", "/rosout"}
 
 
