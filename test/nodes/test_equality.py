@@ -46,6 +46,7 @@ def test_with_a_switch_two_rates_and_a_late_controller_every_step_is_heard_and_r
         ] == [160, 150, 1, 26]
 
 
+@pytest.mark.lengthy
 def test_after_services_in_any_order_and_a_reset_with_both_cores_loaded(lab):
     from rosgraph_msgs.msg import Clock
 

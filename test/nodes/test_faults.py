@@ -47,6 +47,7 @@ def test_lockstep_holds_while_its_controller_is_frozen_or_dead_and_loses_nothing
     assert recorded_steps() == 3000
 
 
+@pytest.mark.lengthy
 def test_free_mode_brakes_while_its_controller_is_frozen_or_dead(lab):
     swaying = "reference={type: sine, offset: 0, amplitude: 0.5, frequency: 0.5}"
     lab.plan(
@@ -109,6 +110,7 @@ def test_a_users_law_stays_out_of_the_simulator_and_its_fault_fails_the_run(lab)
     assert not Path(f"in_{simulator.process.pid}").exists()
 
 
+@pytest.mark.lengthy
 def test_a_diverging_run_publishes_no_nan_and_keeps_its_bag(lab):
     lab.plan("pendulum_balance", control_rate=20, record="bag")
     states, simulator = lab.states(), lab.start("simulator")

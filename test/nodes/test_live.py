@@ -11,6 +11,7 @@ from support import write
 HOME = [0, -1.5, 1.5, -1.5, -1.5, 0]
 
 
+@pytest.mark.lengthy
 def test_gains_rate_and_trajectory_change_while_running_and_a_stranger_joins(lab):
     from builtin_interfaces.msg import Duration
     from rcl_interfaces.srv import DescribeParameters
@@ -73,6 +74,7 @@ def test_gains_rate_and_trajectory_change_while_running_and_a_stranger_joins(lab
     lab.until(lambda: abs(states[-1].position[0]) < 1e-3)
 
 
+@pytest.mark.lengthy
 def test_a_target_pose_a_push_and_the_switch_command(lab):
 
     from geometry_msgs.msg import PoseStamped, WrenchStamped
