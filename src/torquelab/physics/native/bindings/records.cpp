@@ -297,7 +297,7 @@ std::shared_ptr<Shape> make_hull(py::handle vertices, py::handle triangles, py::
                                  py::handle true_vertices, py::handle true_triangles) {
   auto shape = std::make_shared<Shape>(
       Shape::convex_hull(records<Vec3>(vertices), records<Corners, int>(triangles)));
-  if (!axle.is_none()) shape->axle = records<Axle>(axle).at(0);
+  if (!axle.is_none()) shape->radius += shape->axle.emplace(records<Axle>(axle).at(0)).sagitta;
   if (!true_vertices.is_none())
     shape->mesh = std::make_shared<LazyMesh>(records<Vec3>(true_vertices),
                                              records<Corners, int>(true_triangles));

@@ -7,7 +7,10 @@
 namespace torquelab {
 
 BroadPhase::BroadPhase(const Model& model)
-    : body_of(model.geoms.size(), -1), model_(model), bounds_(model.geoms.size()) {
+    : body_of(model.geoms.size(), -1),
+      model_(model),
+      bounds_(model.geoms.size()),
+      radii_(bounds_.size()) {
   std::map<int, int> numbers;  // by last dof
   for (int i = 0; i < int(model.geoms.size()); ++i) {
     const Geom& geom = model.geoms[i];
@@ -18,7 +21,7 @@ BroadPhase::BroadPhase(const Model& model)
         numbers.emplace(model.last_dof(geom.tree, geom.body), bodies.size());
     if (is_new) bodies.push_back({geom.tree, geom.body, found->first, centre});
     MovingBody& body = bodies[body_of[i] = found->second];
-    body.radius = std::max(body.radius, norm(centre - body.centre) + norm(geom.shape->bounds.half));
+    body.radius = std::max(body.radius, norm(centre - body.centre) + geom.shape->radius);
   }
 }
 
@@ -62,8 +65,11 @@ void BroadPhase::for_each_overlap(double reach, Visit visit) {
     for (std::size_t j = i + 1; j < sweep_.size() && extents_[j].low.x <= high.x; ++j) {
       const Extent& other = extents_[j];
       if ((other.low.y <= high.y) & (low.y <= other.high.y) & (other.low.z <= high.z) &
-          (low.z <= other.high.z) & (body_of[sweep_[i]] != body_of[sweep_[j]]))
-        visit(in_order(sweep_[i], sweep_[j]));
+          (low.z <= other.high.z) & (body_of[sweep_[i]] != body_of[sweep_[j]])) {
+        const int a = sweep_[i], b = sweep_[j];
+        const Vec3 apart = bounds_[a].centre - bounds_[b].centre;
+        if (dot(apart, apart) <= std::pow(radii_[a] + radii_[b], 2)) visit(in_order(a, b));
+      }
     }
   }
 }
@@ -80,13 +86,15 @@ std::shared_ptr<Neighbours> BroadPhase::list(double reach, bool within_robots) {
   for (int i : sweep_) {
     const Geom& geom = model_.geoms[i];
     const double allowance = geom.tree < 0 ? 0 : found->allowances[body_of[i]];
-    bounds_[i] = geom.shape->bounds.at(pose_of(i)).widened(allowance + geom.margin + reach / 2);
+    const double widening = allowance + geom.margin + reach / 2;
+    bounds_[i] = geom.shape->bounds.at(pose_of(i)).widened(widening);
+    radii_[i] = geom.shape->radius + widening;
   }
   std::vector<char> is_listed(model_.geoms.size());
   for_each_overlap(reach, [&](GeomPair pair) {
     const int robot = model_.geoms[pair.first].robot;
     if (!within_robots && robot >= 0 && robot == model_.geoms[pair.second].robot) return;
-    if (!model_.surfaces.may_touch(pair.first, pair.second)) return;
+    if (!may_touch(pair)) return;
     found->pairs.push_back(pair);
     is_listed[pair.first] = is_listed[pair.second] = true;
   });
@@ -94,6 +102,13 @@ std::shared_ptr<Neighbours> BroadPhase::list(double reach, bool within_robots) {
   for (int i = 0; i < int(is_listed.size()); ++i)
     if (is_listed[i] && body_of[i] >= 0) found->geoms.push_back(i);
   return found;
+}
+
+// The same pairs come up in list after list, and the rules take several searches.
+bool BroadPhase::may_touch(GeomPair pair) {
+  auto& [known, answer] = answers_[(97u * pair.first + pair.second) % answers_.size()];
+  if (known != pair) known = pair, answer = model_.surfaces.may_touch(pair.first, pair.second);
+  return answer;
 }
 
 // As the narrow phase needs them.

@@ -57,11 +57,14 @@ class BroadPhase {
 
   template <class Visit>
   void for_each_overlap(double reach, Visit visit);
+  bool may_touch(GeomPair pair);
   GeomPair in_order(int a, int b) const;
 
   const Model& model_;
   std::vector<int> sweep_, unbounded_;
   std::vector<Bounds> bounds_;
+  Vector radii_;
+  std::array<std::pair<GeomPair, bool>, 1024> answers_{};
   std::vector<Extent> extents_;
 };
 

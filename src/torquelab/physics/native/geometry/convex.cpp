@@ -3,10 +3,6 @@
 namespace torquelab {
 namespace {
 
-Vec3 radial(Vec3 d) {
-  return d.x * d.x + d.y * d.y > 1e-24 ? normalized({d.x, d.y, 0}) : Vec3{1, 0, 0};
-}
-
 void find_normal(Feature& polygon, Vec3 outwards) {
   const Vec3 first = polygon.points[0];
   Vec3 area;
@@ -25,27 +21,6 @@ Feature PlacedConvex::feature(Vec3 direction) const {
   for (int i = 0; i < found.size; ++i) found.points[i] = pose * found.points[i];
   found.normal = pose.rotation * found.normal;
   return found;
-}
-
-Vec3 PlacedConvex::own_support(Vec3 d) const {
-  const Vec3 half = shape.bounds.half;
-  switch (shape.kind) {
-    case Shape::sphere:
-      return half.x * d;
-    case Shape::ellipsoid: {
-      const Vec3 u = normalized({half.x * d.x, half.y * d.y, half.z * d.z});
-      return {half.x * u.x, half.y * u.y, half.z * u.z};
-    }
-    case Shape::capsule:
-      return half.x * d + Vec3{0, 0, std::copysign(half.z - half.x, d.z)};
-    case Shape::cylinder:
-      return half.x * radial(d) + Vec3{0, 0, std::copysign(half.z, d.z)};
-    case Shape::box:
-      return {std::copysign(half.x, d.x), std::copysign(half.y, d.y), std::copysign(half.z, d.z)};
-    default:
-      const Vec3 vertex = shape.graph.vertices[hint = shape.graph.farthest(d, hint)];
-      return rolls_along(d) ? revolved(vertex, d) : vertex;
-  }
 }
 
 // The point of a vertex's circle that is farthest along `d`.
@@ -119,8 +94,18 @@ Feature PlacedConvex::cylinder_cap(Vec3 d) const {
 // The vertices that would be farthest if the hull tilted a little, any way.
 Feature PlacedConvex::hull_feature(Vec3 d) const {
   const VertexGraph& graph = shape.graph;
-  const Vec3 u = tilt * perpendicular(d), v = cross(d, u), farthest = own_support(d);
+  const Vec3 farthest = own_support(d);
   Feature found;
+  const auto may_overtake = [&](int vertex) {
+    const Vec3 edge = graph.vertices[vertex] - farthest;
+    return std::pow(dot(d, edge), 2) <= tilt * tilt * dot(edge, edge);
+  };
+  if (const auto around = graph.neighbours(hint);
+      std::none_of(around.begin(), around.end(), may_overtake)) {
+    found.add(farthest);
+    return found;
+  }
+  const Vec3 u = tilt * perpendicular(d), v = cross(d, u);
   double height = -INFINITY;
   int first = -1, last = -1;
   for (const auto& [x, y] : compass) {

@@ -66,7 +66,10 @@ struct PlacedConvex {
 
  private:
   // These are in its own frame.
-  Vec3 own_support(Vec3 d) const;
+  Vec3 own_support(Vec3 d) const {
+    const Vec3 core = shape.core_support(d, hint);
+    return rolls_along(d) ? revolved(core, d) : core + shape.skin() * d;
+  }
   Feature own_feature(Vec3 d) const;
   Vec3 revolved(Vec3 vertex, Vec3 d) const;
   Feature tread(Vec3 d) const;

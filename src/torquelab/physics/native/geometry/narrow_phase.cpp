@@ -124,11 +124,8 @@ std::optional<ContactPoint> NarrowPhase::add_same_patch(const PlacedConvex& own,
 // the first shape is lifted clear: along the last normal, or else away from the second's centre.
 ContactPoint NarrowPhase::find_nearest(const PlacedConvex& own, const PlacedConvex& other,
                                        double last_gap, PairCache& cache) {
-  constexpr double clear = 2e-4;              // m
-  const auto skin = [](const Shape& shape) {  // which coal takes off by itself
-    return shape.kind == Shape::sphere || shape.kind == Shape::capsule ? shape.bounds.half.x : 0;
-  };
-  const double skins = skin(own.shape) + skin(other.shape);
+  constexpr double clear = 2e-4;                               // m
+  const double skins = own.shape.skin() + other.shape.skin();  // GJK measures between the cores
   const bool is_known = dot(cache.normal, cache.normal) > 0;
   const double lift =
       is_known && cache.gap > -most_lift ? std::max(0.0, clear - cache.gap - skins) : 0;

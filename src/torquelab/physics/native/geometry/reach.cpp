@@ -88,7 +88,7 @@ bool Detector::allow_for_travel(const Neighbours& neighbours, bool is_solved) {
     const double turn = model_.step * norm(angular(twist));
     const double travel = std::fmin(
         most_travel, model_.step * norm(velocity_at(placed.pose * shape.bounds.centre, twist)) +
-                         (shape.kind == Shape::sphere ? 0 : turn * norm(shape.bounds.half)));
+                         (shape.kind == Shape::sphere ? 0 : turn * shape.radius));
     // In a heap something is flung in every step. A convex object may then overlap a little.
     const bool has_slack = !shape.mesh && geom.robot < 0;
     const double slack = has_slack ? std::min(0.1 * shape.half_thickness, 1e-3) : 0;

@@ -90,7 +90,7 @@ double Seams::reach_of(const Pair& pair, const ContactPoint& point, int side,
   const Pose& pose = *pair.poses[side];
   if (point.triangles[side] >= 0)
     return torquelab::reach_of(pose * shape.mesh->get().triangle(point.triangles[side]), direction);
-  int hint = 0;
+  int hint = shape.better_hint(pose.rotation.transposed_times(direction), 0);
   return dot(direction, PlacedConvex{shape, pose, hint, 0}.support(direction));
 }
 

@@ -22,16 +22,12 @@ class Separation {
 
  private:
   struct Solver;
-  ContactPoint solve(const coal::ShapeBase& first, const Pose& pose, const coal::ShapeBase& second,
-                     Vec3 guess, std::array<int, 2> hints);
   std::unique_ptr<Solver> solver_;
 };
 
 // NaN if the triangle has no area.
 Vec3 nearest_on(const Triangle& triangle, Vec3 point);
 
-std::shared_ptr<const coal::ShapeBase> coal_primitive(Shape::Kind kind, Vec3 half_sizes);
-std::shared_ptr<const coal::ShapeBase> coal_polytope(const VertexGraph& graph);
 const char* coal_version();
 
 }  // namespace torquelab

@@ -5,6 +5,10 @@
 namespace torquelab {
 namespace {
 
+double size_of(const Cone<5>::Values& impulse) {
+  return std::sqrt(std::inner_product(impulse.begin(), impulse.end(), impulse.begin(), 0.0));
+}
+
 int side_of(const Law& law) {
   constexpr double nearly = 1 - 1e-9;
   return law.impulse <= nearly * law.lower ? -1 : law.impulse >= nearly * law.upper ? 1 : 0;
@@ -37,8 +41,10 @@ Convergence Newton::solve(Island& island, int most_iterations, double tolerance,
   double moved = INFINITY;  // since the laws were last updated
   double relaxation = 1, growth = 1;
   for (int iteration = 1;; ++iteration) {
+    note_frictions();
     find_direction();
-    moved += advance(search_line());
+    const double step = search_line();
+    moved += advance(step);
     const double imbalance = find_gradient();
     Error error = law_error();
     // The slack is for errors that the next step takes back. A contact that its own friction lifts
@@ -54,7 +60,13 @@ Convergence Newton::solve(Island& island, int most_iterations, double tolerance,
     const bool needs_bounds = error.staleness > most_stale && error.bound > tolerance;
     if (!(residual > tolerance || needs_bounds) || iteration >= most_iterations)
       return {iteration, residual};
-    if ((lawless <= allowed && !needs_bounds) || imbalance > 0.3 * lawless) continue;
+    const bool is_lawful = lawless <= allowed && !needs_bounds;
+    if (is_lawful && step == 1 && take_linear_frictions(allowed)) {
+      if (const double left = find_gradient(); left <= tolerance)
+        return {iteration, std::max(left, lawless / slack)};
+      respond(0), find_gradient();
+    }
+    if (is_lawful || imbalance > lawless) continue;
     // With much friction, the bounds can swing to and fro.
     if (error.bound > (needs_bounds ? 0.8 * previous.bound : std::max(allowed, previous.bound)))
       relaxation = std::max(0.25, 0.5 * relaxation);
@@ -113,6 +125,39 @@ double Newton::respond(double step) {
     power += row->law.impulse * slope;
   }
   return power;
+}
+
+void Newton::note_frictions() {
+  frictions_.clear();
+  island_->for_each_contact(
+      [&](const Contact& contact) { frictions_.push_back(contact.friction); });
+}
+
+// A whole step balances the momentum exactly with the frictions that it was worked out for, which
+// lie on their cones' tangents. If those are as good as the cones' own, they spare the last
+// iterations. Returns whether it took them.
+bool Newton::take_linear_frictions(double allowed) {
+  constexpr double most_share = 0.02;  // of the bound, by which one may differ
+  auto before = frictions_.begin();
+  for (const Patch* patch : island_->patches)
+    for (const Contact& contact : island_->contacts_of(patch)) {
+      const Cone<5>& now = contact.friction;
+      Cone<5>& linear = *before++;
+      if (!(now.bound > 0)) continue;
+      Cone<5>::Values off;
+      linear.extend_to(now);
+      for (int i = 0; i < 5; ++i) off[i] = linear.impulse[i] - now.impulse[i];
+      if (!(size_of(off) <= std::min(most_share * now.bound, allowed * contact.mass))) return false;
+    }
+  before = frictions_.begin();
+  island_->for_each_contact(
+      [&](Contact& contact) { contact.friction.impulse = before++->impulse; });
+  for (Patch* patch : island_->patches) {
+    Vec6 wrench{};
+    for (const Contact& contact : island_->contacts_of(patch)) contact.add_impulse(wrench);
+    patch->wrench = wrench;
+  }
+  return !frictions_.empty();
 }
 
 // Returns the largest unbalanced impulse, as a velocity.
@@ -210,7 +255,7 @@ double Newton::search_line() {
       low_slope += direction_[dof] * gradient_[dof];
     }
   }
-  const double enough = 0.01 * std::abs(low_slope);
+  const double enough = 0.1 * std::abs(low_slope);
   double low = 0, high = 1, high_slope = 0, step = 1;
   for (int trial = 0;; ++trial) {
     const double slope = offset + step * curvature - respond(step);
@@ -248,9 +293,7 @@ Newton::Error Newton::law_error() const {
     if (friction.axes == 0 || !contact.is_active()) return;
     if (friction.bound > 0) error.law = std::max(error.law, friction.error());
     const double bound = contact.friction_coefficient * contact.push.impulse;
-    const auto& impulse = friction.impulse;
-    const double size =
-        std::sqrt(std::inner_product(impulse.begin(), impulse.end(), impulse.begin(), 0.0));
+    const double size = size_of(friction.impulse);
     const double excess = friction.scale < 1 ? std::abs(size - bound) : size - bound;
     error.bound = std::max(error.bound, excess / contact.mass);
     error.bounds += bound, excesses += std::max(excess, 0.0);

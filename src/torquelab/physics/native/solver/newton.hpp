@@ -31,6 +31,8 @@ class Newton {
   void solve_for_sides();
   bool revise_sides(bool all_at_once);
   double search_line();
+  void note_frictions();
+  bool take_linear_frictions(double allowed);
   double advance(double step);
   Error law_error() const;
   void update_laws(double relaxation, double growth);
@@ -41,6 +43,7 @@ class Newton {
   Hessian hessian_;
   std::vector<JointRow> joints_;
   std::vector<Row*> wide_rows_;
+  std::vector<Cone<5>> frictions_;  // by contact, where Newton's step began
   // By dof. The momentum is what the constraints have to give.
   Vector momentum_, gradient_, direction_, momentum_slope_, on_leaders_;
   Spatials twist_slopes_, wrenches_;

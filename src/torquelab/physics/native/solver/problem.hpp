@@ -73,6 +73,14 @@ struct Cone {
     scale = bound > 0 ? bound / std::sqrt(squared) : 0;
     for (double& part : impulse) part *= scale;
   }
+  // Moves the impulse along its slope here, to the velocity that the same cone has `later`.
+  void extend_to(const Cone& later) {
+    double along = 0;
+    for (int i = 0; i < Size; ++i) along += impulse[i] * later.impulse[i];
+    const double gain = scale / later.scale;
+    const double kept = scale < 1 ? 1 - gain * along / (bound * bound) : 0;
+    for (int i = 0; i < Size; ++i) impulse[i] = kept * impulse[i] + gain * later.impulse[i];
+  }
   void update(double growth) { multiplier = impulse, penalty *= growth; }
   // The velocity that it has, other than straight against an impulse that is at its bound.
   double error() const {
