@@ -1,5 +1,6 @@
 """Settings of the whole process, for the command and the nodes."""
 
+import gc
 import os
 import signal
 import stat
@@ -15,6 +16,20 @@ def use_one_blas_thread() -> None:
     """Call before NumPy is imported. On matrices this small, more threads only fight for cores."""
     for variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"):
         os.environ.setdefault(variable, "1")
+
+
+@contextmanager
+def lasting_imports() -> Iterator[None]:
+    """Modules live as long as the process, so the collector need never search what they hold."""
+    if gc.get_freeze_count():  # a second command in one process, which has garbage by now
+        yield
+        return
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 @contextmanager

@@ -15,6 +15,8 @@ Array = NDArray[np.float64]
 Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 
+OUT_OF_RANGE = "out_of_range/"  # a logged signal whose name starts so is a symptom
+
 
 @dataclass(eq=False)
 class Base:
@@ -210,6 +212,11 @@ class Command:
     def parts(self) -> tuple[Array | None, ...]:
         """Effort, position, velocity, kp and kd."""
         return self.effort, self.position, self.velocity, self.kp, self.kd
+
+
+def distinct(values: Array) -> Array:
+    """Return each number or row once, in order. Asked for no counts, NumPy imports numpy.ma."""
+    return np.unique(values, return_counts=True, axis=0 if values.ndim > 1 else None)[0]
 
 
 def slices(*sizes: int) -> list[slice]:

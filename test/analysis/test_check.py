@@ -327,6 +327,10 @@ class Fading(Plain):
 class Deaf(Plain):
     def error(self, seen):
         return np.where(abs(seen.q) < 1e-3, 0, -seen.q)
+
+class Deafer(Plain):
+    def error(self, seen):
+        return np.where(abs(seen.q) < 0.03, 0, -seen.q)
 """
 
 
@@ -345,8 +349,9 @@ def test_how_a_law_is_written_does_not_change_its_verdict(name, ki, is_stable):
     assert rates[1] == approx(rates[0], rel=1e-4) and other.margins == plain.margins
 
 
-def test_a_dead_band_gets_no_verdict():
-    assert "smooth" in checked_style("Deaf", 0).verdicts["c"].why_none
+@pytest.mark.parametrize("name", ["Deaf", "Deafer"])
+def test_a_dead_band_gets_no_verdict(name):
+    assert "smooth" in checked_style(name, 0).verdicts["c"].why_none
 
 
 @pytest.mark.parametrize("delay", [0, 0.013, 0.015])

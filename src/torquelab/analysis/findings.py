@@ -20,6 +20,7 @@ from torquelab.scenario.initial import initial_positions
 from torquelab.scenario.instance import RobotInstance
 from torquelab.scenario.scenario import Scenario
 from torquelab.settings import per_joint
+from torquelab.signals import distinct
 from torquelab.world.world import prefix_of
 
 _ROUNDING = {"rad": 0.01, "m": 0.001}  # by which a typed start may miss a limit
@@ -245,7 +246,7 @@ def _gravity_findings(instance: RobotInstance) -> Iterator[Finding]:
         return
     # The first sample is skipped: a step's reference may start where the robot needn't be held.
     times = np.linspace(0, instance.options.duration or 10, _REFERENCE_SAMPLES + 1)[1:]
-    states = (robot.at(q) for q in np.unique(instance.reference.positions(times), axis=0))
+    states = (robot.at(q) for q in distinct(instance.reference.positions(times)))
     needed = np.array([state.gravity - state.passive for state in states])
     excess = np.maximum(needed - robot.effort_upper, robot.effort_lower - needed)
     for index in np.flatnonzero((excess.max(axis=0) > 0) & (robot.effort_limits > 0)):

@@ -13,7 +13,7 @@ from torquelab.analysis.settling import exact_sensors
 from torquelab.clock import Ticks
 from torquelab.control.motion.spline import Spline
 from torquelab.errors import ControllerError, TorquelabError
-from torquelab.physics.linearization import NUDGE, Linearization
+from torquelab.physics.linearization import NUDGE, Linearization, slope
 from torquelab.robot.description import Joint
 from torquelab.robot.robot import Robot
 from torquelab.scenario.entries import Entry
@@ -31,7 +31,8 @@ _SLOWEST_IN_CONTACT = 2.0  # 1/s; what sticks stays anywhere, so such modes are 
 _LONGEST_PATTERN = 32  # ticks; an odder rate is rounded to one that repeats by then
 _LONGEST_SHARED_PATTERN = 5000  # steps, of several laws together
 _SAME, _SMOOTH = 1e-7, 1e-3  # of the gains
-_AFAR = 0.01  # rad or m, and likewise per s
+# In rad or m, and likewise per s, with how many times higher a smooth law's gains may be there.
+_AFAR = (0.01, 1.5), (0.1, 10.0)
 _MOST_KEPT_ROWS, _MOST_HELPERS = 64, 200
 TOO_LARGE = "too many to analyse"
 
@@ -157,8 +158,8 @@ class LinearLaw:
             self._find_memory()
             point = np.concatenate((plant.rest, self._memory()))
             way = np.cos(np.arange(1.0, len(point) + 1) ** 2)  # one along which nothing cancels
-            slope = self._slope(point, 4 * way) / 4
-            fitting = (each for each in guesses if _predicts(each, way, slope, _SAME))
+            along = slope(self._update, point, way, 4 * NUDGE)
+            fitting = (each for each in guesses if _predicts(each, way, along, _SAME))
             if (gains := next(fitting, None)) is None:
                 gains = self._differentiated(point, way)
             self.gains: Array = gains
@@ -168,7 +169,7 @@ class LinearLaw:
             if missing and missing[0] in plant.instance.robot.description.sensors:
                 raise ElsewhereError(f"it reads '{missing[0]}', which is not analysed") from error
             raise NoVerdictError(f"it fails at the target: {error}") from error
-        if is_stiffer_afar or not _predicts(self.gains, way, slope, _SMOOTH):
+        if is_stiffer_afar or not _predicts(self.gains, way, along, _SMOOTH):
             raise NoVerdictError("its effort is not a smooth, repeatable function of the state")
         has_feedback = self.gains[:, : len(plant.rest)].any()
         if not (has_feedback or (self.a != plant.a).any()):
@@ -195,29 +196,27 @@ class LinearLaw:
         push = np.linalg.norm(into_velocity[:, self.owned] @ (effort - holding))
         return float(push * np.linalg.norm(motion) / (np.linalg.norm(stiffness @ motion) + 1e-300))
 
-    def _slope(self, point: Array, way: Array) -> Array:
-        return (self._update(point + NUDGE * way) - self._update(point - NUDGE * way)) / (2 * NUDGE)
-
     def _stiffens(self, point: Array, way: Array) -> bool:
         """Whether its gains are far higher a little way off, as past a dead band."""
         size, count = self._plant.size, len(self._plant.target)
         for half in (slice(size), slice(size, 2 * size)):
             own = np.zeros(len(way))
             own[half] = way[half]
-            afar = abs(self._slope(point, _AFAR / NUDGE * own)[:count]) * NUDGE / _AFAR
             near = abs(self.gains[:count]) @ abs(own)
-            if (afar > 1.5 * near + 0.01 * near.max() + 1e-6).any():
-                return True
+            for distance, most in _AFAR:
+                afar = abs(slope(self._update, point, own, distance)[:count])
+                if (afar > most * (near + 0.01 * near.max()) + 1e-6).any():
+                    return True
         return False
 
     def _differentiated(self, point: Array, way: Array) -> Array:
         """Most laws read none of the efforts and the sensor data, and one trial tells."""
         is_other = np.zeros(len(point), dtype=bool)
         is_other[2 * self._plant.size : len(self._plant.rest)] = True
-        along_others = self._slope(point, way * is_other)
+        along_others = slope(self._update, point, way * is_other)
         gains = np.zeros((len(along_others), len(point)))
         for index in np.flatnonzero(~is_other | along_others.any()).tolist():
-            gains[:, index] = self._slope(point, np.eye(1, len(point), index)[0])
+            gains[:, index] = slope(self._update, point, np.eye(1, len(point), index)[0])
         return gains
 
     def _find_memory(self) -> None:
@@ -262,12 +261,12 @@ class LinearLaw:
         return np.concatenate((self._plant.demand(command), self._memory()))
 
 
-def _predicts(gains: Array, way: Array, slope: Array, share: float) -> bool:
+def _predicts(gains: Array, way: Array, along: Array, share: float) -> bool:
     """Whether gains give the slope along a direction, to within a share of their size."""
-    if gains.shape != (len(slope), len(way)):
+    if gains.shape != (len(along), len(way)):
         return False
     sizes = abs(gains) @ abs(way)
-    return bool((abs(gains @ way - slope) <= share * (sizes + 1e-3 * (sizes.max() + 1))).all())
+    return bool((abs(gains @ way - along) <= share * (sizes + 1e-3 * (sizes.max() + 1))).all())
 
 
 def _with_helpers(law: object) -> list[object]:

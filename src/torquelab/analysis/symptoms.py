@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from torquelab.analysis.metrics import Metrics
-from torquelab.control.laws.terms import OUT_OF_RANGE
 from torquelab.physics.state import Figure
 from torquelab.robot.description import Joint, Shape
 from torquelab.robot.dynamics import Dynamics
 from torquelab.scenario.instance import RobotInstance
+from torquelab.signals import OUT_OF_RANGE
 from torquelab.simulation.log import Block
 
 _SLIDE = 0.005  # m, for each time that a link lands

@@ -11,7 +11,7 @@ from torquelab.cli.common import (
     print_json,
     xacro_arguments,
 )
-from torquelab.process import prints_to_stderr
+from torquelab.process import lasting_imports, prints_to_stderr
 from torquelab.share import shipped_robots
 
 
@@ -29,11 +29,12 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def execute(options: Namespace) -> int:
-    from torquelab.analysis.findings import check_scenario
-    from torquelab.robot.checks import effort_findings
-    from torquelab.robot.reading import locate_robot, read_description
-    from torquelab.scenario.document import Document
-    from torquelab.scenario.scenario import Scenario
+    with lasting_imports():
+        from torquelab.analysis.findings import check_scenario
+        from torquelab.robot.checks import effort_findings
+        from torquelab.robot.reading import locate_robot, read_description
+        from torquelab.scenario.document import Document
+        from torquelab.scenario.scenario import Scenario
 
     subject, arguments = options.subject, xacro_arguments(options.arg)
     is_robot = subject in shipped_robots() or Path(subject).suffix.lower() in (

@@ -1,7 +1,10 @@
 """Options and output that several commands share."""
 
 import json
+import sys
 from argparse import ArgumentParser, Namespace
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -70,10 +73,13 @@ def print_json(value: Any) -> None:
     print(json.dumps(value, indent=2, allow_nan=False))
 
 
-def progress_bar(total: int, unit: str, label: str, done: int = 0) -> Any:
-    """It appears only on a terminal, and only once the work has lasted a second."""
+@contextmanager
+def progress_bar(total: int, unit: str, label: str, done: int = 0) -> Iterator[Callable[..., Any]]:
+    """Yield what advances it. It appears on a terminal, once the work has lasted a second."""
+    if not sys.stderr.isatty():
+        yield lambda count=1: None
+        return
     from tqdm import tqdm
 
-    return tqdm(
-        total=total, initial=done, unit=unit, desc=label, delay=1, leave=False, disable=None
-    )
+    with tqdm(total=total, initial=done, unit=unit, desc=label, delay=1, leave=False) as bar:
+        yield bar.update

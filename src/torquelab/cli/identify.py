@@ -51,13 +51,13 @@ def execute(options: Namespace) -> int:
 
     if options.out:
         refuse_used(options.out)
-    with prints_to_stderr(), progress_bar(MOST_ITERATIONS, "iteration", "identify") as bar:
+    with prints_to_stderr(), progress_bar(MOST_ITERATIONS, "iteration", "identify") as advance:
         given = load_scenario(options.scenario, options.overrides)
         logs, held_out = (
             [read_log(path, options.columns) for path in paths]
             for paths in (options.logs, options.held_out)
         )
-        found = identify(given, logs, held_out, options.fit, tell=bar.update)
+        found = identify(given, logs, held_out, options.fit, tell=advance)
         result = Scenario(with_values(given.document, found.values), given.sources)
         folder = claim_folder(options.out) if options.out else new_folder(f"{given.name}-twin")
         file = write_scenario(result, folder, report.verdict(found))

@@ -14,7 +14,7 @@ from torquelab.cli.common import (
     xacro_arguments,
 )
 from torquelab.errors import InputError
-from torquelab.process import prints_to_stderr
+from torquelab.process import lasting_imports, prints_to_stderr
 
 if TYPE_CHECKING:
     from torquelab.robot.dynamics import Dynamics
@@ -41,10 +41,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def execute(options: Namespace) -> int:
-    import numpy as np
+    with lasting_imports():
+        import numpy as np
 
-    from torquelab.scenario.document import Document
-    from torquelab.scenario.scenario import Scenario
+        from torquelab.scenario.document import Document
+        from torquelab.scenario.scenario import Scenario
 
     document = Document.of_robot(options.robot, xacro_arguments(options.arg))
     # With no stops, the default position is the file's own and not the nearest within range.

@@ -3,6 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from torquelab.cli.common import add_json, print_json
+from torquelab.process import lasting_imports
 from torquelab.share import shipped_robots, shipped_scenarios
 
 
@@ -11,8 +12,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def execute(options: Namespace) -> int:
-    from torquelab.control.loading.catalog import BUILT_IN
-    from torquelab.scenario.document import Document
+    with lasting_imports():
+        from torquelab.control.loading.catalog import BUILT_IN
+        from torquelab.scenario.document import Document
 
     scenarios = {name: Document.read(name).data["description"] for name in shipped_scenarios()}
     if options.json:

@@ -14,7 +14,7 @@ from torquelab.cli.common import (
     run_folder,
 )
 from torquelab.cli.report import announce_report
-from torquelab.process import prints_to_stderr
+from torquelab.process import lasting_imports, prints_to_stderr
 
 if TYPE_CHECKING:
     from torquelab.recording.folder import RunFiles
@@ -39,9 +39,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def execute(options: Namespace) -> int:
-    from torquelab.analysis.summary import summary_text
-    from torquelab.cli.main import INTERRUPTED
-    from torquelab.simulation.runner import CTRL_C
+    with lasting_imports():
+        from torquelab.analysis.summary import summary_text
+        from torquelab.cli.main import INTERRUPTED
+        from torquelab.simulation.runner import CTRL_C
 
     with prints_to_stderr():
         scenarios = _load(options)
@@ -112,10 +113,10 @@ def _run(scenario: "Scenario", files: "RunFiles | None", shown: set[str]) -> dic
     for line in (line for line in checkup.brief() if line not in shown):
         shown.add(line)
         print(line, file=sys.stderr)
-    with progress_bar((scenario.steps or 0) + 1, "step", scenario.label) as bar:
+    with progress_bar((scenario.steps or 0) + 1, "step", scenario.label) as advance:
         return run_to_summary(
             scenario,
-            [lambda block: bar.update(len(block))],
+            [lambda block: advance(len(block))],
             files=files,
             checkup=checkup,
         )[0]

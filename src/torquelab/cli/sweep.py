@@ -73,12 +73,12 @@ def execute(options: Namespace) -> int:
         print(f"{len(plan.points)} runs in {folder}, {len(missing)} to do", file=sys.stderr)
         try:
             with (
-                progress_bar(len(plan.points), "run", "sweep", len(journal.rows)) as bar,
+                progress_bar(len(plan.points), "run", "sweep", len(journal.rows)) as advance,
                 Workers(sweep, options.scheduler, options.workers, len(missing)) as workers,
             ):
                 for row in workers.rows(missing):
                     journal.add(row)
-                    bar.update()
+                    advance()
         finally:
             rows = journal.close()
     outcome = Outcome(**about, rows=rows)

@@ -70,10 +70,10 @@ def execute(options: Namespace) -> int:
         )
         try:
             with (
-                progress_bar(tuning.runs, "run", "tune", len(journal.rows)) as bar,
+                progress_bar(tuning.runs, "run", "tune", len(journal.rows)) as advance,
                 Workers(tuning.trials, options.scheduler, options.workers, tuning.runs) as workers,
             ):
-                tuned = tuning.run(journal, workers, bar.update)
+                tuned = tuning.run(journal, workers, advance)
         finally:
             journal.close()
         write_json(folder / "summary.json", summary := tuning.summary(tuned))

@@ -27,9 +27,13 @@ _TOUCHING = 1e-4  # m
 _BALANCING_STEPS = 8
 
 
-def jacobian(function: Callable[[Array], Array], point: Array, nudge: float = NUDGE) -> Array:
-    steps = nudge * np.eye(len(point))
-    return np.column_stack([function(point + s) - function(point - s) for s in steps]) / (2 * nudge)
+def slope(function: Callable[[Array], Array], at: Array, way: Array, nudge: float = NUDGE) -> Array:
+    """Return a function's derivative along a direction, by central differences."""
+    return (function(at + nudge * way) - function(at - nudge * way)) / (2 * nudge)
+
+
+def jacobian(function: Callable[[Array], Array], point: Array) -> Array:
+    return np.column_stack([slope(function, point, way) for way in np.eye(len(point))])
 
 
 def smoothed(

@@ -12,9 +12,7 @@ from torquelab.errors import InputError, listed, unknown, within
 from torquelab.robot.description import quaternion_of, rotation_of
 from torquelab.robot.robot import Robot
 from torquelab.settings import JointValues, matching, per_joint, setting
-from torquelab.signals import Array, Observation, Twist
-
-OUT_OF_RANGE = "out_of_range/"  # a signal that starts so is a symptom
+from torquelab.signals import OUT_OF_RANGE, Array, Observation, Twist
 
 _OF_BASE = ("linear_velocity", "angular_velocity", "gravity", "orientation", "height")
 _BY_JOINT = ("position", "sin_position", "cos_position", "velocity", "effort", "action")

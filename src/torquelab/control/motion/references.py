@@ -14,7 +14,7 @@ from torquelab.control.motion.trajectory import knots_of
 from torquelab.control.motion.waypoints import Waypoints
 from torquelab.errors import within
 from torquelab.settings import JointValues, setting
-from torquelab.signals import Array, slices
+from torquelab.signals import Array, distinct, slices
 
 _OUTLINED_TURNS, _OUTLINE_POINTS = 4, 241  # of a sine's slowest joint
 _FOR_EVER = 2.0**20  # s
@@ -96,7 +96,7 @@ class _SineWave(BlockReference):
         super().__init__()
         self._angular_frequency, self._phase = angular_frequency, phase
         self._peak_velocity = amplitude * angular_frequency
-        self._frequencies = np.append(0.0, np.unique(angular_frequency))
+        self._frequencies = np.append(0.0, distinct(angular_frequency))
         is_own = self._frequencies[1:, None] == angular_frequency
         phasors = is_own * amplitude * np.exp(1j * phase)
         phasors = np.hstack([phasors * (1j * angular_frequency) ** order for order in range(3)])
@@ -129,7 +129,7 @@ class _SineWave(BlockReference):
         frequency, phase = self._angular_frequency[is_moving], self._phase[is_moving]
         quarters = (np.pi / 2 * np.arange(4)[:, None] - phase) % (2 * np.pi) / frequency
         end = min(until, _OUTLINED_TURNS * 2 * np.pi / frequency.min())
-        return np.unique(np.append(np.linspace(0, end, _OUTLINE_POINTS), quarters).clip(max=until))
+        return distinct(np.append(np.linspace(0, end, _OUTLINE_POINTS), quarters).clip(max=until))
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from torquelab.arguments import number
-from torquelab.signals import Array
+from torquelab.signals import Array, distinct
 
 _POWERS = np.arange(6)
 _SAMPLES_PER_PIECE = 200
@@ -155,7 +155,7 @@ class Spline(BlockReference):
     def outline(self, until: float) -> Array:
         pieces = (np.linspace(*ends, _OUTLINE_PER_PIECE + 1) for ends in pairwise(self.times))
         times = np.concatenate(([0.0], self.times, *pieces))
-        return np.unique(times.clip(max=until))
+        return distinct(times.clip(max=until))
 
     def peak_speeds(self) -> Array:
         """Return each joint's greatest speed, with a row for each piece."""
