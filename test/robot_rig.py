@@ -21,6 +21,7 @@ from torquelab.hardware.options import HardwareOptions
 from torquelab.simulation.host import Host
 
 STEP, GUARD_TIMEOUT, EPOCH = 0.002, 0.05, 1.8e9  # s
+NOISE = (2e-5, 0.005, 0.002)
 POSE = [0, -1.5, 1.5, -1.5, -1.5, 0]
 LAWS = {
     "soft": {"type": "computed_torque", "kp": 40, "kd": 12.6, "rate": 250},
@@ -303,3 +304,19 @@ def healthy_traits(random):
         is_guarded=has_manager and random.random() < 0.5,
         has_manager=has_manager,
     )
+
+
+def arm(*overrides, law="stiff", reference="still", friction=0.01, options=None, **traits):
+    traits = Traits(**{"noise": NOISE} | traits)
+    return Rig(controlled(law, reference, *overrides), ur5e(friction), traits, **options or {})
+
+
+def assert_still(rig):
+    assert rig.farthest < 0.1 and rig.fastest < 1
+
+
+def ended(rig, reason, status="failed"):
+    rig.run(6, until=Phase.ENDED).run(2)
+    assert (rig.phase, rig.driver.ending.status) == (Phase.ENDED, status)
+    assert reason in rig.driver.ending.reason
+    return rig

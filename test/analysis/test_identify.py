@@ -1,6 +1,7 @@
 """`identify`, on logs that MuJoCo or a known scenario made, and on a real pendulum's."""
 
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -75,6 +76,8 @@ def test_an_arm_that_mujoco_moved_gets_its_efforts_and_its_truth_within_the_inte
         assert not [f for f in lab.check_scenario(twin).findings if "inertia" in f.message]
         told = (each for each in found.numbers if each.name in arm.truth)
         covered += [each.interval[0] <= arm.truth[each.name] <= each.interval[1] for each in told]
+        moments = [each for each in found.numbers if re.search(r"inertia\.[012]$", each.name)]
+        assert min(each.interval[0] for each in moments if each.interval) >= 0
     assert np.mean(covered) > 0.75  # of 30, whose errors go together
 
 

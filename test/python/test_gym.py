@@ -1,3 +1,5 @@
+import copy
+
 import numpy as np
 import pytest
 from pytest import approx
@@ -205,3 +207,8 @@ def test_a_verdict_on_all_the_worlds_at_once_is_refused(function, words):
     envs.reset(seed=0)
     with pytest.raises(torquelab.InputError, match=words):
         envs.step(np.zeros((3, 1)))
+
+
+def test_a_copy_of_an_environment_is_refused_with_the_remedy():
+    with pytest.raises(TypeError, match="make another"):
+        copy.deepcopy(make())

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -72,6 +72,11 @@ class Worlds:
         self._waiting, self._due = np.zeros((depth, count, joints)), np.full((depth, count), NEVER)
         self._tick = self._draws = 0
         self._samples: dict[Sensor, tuple[Indices, Indices]] = {}  # their steps, and their noise's
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError(
+            "an environment cannot be copied or pickled; make another from its scenario"
+        )
 
     def reseed(self, seed: int) -> None:
         if self.sensors.is_noisy:

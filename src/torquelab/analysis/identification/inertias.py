@@ -11,6 +11,7 @@ from torquelab.robot.description import INERTIA_PLACES
 from torquelab.signals import Array
 
 FIELDS = {"mass": slice(0, 1), "com": slice(1, 4), "inertia": slice(4, 10)}
+LEAST_KEYS = np.repeat([0, -np.inf, 0, -np.inf], [1, 3, 3, 3])
 
 _AS_KEYS = (..., [0, 1, 2, 0, 0, 1], [0, 1, 2, 1, 2, 2])
 _AS_PARAMETERS = (..., [0, 0, 1, 0, 1, 2], [0, 1, 1, 2, 2, 2])

@@ -41,9 +41,7 @@ class Uncertainty:
         """Return a row of the keys' lower ends, and one of their upper ends."""
         unknowns = self._unknowns
         ends = unknowns.keys_at(unknowns.deviations(point) + np.outer([-1, 1], self._widths))
-        own = slice(unknowns.first_scalar, None)
-        ends[:, own] = ends[:, own].clip(unknowns.lower[own], unknowns.upper[own])
-        return ends
+        return unknowns.bounded(ends)
 
     def draws(self, point: Array, count: int) -> list[Array]:
         """Return keys that the logs could as well have given, with their correlations."""

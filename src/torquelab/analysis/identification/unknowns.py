@@ -80,6 +80,11 @@ class Unknowns:
         factors = np.exp(np.where(self._is_mass, changes, 0))
         return np.where(self._is_mass, self.first_keys * factors, self.first_keys + changes)
 
+    def bounded(self, keys: Array) -> Array:
+        """Clip each key on its own, to what it could be whatever the others are."""
+        within = keys.clip(self.lower, self.upper)
+        return self._with_links(within, self._links(within).clip(inertias.LEAST_KEYS))
+
     def impossibility(self, point: Array) -> Array:
         """Return six numbers for each link: what its inertia lacks for a body to have it."""
         keys = self._links(self.keys(point))
