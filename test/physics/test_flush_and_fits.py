@@ -14,7 +14,7 @@ from torquelab import InputError
 from torquelab.physics.state import Figure
 from torquelab.robot import hulls
 from torquelab.world.solids import from_mesh
-from worlds import with_objects
+from worlds import revolved, with_objects
 
 SLIDE = '<limit lower="-1" upper="1" effort="100" velocity="9"/>'
 PUCK = {"cylinder": [0.038, 0.025]}
@@ -134,6 +134,22 @@ def test_a_wheel_coasts_however_finely_it_is_drawn(sides):
     wheel |= {"rpy": [math.pi / 2, 0, 0], "linear_velocity": [1, 0, 0]}
     run = with_objects({"wheel": wheel | {"angular_velocity": [0, 0, -10]}}, 5)
     assert run.object_q[-1, 0] == approx(5, rel=1e-4)
+
+
+@pytest.mark.parametrize("speed", [0, 1, 3, 6])
+def test_dishes_that_fall_together_stay_in_order_when_the_lower_one_lands(speed):
+    """They don't move against each other until the solve in which one meets the ground.
+
+    Each corner of the upper one's base lies just in a fold of the lower one's sheet.
+    """
+    dishes = {}
+    for name, base, height in (("lower", 0.03, 0.0101), ("upper", 0.04, 0.0253)):
+        drawn = revolved(f"{name}.obj", [(1e-3, 0), (base, 0), (base + 0.02, 0.03)], 16)
+        start = {"position": [0, 0, height], "linear_velocity": [0, 0, -speed]}
+        dishes[name] = {"mesh": drawn, "mass": 0.1} | start
+    lower, upper = with_objects(dishes, 0.05).object_q[:, [2, 9]].T
+    nested = 0.015  # m above the lower, where its wall is as wide as the upper one's base
+    assert (upper - lower).min() == approx(nested, abs=2e-5) and lower[-1] == approx(0, abs=1e-4)
 
 
 def test_a_cone_of_a_thousand_sides_lies_on_a_block():

@@ -75,6 +75,7 @@ void Detector::find(const std::shared_ptr<const Neighbours>& neighbours, double 
     const int start = points.size();
     const bool is_asleep = sleep && sleep->holds(model_.geoms[key.first].tree) &&
                            sleep->holds(model_.geoms[key.second].tree);
+    if (is_reckoned_as_pair(key, known->surface)) allow_for_approach(key);
     if (!is_asleep)
       add_points(narrow_phase_.find(shapes_of(pair, known->surface, reach), pair.cache, !sleep),
                  key.second, points);
@@ -114,7 +115,7 @@ const Detector::KnownSurface& Detector::surface_between(GeomPair pair) {
 }
 
 // The twist by which the first is expected to move against the second in the step.
-Vec6 Detector::motion_of(const PairMemory& pair) const {
+Vec6 Detector::motion_of(GeomPair pair) const {
   Vec6 motion{};
   add_scaled(motion, model_.step, geoms_[pair.first].twist);
   add_scaled(motion, -model_.step, geoms_[pair.second].twist);
@@ -123,12 +124,12 @@ Vec6 Detector::motion_of(const PairMemory& pair) const {
 
 ShapePair Detector::shapes_of(const PairMemory& pair, const Surface& surface, double reach) const {
   const PlacedGeom &first = geoms_[pair.first], &second = geoms_[pair.second];
-  const Vec6 motion = motion_of(pair);
+  const Vec6 motion = motion_of({pair.first, pair.second});
   const Mat3& axes = second.pose.rotation;
   return {*model_.geoms[pair.first].shape,
           *model_.geoms[pair.second].shape,
           second.pose.seeing(first.pose),
-          reach + first.travel + second.travel + surface.margin,
+          reach + approach_of({pair.first, pair.second}) + surface.margin,
           std::clamp(first.turn + second.turn, least_tilt, 0.3),
           surface.uses_hulls,
           vec6(axes.transposed_times(velocity_at(second.pose.position, motion)),
@@ -167,7 +168,7 @@ void Detector::find_ghosts(std::vector<PairMemory>& next) {
     touching_.push_back({{first, second},
                          {&geoms_[first].pose, &geoms_[second].pose},
                          own,
-                         motion_of(next[i]),
+                         motion_of({first, second}),
                          own[0].triangles[1] < 0 && kind != Shape::heightfield});
     has_edges |= kind < Shape::heightfield;
   }

@@ -1,6 +1,7 @@
 // Finds the pairs of geoms that may meet within a step, and where each pair touches.
 #pragma once
 
+#include <map>
 #include <set>
 #include <unordered_map>
 
@@ -80,6 +81,9 @@ class Detector {
   bool renew_neighbours(WarmStart& next, bool is_solved);
   bool allow_for_travel(const Neighbours& neighbours, bool is_solved);
   bool has_strayed() const;
+  bool is_reckoned_as_pair(GeomPair pair, const Surface& surface) const;
+  bool allow_for_approach(GeomPair pair);
+  double approach_of(GeomPair pair) const;
 
   void find(const std::shared_ptr<const Neighbours>& neighbours, double reach, const Sleep* sleep,
             const std::vector<PairMemory>& last, std::vector<PairMemory>& next);
@@ -87,7 +91,7 @@ class Detector {
   Bounds bounds_of(int geom, double reach) const;
   bool bounds_overlap(GeomPair pair, double reach) const;
   const KnownSurface& surface_between(GeomPair pair);
-  Vec6 motion_of(const PairMemory& pair) const;
+  Vec6 motion_of(GeomPair pair) const;
   ShapePair shapes_of(const PairMemory& pair, const Surface& surface, double reach) const;
   void add_points(const ContactPoints& found, int second, ContactPoints& all) const;
   bool wake_what_is_touched(WarmStart& next) const;
@@ -102,7 +106,9 @@ class Detector {
   std::vector<Seams::Pair> touching_;
   ContactPoints kept_;
   std::vector<PlacedGeom> geoms_;  // only the neighbours are up to date
-  std::vector<char> is_solved_;    // by tree
+  // m by which two may move against each other in this step, where that is reckoned by the pair.
+  std::map<GeomPair, double> approaches_;
+  std::vector<char> is_solved_;  // by tree
   std::unordered_map<std::size_t, KnownSurface> surfaces_;
   std::shared_ptr<const Neighbours> listed_;
   std::vector<const KnownSurface*> listed_surfaces_;  // by its pairs, as far as they were needed

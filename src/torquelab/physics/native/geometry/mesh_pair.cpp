@@ -48,6 +48,11 @@ bool may_be_in(const TriangleMesh& mesh, Vec3 point) {
   return !mesh.is_closed || mesh.contains(point) || mesh.nearest(point, flush);
 }
 
+// Negative if the plane cuts the box.
+double off_plane(const Bounds& box, Vec3 on_plane, Vec3 normal) {
+  return std::abs(dot(normal, box.centre - on_plane)) - dot(absolute(normal), box.half);
+}
+
 // How far two triangles must move to part, by the separating axes, or zero if they are apart.
 double crossing_depth(const Triangle& a, const Triangle& b, double least) {
   double depth = INFINITY;
@@ -70,21 +75,29 @@ double crossing_depth(const Triangle& a, const Triangle& b, double least) {
 template <class Visit>
 void MeshPair::for_each_pair(const double& within, int own, int other, Visit& visit) const {
   const TriangleMesh::Node &a = first_.nodes[own], &b = second_.nodes[other];
+  // Each box is tight in its own axes, and loose in the other's.
+  const auto is_near = [&](const Bounds& box, const Bounds& turned) {
+    const Vec3 apart = greater(absolute(box.centre - turned.centre) - box.half - turned.half, {});
+    return dot(apart, apart) < within * within;
+  };
+  if (!is_near(b.bounds, a.bounds.at(pose_)) || !is_near(a.bounds, b.bounds.at(inverse_))) return;
+  if (b.face >= 0) {
+    const TriangleMesh::Face& face = second_.faces[b.face];
+    const Vec3 corner = inverse_ * second_.vertex(face.corners[0]);
+    if (off_plane(a.bounds, corner, inverse_.rotation * face.normal) >= within) return;
+  }
   if (a.face >= 0) {
     const Triangle placed = pose_ * first_.triangle(a.face);
     const Bounds bounds = bounds_of(placed);
     const Vec3 normal = pose_.rotation * first_.faces[a.face].normal;
     const auto bound = [&](const Bounds& box) {
-      const double off_plane =
-          std::abs(dot(normal, box.centre - placed[0])) - dot(absolute(normal), box.half);
-      return std::max(box.distance_to(bounds), off_plane);
+      return std::max(box.distance_to(bounds), off_plane(box, placed[0], normal));
     };
     if (bound(b.bounds) < within)
       second_.search(
           within, bound, [&](int face) { visit(a.face, placed, normal, face); }, other);
     return;
   }
-  if (!(a.bounds.at(pose_).distance_to(b.bounds) < within)) return;
   const bool splits_own =
       b.face >= 0 || dot(a.bounds.half, a.bounds.half) > dot(b.bounds.half, b.bounds.half);
   std::pair near(own + splits_own, other + !splits_own);
@@ -179,9 +192,10 @@ void MeshPair::add_tips(const Side& tips, const Side& face, bool is_first) {
       const ContactPoint point = is_first ? ContactPoint{tip, normal, gap}
                                           : ContactPoint{tip - gap * normal, -normal, gap};
       // Under a valley, the prisms of two faces leave a wedge between them.
-      const double slack = face.mesh.is_closed ? std::max(-gap, 0.0) : 0;
+      const double slack = std::max(-gap, 0.0);
       const Vec3 shift = (is_first ? 1 : -1) * shift_to_meet(point);
-      if (!face.covers(tip, slack) && !(dot(shift, shift) > 0 && face.covers(tip + shift, 0)))
+      if (!face.covers(tip, slack, sign) &&
+          !(dot(shift, shift) > 0 && face.covers(tip + shift, 0, sign)))
         continue;
       const int vertex = tips.face().corners[corner];
       const Vec3 outwards = tips.pose.rotation.transposed_times(-normal);
@@ -232,12 +246,20 @@ void MeshPair::add_ridges(const Side& own, const Side& other) {
     }
 }
 
-bool MeshPair::Side::covers(Vec3 point, double slack) const {
+// A sheet's fold is a ridge on one side and a valley on the other.
+bool MeshPair::Side::has_valley(int side, double sign) const {
+  if (mesh.is_closed) return !(face().ridges >> side & 1);
+  const int wing = face().across[side];
+  return wing >= 0 &&
+         sign * dot(face().normal, mesh.vertex(wing) - mesh.vertex(face().corners[side])) > 0;
+}
+
+bool MeshPair::Side::covers(Vec3 point, double slack, double sign) const {
   for (int side = 0; side < 3; ++side) {
     const Vec3 from = corners[(side + 1) % 3],
                inwards = cross(normal, corners[(side + 2) % 3] - from);
     const double within = dot(inwards, point - from),
-                 allowed = 1e-9 + (face().ridges >> side & 1 ? 0 : slack);
+                 allowed = 1e-9 + (slack > 0 && has_valley(side, sign) ? slack : 0);
     if (within < 0 && within * within > allowed * allowed * dot(inwards, inwards)) return false;
   }
   return true;

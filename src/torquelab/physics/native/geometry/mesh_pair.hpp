@@ -15,7 +15,7 @@ namespace torquelab {
 class MeshPair {
  public:
   MeshPair(const TriangleMesh& first, const Pose& pose, const TriangleMesh& second)
-      : first_(first), second_(second), pose_(pose) {}
+      : first_(first), second_(second), pose_(pose), inverse_(pose.seeing(Pose{})) {}
 
   // Its gap is `reach` if nothing is nearer, and zero if they cross. The true distance is at least
   // `share` of that gap, and a share below 1 is far quicker to find.
@@ -33,8 +33,10 @@ class MeshPair {
     Vec3 normal;
 
     const TriangleMesh::Face& face() const { return mesh.faces[number]; }
-    // Whether a point is over it. `slack` widens it, except at its ridges.
-    bool covers(Vec3 point, double slack) const;
+    bool has_valley(int side, double sign) const;
+    // Whether a point is over it. `slack` widens it at the valleys of its front, or of its back if
+    // `sign` is -1.
+    bool covers(Vec3 point, double slack, double sign) const;
   };
 
   template <class Visit>
@@ -46,7 +48,7 @@ class MeshPair {
   bool is_in_range(double gap) const { return -most_depth_ < gap && gap < reach_; }
 
   const TriangleMesh &first_, &second_;
-  const Pose pose_, unmoved_{};
+  const Pose pose_, inverse_, unmoved_{};
   // Of the search that is under way.
   double reach_ = 0, most_depth_ = 0;
   Vec6 motion_{};

@@ -33,6 +33,7 @@ bool Detector::widen(WarmStart& next) {
       allow_for_travel(*next.neighbours, false);
     }
     has_widened = allow_for_travel(*next.neighbours, true);
+    for (const auto& [pair, _] : approaches_) has_widened |= allow_for_approach(pair);
   }
   std::fill(is_solved_.begin(), is_solved_.end(), false);
   return has_widened;
@@ -41,6 +42,7 @@ bool Detector::widen(WarmStart& next) {
 void Detector::place_bodies() {
   for (MovingBody& body : broad_phase_.bodies) body.place(trees_[body.tree].pose(body.body));
   for (PlacedGeom& geom : geoms_) geom.travel = geom.turn = 0;
+  approaches_.clear();
 }
 
 void Detector::place_geoms(const Neighbours& neighbours) {
@@ -97,6 +99,34 @@ bool Detector::allow_for_travel(const Neighbours& neighbours, bool is_solved) {
     placed.turn = std::fmax(placed.turn, spare_travel * turn);
   }
   return is_exceeded;
+}
+
+// The cost of a concave mesh grows steeply with the reach, and two links mostly move together.
+bool Detector::is_reckoned_as_pair(GeomPair pair, const Surface& surface) const {
+  const Geom &first = model_.geoms[pair.first], &second = model_.geoms[pair.second];
+  return second.shape->mesh && !surface.uses_hulls && first.tree >= 0 && second.tree >= 0;
+}
+
+// As `allow_for_travel`, for how far two geoms move against each other.
+bool Detector::allow_for_approach(GeomPair pair) {
+  const Vec6 motion = motion_of(pair);
+  const auto travel_over = [&](int geom) {
+    const Shape& shape = *model_.geoms[geom].shape;
+    return norm(velocity_at(geoms_[geom].pose * shape.bounds.centre, motion)) +
+           norm(angular(motion)) * shape.radius;
+  };
+  // Wherever they touch lies on both.
+  const double travel = std::fmin(travel_over(pair.first), travel_over(pair.second));
+  double& allowed = approaches_[pair];
+  const bool is_exceeded = travel > allowed + least_reach;
+  allowed = std::fmax(allowed, spare_travel * travel);
+  return is_exceeded;
+}
+
+double Detector::approach_of(GeomPair pair) const {
+  const double apart = geoms_[pair.first].travel + geoms_[pair.second].travel;
+  const auto found = approaches_.find(pair);
+  return found == approaches_.end() ? apart : std::min(apart, found->second);
 }
 
 }  // namespace torquelab
