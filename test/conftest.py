@@ -1,5 +1,6 @@
 import os
 import signal
+import subprocess
 from collections import Counter
 
 import pytest
@@ -39,6 +40,21 @@ def pytest_sessionfinish(session):
 def _in_a_folder_of_its_own(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("ROS_LOG_DIR", str(tmp_path / "ros_log"))
+
+
+@pytest.fixture
+def small_disk(tmp_path):
+    """The folder "small", and a function that mounts a disk of so many MiB there."""
+    (folder := tmp_path / "small").mkdir()
+
+    def mount(size):
+        command = ["mount", "-t", "tmpfs", "-o", f"size={size}m", "none", folder]
+        if os.geteuid() or subprocess.run(command, check=False).returncode:
+            pytest.skip("mounting a small disk takes root")
+
+    yield mount
+    if folder.is_mount():
+        subprocess.run(["umount", "--lazy", folder], check=True)
 
 
 @pytest.fixture(scope="session")

@@ -163,6 +163,16 @@ def test_after_a_kill_report_and_view_read_what_was_written():
     assert read_traces(Path("out/bag"))[0].columns["time"].values[-1] >= 0.25
 
 
+def test_a_large_lidar_that_fills_the_disk_leaves_files_that_open(small_disk):
+    small_disk(60)
+    rays = "sensors.lidar.scan={frame: laser, rays: 60000, reach: 10, std: 0.01, rate: 20}"
+    output = torquelab(
+        "run", "rover_lidar", "--set", rays, "--set", "duration=60", "--out", "small/run"
+    )
+    assert output.status == 1 and "the disk is full" in output.out
+    assert torquelab("report", "small/run").status == 0
+
+
 def test_running_out_of_memory_is_a_message():
     chain = (link(f"l{i + 1}") + joint(f"j{i}", f"l{i}", f"l{i + 1}") for i in range(600))
     result = subprocess.run(

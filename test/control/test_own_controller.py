@@ -24,6 +24,20 @@ def test_the_readmes_example_runs():
     assert output.json["final_error"] < 1e-3
 
 
+@pytest.mark.parametrize(
+    "reference",
+    [{"type": "step", "target": 0.2}, {"type": "sine", "amplitude": 0.2, "frequency": 1}],
+)
+def test_a_law_may_work_in_the_arrays_of_the_reference(reference):
+    def efforts(line):
+        lines = ("error = self.reference.at(observation.time).q", line, "return error")
+        body = "\n        ".join(("    def update(self, observation):", *lines))
+        return simulate(with_law(body) | {"reference": reference}).effort
+
+    in_place = efforts("error -= observation.q + 1")
+    assert in_place.any() and (in_place == efforts("error = error - (observation.q + 1)")).all()
+
+
 def test_settings_are_typed_and_come_from_the_yaml():
     body = (
         "    gain: PerJoint = 1\n    count: int\n    def update(self, observation):\n        "

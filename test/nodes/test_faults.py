@@ -4,7 +4,6 @@ import csv
 import json
 import os
 import signal
-import subprocess
 import time
 from pathlib import Path
 
@@ -141,24 +140,14 @@ def test_a_killed_simulator_leaves_a_bag_that_opens(lab):
     assert step_of(states[-1]) - recorded_steps() < 500  # a second, at half of real time
 
 
-def test_a_full_disk_ends_the_run_with_a_bag_that_opens(lab):
-    Path("small").mkdir()
-    if (
-        os.geteuid()
-        or subprocess.run(
-            ["mount", "-t", "tmpfs", "-o", "size=9m", "none", "small"], check=False
-        ).returncode
-    ):
-        pytest.skip("mounting a small disk takes root")
-    try:
-        lab.plan("ur5e_swap", "duration=null", control_rate=100, record="small/bag")
-        simulator = lab.start("simulator")
-        lab.start("pd")
-        assert lab.exit_status(simulator) == 1
-        assert "the disk is full" in simulator.output
-        assert recorded_steps("small/bag") > 100
-    finally:
-        subprocess.run(["umount", "--lazy", "small"], check=True)
+def test_a_full_disk_ends_the_run_with_a_bag_that_opens(lab, small_disk):
+    small_disk(9)
+    lab.plan("ur5e_swap", "duration=null", control_rate=100, record="small/bag")
+    simulator = lab.start("simulator")
+    lab.start("pd")
+    assert lab.exit_status(simulator) == 1
+    assert "the disk is full" in simulator.output
+    assert recorded_steps("small/bag") > 100
 
 
 @pytest.mark.lengthy

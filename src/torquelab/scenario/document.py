@@ -1,6 +1,7 @@
 """A scenario's YAML as plain data, with overrides, and the line behind each key."""
 
 import io
+import re
 import sys
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
@@ -116,7 +117,7 @@ class Document:
             place = f"{self.path}:{self._line(error.key)}" + " (as overridden)" * bool(
                 is_overridden
             )
-            raise InputError(f"{place}: {error.keyed()}") from error
+            raise InputError(f"{place}: {error.keyed()}{_false_space(self.source)}") from error
 
     def _line(self, key: Key) -> int:
         node = _yaml().compose(self.source)
@@ -164,7 +165,8 @@ def parse_yaml(source: bytes, name: str) -> Any:
             return _unshared(_yaml().load(source))
     except MarkedYAMLError as error:
         problem = ", ".join(filter(None, (error.context, error.problem)))
-        raise InputError(f"{name}:{error.problem_mark.line + 1}: {problem}") from error
+        line = error.problem_mark.line + 1
+        raise InputError(f"{name}:{line}: {problem}{_false_space(source)}") from error
     except ReaderError as error:
         line = source.count(b"\n", 0, error.position) + 1
         raise InputError(f"{name}:{line}: it is not plain UTF-8 text ({error.reason})") from error
@@ -172,6 +174,14 @@ def parse_yaml(source: bytes, name: str) -> Any:
         raise InputError(f"{name}: it nests deeper than the limit of {MOST_DEPTH}") from error
     except (YAMLError, InputError, ValueError) as error:
         raise InputError(f"{name}: {' '.join(str(error).split())}") from error
+
+
+def _false_space(source: bytes) -> str:
+    """Text from a web page may have no-break spaces, which look right and are not YAML's."""
+    if not (found := re.search(rb"(?m)(^|[:,-]) *\xc2\xa0", source)):
+        return ""
+    line = source.count(b"\n", 0, found.end()) + 1
+    return f". Line {line} has a no-break space: type a plain one there"
 
 
 def yaml_text(data: Any) -> str:
