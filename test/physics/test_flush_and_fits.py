@@ -9,8 +9,8 @@ import pytest
 from laws import solids
 from pytest import approx
 
-from support import G, constant, joint, link, scenario_of, urdf
-from torquelab import InputError
+from support import G, constant, joint, link, rotor, scenario_of, urdf
+from torquelab import InputError, load_scenario, simulate
 from torquelab.physics.state import Figure
 from torquelab.robot import hulls
 from torquelab.world.solids import from_mesh
@@ -150,6 +150,42 @@ def test_dishes_that_fall_together_stay_in_order_when_the_lower_one_lands(speed)
     lower, upper = with_objects(dishes, 0.05).object_q[:, [2, 9]].T
     nested = 0.015  # m above the lower, where its wall is as wide as the upper one's base
     assert (upper - lower).min() == approx(nested, abs=2e-5) and lower[-1] == approx(0, abs=1e-4)
+
+
+TRAY = [(0, 0), (0.113, 0), (0.141, 0.03), (0.136, 0.03), (0.11, 0.003), (0, 0.003)]
+CUP = [(0, 0), (0.025, 0), (0.04, 0.08)]  # a sheet
+
+
+@pytest.mark.parametrize(("profile", "sides"), [(TRAY, 4), (CUP, 16), (CUP, 48)])
+def test_a_dish_that_is_dropped_askew_into_its_like_neither_crosses_it_nor_gains(profile, sides):
+    drawn = {"mesh": revolved("dish.obj", profile, sides), "mass": 0.05, "friction": 0.4}
+    for seed in range(20):
+        random, dishes = np.random.default_rng(seed), {}
+        for name, height in (("lower", 0.012), ("upper", 0.04 + profile[2][1])):
+            position = [*random.uniform(-0.004, 0.004, 2).tolist(), height]
+            dishes[name] = drawn | {
+                "position": position,
+                "rpy": random.uniform(-0.06, 0.06, 3).tolist(),
+            }
+        scenario = {"robot": {"model": rotor()}, "world": {"ground": "plane", "objects": dishes}}
+        columns = simulate(load_scenario(scenario | {"duration": 0.25})).columns
+        energy = columns["energy"]
+        assert (energy - np.minimum.accumulate(energy)).max() < 5e-4, seed  # J, a lift of 1 mm
+        assert columns["solver/penetration"].max() < 5e-4, seed
+
+
+@pytest.mark.parametrize("sides", [16, 40])
+def test_a_thin_bowl_rocks_on_the_inside_of_a_wider_one(sides):
+    def bowl(radius):
+        angles = np.linspace(0, 1.4, sides // 2)
+        profile = radius * np.column_stack((np.sin(angles), 1 - np.cos(angles)))
+        return {"mesh": revolved(f"{radius}.obj", profile, sides)}
+
+    start = {"mass": 0.1, "position": [0.01, 0.003, 0.007], "rpy": [0.2, 0.1, 0]}
+    run = with_objects(
+        {"wide": bowl(0.08) | {"fixed": True}, "b": bowl(0.03) | start}, 0.5, ground=None
+    )
+    assert run.report[:, Figure.PENETRATION].max() < 2e-5 and run.object_q[:, 2].min() > 0
 
 
 def test_a_cone_of_a_thousand_sides_lies_on_a_block():

@@ -9,18 +9,20 @@ namespace {
 // and for the gaps between the prisms over a curved surface's facets.
 constexpr double most_rise = 0.3;
 
-bool falls_away(Vec3 offset, Vec3 normal) {
+// The sine by which an offset rises along a normal, or zero if it falls away.
+double rise_of(Vec3 offset, Vec3 normal) {
   const double rise = dot(offset, normal);
-  return rise <= 0 || rise * rise <= most_rise * most_rise * dot(offset, offset);
+  return rise > 0 ? rise / norm(offset) : 0;
 }
 
-// Whether a vertex stands out along a direction in its mesh's frame.
-bool is_tip(const TriangleMesh& mesh, int vertex, Vec3 direction) {
-  if (mesh.is_closed && dot(mesh.outwards[vertex], direction) <= 0) return false;
-  const Range<const int> around = mesh.graph.neighbours(vertex);
-  return std::all_of(around.begin(), around.end(), [&](int other) {
-    return falls_away(mesh.vertex(other) - mesh.vertex(vertex), direction);
-  });
+// How steeply the surface rises about a vertex, along a direction in its mesh's frame. A tip has
+// none.
+double rise_about(const TriangleMesh& mesh, int vertex, Vec3 direction) {
+  if (mesh.is_closed && dot(mesh.outwards[vertex], direction) <= 0) return 1;
+  double rise = 0;
+  for (int other : mesh.graph.neighbours(vertex))
+    rise = std::max(rise, rise_of(mesh.vertex(other) - mesh.vertex(vertex), direction));
+  return rise;
 }
 
 // The sum of the normals on both sides of the edge that lies opposite a face's corner.
@@ -31,17 +33,29 @@ Vec3 ridge_normal(const TriangleMesh& mesh, const TriangleMesh::Face& face, int 
          normalized(area_of({vertex(2), vertex(1), mesh.vertex(face.across[corner])}));
 }
 
-// Whether that edge stands out along a direction.
-bool is_ridge(const TriangleMesh& mesh, const TriangleMesh::Face& face, int corner,
-              Vec3 direction) {
+// How steeply the surface rises beside that edge.
+double rise_beside(const TriangleMesh& mesh, const TriangleMesh::Face& face, int corner,
+                   Vec3 direction) {
   const Vec3 from = mesh.vertex(face.corners[(corner + 1) % 3]);
   const Vec3 along = normalized(mesh.vertex(face.corners[(corner + 2) % 3]) - from);
+  double rise = 0;
   for (int wing : {face.corners[corner], face.across[corner]}) {
     if (wing < 0) continue;
     const Vec3 offset = mesh.vertex(wing) - from;
-    if (!falls_away(offset - dot(offset, along) * along, direction)) return false;
+    rise = std::max(rise, rise_of(offset - dot(offset, along) * along, direction));
   }
-  return !mesh.is_closed || dot(ridge_normal(mesh, face, corner), direction) > -1e-3;
+  const bool faces_away = rise <= most_rise && mesh.is_closed &&
+                          !(dot(ridge_normal(mesh, face, corner), direction) > -1e-3);
+  return faces_away ? 1 : rise;
+}
+
+// Whether two sheets meet along a normal, by how they rise along it and against it. Only their bend
+// can tell that they have crossed, so those that lie flat on each other meet only while apart.
+bool sheets_meet(double rise, double opposite_rise, double gap) {
+  const auto stands_out = [](double one, double other) {
+    return one <= most_rise && 4 * one + 1e-3 < other;
+  };
+  return stands_out(rise, opposite_rise) || (gap > flush && !stands_out(opposite_rise, rise));
 }
 
 bool may_be_in(const TriangleMesh& mesh, Vec3 point) {
@@ -149,6 +163,11 @@ void MeshPair::add_points(double reach, const Vec6& motion, double depth, Contac
     crossing_ = {};
     const double within = std::max(reach, most_depth_);
     for_each_pair(within, 0, 0, visit);
+    // A corner just outside a sheet looks like one that came through it, but nothing crosses.
+    if (crossing_.gap == 0 && !first_.is_closed && !second_.is_closed)
+      found.erase(std::remove_if(found.begin() + start, found.end(),
+                                 [](const ContactPoint& each) { return each.gap < -flush; }),
+                  found.end());
     const auto is_as_deep = [&](const ContactPoint& each) { return each.gap <= crossing_.gap / 2; };
     if (crossing_.gap == 0 || std::any_of(found.begin() + start, found.end(), is_as_deep)) return;
     if (most_depth_ >= deepest) return found.push_back(crossing_);
@@ -199,11 +218,15 @@ void MeshPair::add_tips(const Side& tips, const Side& face, bool is_first) {
         continue;
       const int vertex = tips.face().corners[corner];
       const Vec3 outwards = tips.pose.rotation.transposed_times(-normal);
-      // Sheets that lie flat on each other stand out both ways, and tell nothing.
-      if (!is_tip(tips.mesh, vertex, outwards) ||
-          (!tips.mesh.is_closed && !face.mesh.is_closed && is_tip(tips.mesh, vertex, -outwards)))
+      const double rise = rise_about(tips.mesh, vertex, outwards);
+      if (rise > most_rise || (!tips.mesh.is_closed && !face.mesh.is_closed &&
+                               !sheets_meet(rise, rise_about(tips.mesh, vertex, -outwards), gap)))
         continue;
-      if (gap > -flush || may_be_in(face.mesh, face.pose.seeing(tip))) found_->push_back(point);
+      // The way out leads through the solid, and not across a hollow to some far face.
+      const auto is_buried = [&](double share) {
+        return may_be_in(face.mesh, face.pose.seeing(tip - share * gap * normal));
+      };
+      if (gap > -flush || (is_buried(0) && is_buried(0.5))) found_->push_back(point);
     }
   }
 }
@@ -231,13 +254,20 @@ void MeshPair::add_ridges(const Side& own, const Side& other) {
       const Vec3 nearest = start + std::clamp(share(offset, b), 0.0, 1.0) * a;
       const Vec3 shift = shift_to_meet({nearest, sign * unit, sign * height});
       if (!cross_at(offset) && !(dot(shift, shift) > 0 && cross_at(offset - shift))) continue;
-      const auto stand_out = [&](Vec3 normal) {
-        return is_ridge(second_, other.face(), j, normal) &&
-               is_ridge(first_, own.face(), i, pose_.rotation.transposed_times(-normal));
+      const auto rise_along = [&](Vec3 normal) {
+        const double rise = rise_beside(second_, other.face(), j, normal);
+        return std::max(
+            rise, rise_beside(first_, own.face(), i, pose_.rotation.transposed_times(-normal)));
       };
-      const bool is_along = stand_out(unit);
+      const double along = rise_along(unit), against = rise_along(-unit);
+      const auto meet = [&](double rise, double opposite_rise, double gap) {
+        return rise <= most_rise &&
+               (first_.is_closed || second_.is_closed ? opposite_rise > most_rise
+                                                      : sheets_meet(rise, opposite_rise, gap));
+      };
+      const bool is_along = meet(along, against, height);
       const double gap = is_along ? height : -height;
-      if (is_along == stand_out(-unit) || !is_in_range(gap)) continue;
+      if (is_along == meet(against, along, -height) || !is_in_range(gap)) continue;
       if (gap < -flush) {  // the first ridge must pass through the middle of the second's wedge
         const Vec3 middle = cross(b, ridge_normal(second_, other.face(), j));
         if (!may_be_in(second_, start + dot(middle, offset) / dot(middle, a) * a)) continue;
