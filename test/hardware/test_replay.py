@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from support import scenario_of, torquelab
+from support import scenario_of, torquelab, write
 from torquelab.control.motion.approach import Approach
 from torquelab.hardware.measurements import Measurements
 
@@ -43,6 +43,26 @@ def test_a_bag_of_another_robot_is_refused_by_name_and_leaves_no_folder():
     torquelab("run", "pendulum_swing", "--set", "duration=0.01", "--out", "run", "--json")
     output = torquelab("replay", "run", "ur5e_sine")
     assert output.status == 2 and "elbow_joint" in output.err and not Path("runs").exists()
+
+
+def test_a_law_that_reads_a_lidar_is_told_so_and_gets_no_figures():
+    law = """from torquelab import Controller
+class Law(Controller):
+    def update(self, observation):
+        return 0 * observation.q + len(observation.scans["scan"]) / 1000
+"""
+    own = [
+        "--set",
+        f"controllers={{c: {{type: '{write('law.py', law)}:Law'}}}}",
+        "--set",
+        "duration=0.01",
+        "--set",
+        "events=[]",
+    ]
+    assert torquelab("run", "rover_lidar", *own, "--out", "run").status == 0
+    output = torquelab("replay", "run", "rover_lidar", *own)
+    assert output.status == 1 and "difference" not in output.out
+    assert "replay can't take from this log: scan" in output.err
 
 
 def measurements_of(scenario):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -10,7 +11,7 @@ import numpy as np
 
 from torquelab.analysis.findings import Checkup
 from torquelab.analysis.summary import Scorer, Summary, aligned, not_judged
-from torquelab.errors import InputError, listed
+from torquelab.errors import NO_READING, InputError, listed
 from torquelab.hardware.backend import MeasuredBackend
 from torquelab.hardware.measurements import JOINT_STATES, Measurements
 from torquelab.logs.bag_reading import Bag, opened_bag
@@ -24,6 +25,7 @@ from torquelab.simulation.runner import CTRL_C, Ending, Runner, noting_ctrl_c
 from torquelab.simulation.simulation import Simulation
 
 _FIGURES = ("recorded_rms", "command_rms", "difference_rms", "difference_peak")
+_NOT_IN_LOG = "its law reads what replay can't take from this log: "
 _HOLD = 1e9  # s for which a reading counts, since a gap in a bag endangers nothing
 
 
@@ -114,7 +116,9 @@ class Comparison:
         self._peak = np.maximum(self._peak, abs(command - recorded).max(axis=0, initial=0))
 
     def figures(self) -> dict[str, dict[str, Any]]:
-        columns = np.vstack((np.sqrt(self._squares / max(self._steps, 1)), self._peak)).T.tolist()
+        if not self._steps:  # zeros would read as a perfect match
+            return {}
+        columns = np.vstack((np.sqrt(self._squares / self._steps), self._peak)).T.tolist()
         return {
             joint: dict(zip(_FIGURES, column, strict=True)) | {"unit": EFFORT_UNITS[unit]}
             for joint, unit, column in zip(
@@ -141,6 +145,7 @@ def replay(feed: Feed, scenario: Scenario, files: RunFiles | None) -> Summary:
                 ending = runner.run(feed, steps=100)
             run.flush()
         ending = ending or (Ending("interrupted", CTRL_C) if interrupts else Ending("finished"))
+        ending = replace(ending, reason=ending.reason.replace(NO_READING, _NOT_IN_LOG))
         summary = (
             scorer.summary(ending, run.time) | not_judged() | {"efforts": comparison.figures()}
         )

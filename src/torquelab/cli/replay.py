@@ -47,7 +47,7 @@ def execute(options: Namespace) -> int:
             summary = replay(feed, scenario, files)
     if options.json:
         print_json(summary)
-    else:
+    elif summary["efforts"]:
         print(comparison_text(summary))
     if summary["reason"]:
         print(summary["reason"], file=sys.stderr)
