@@ -132,9 +132,13 @@ ENDLESS = (sys.executable, "-m", "torquelab", "run", "pendulum_swing", "--set", 
 
 
 def started(command, **options):
+    """Wait until both files have states. Each has its own writer, and either may start first."""
     process = subprocess.Popen([*command, "--out", "out"], **options)
-    table = Path("out/states.csv")
-    while process.poll() is None and not (table.exists() and table.read_bytes().count(b"\n") > 600):
+
+    def has_written(pattern):
+        return any(file.stat().st_size > 500_000 for file in Path("out").glob(pattern))
+
+    while process.poll() is None and not (has_written("states.csv") and has_written("bag/*.mcap")):
         time.sleep(0.01)
     return process
 
