@@ -4,6 +4,7 @@ import contextlib
 import io
 import json
 import re
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -193,3 +194,10 @@ def panda_lift():
         "settling_band": 0.1,
         "duration": 65,
     }
+
+
+def until(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)

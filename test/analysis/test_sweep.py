@@ -5,13 +5,12 @@ import signal
 import socket
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pytest
 from pytest import approx
 
-from support import simulate, torquelab, write
+from support import simulate, torquelab, until, write
 from torquelab.analysis.sweep.plan import plan_sweep
 from torquelab.share import shipped_robots
 
@@ -47,13 +46,6 @@ def table(folder):
 def finished(folder):
     journal = Path(folder, "rows.jsonl")
     return journal.read_text().split("\n")[1:-1] if journal.exists() else []
-
-
-def until(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
 
 
 @pytest.fixture

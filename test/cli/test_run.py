@@ -4,7 +4,6 @@ import re
 import signal
 import subprocess
 import sys
-import time
 from html.parser import HTMLParser
 from pathlib import Path
 
@@ -12,7 +11,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from support import joint, link, simulate, torquelab, urdf, write
+from support import joint, link, simulate, torquelab, until, urdf, write
 from torquelab.logs.bag_reading import opened_bag
 from torquelab.scenario.document import yaml_text
 from torquelab.share import shipped_scenarios
@@ -154,8 +153,7 @@ def test_ctrl_c_keeps_a_whole_folder():
     ]
     process = subprocess.Popen(command, stderr=subprocess.PIPE)
     table = Path("out/states.csv")
-    while process.poll() is None and not (table.exists() and table.stat().st_size):
-        time.sleep(0.01)
+    until(lambda: process.poll() is not None or (table.exists() and table.stat().st_size))
     process.send_signal(signal.SIGINT)
     assert (b"Traceback" in process.communicate()[1], process.returncode) == (False, 130)
     summary = json.loads(Path("out/summary.json").read_text())

@@ -9,7 +9,6 @@ import shutil
 import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +17,7 @@ from PIL import Image
 from pytest import approx
 from scipy.spatial import ConvexHull
 
-from support import joint, link, simulate, torquelab, urdf, write
+from support import joint, link, simulate, torquelab, until, urdf, write
 from torquelab.analysis.sweep.execution import Sweep
 from torquelab.recording.replay import read_replay
 from torquelab.recording.traces import read_traces
@@ -138,8 +137,7 @@ def started(command, **options):
     def has_written(pattern):
         return any(file.stat().st_size > 500_000 for file in Path("out").glob(pattern))
 
-    while process.poll() is None and not (has_written("states.csv") and has_written("bag/*.mcap")):
-        time.sleep(0.01)
+    until(lambda: process.poll() is not None or all(map(has_written, ("states.csv", "bag/*.mcap"))))
     return process
 
 
